@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cmath>
+#include <graphonet/core/types.hpp>
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace graphonet {
+
+/// What the library throws on misuse and on bad input. The message gives the offending values.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+namespace detail {
+
+/// The parts, streamed one after another, the same in every locale.
+template <class... Parts>
+std::string text(Parts... parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  out.precision(9);
+  (out << ... << parts);
+  return out.str();
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
+  throw Error(text(parts...));
+}
+
+/// Builds the message only on failure, so a check that passes allocates nothing.
+template <class... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) [[unlikely]] {
+    fail(parts...);
+  }
+}
+
+template <Real T>
+void require_finite(const ConstView<T>& values, std::string_view what) {
+  // Zero times an entry is NaN exactly when the entry is not finite, and this sum vectorises.
+  if ((values.array() * T{0}).sum() == 0) {
+    return;
+  }
+  for (Index i = 0; i < values.size(); ++i) {
+    require(std::isfinite(values.data()[i]), what, " is ", values.data()[i], " at row ",
+            i / values.cols(), ", column ", i % values.cols(), "; it must be finite");
+  }
+}
+
+}  // namespace detail
+}  // namespace graphonet

@@ -1,0 +1,215 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <graphonet/core/buffer.hpp>
+#include <graphonet/core/pack.hpp>
+#include <graphonet/core/threads.hpp>
+
+// Dense products of tall, thin matrices. One kernel holds a few rows by a few packs of the result
+// in registers. Unlike Eigen's product, these allocate nothing and give the same bits on any
+// number of threads.
+namespace graphonet::detail {
+
+/// Equally shaped matrices: `first`, then `count − 1` more that lie end to end at `rest`.
+template <Real T>
+struct Stack {
+  ConstView<T> first;
+  const T* rest = nullptr;
+  Index count = 1;
+
+  const T* operator[](Index k) const {
+    return k == 0 ? first.data() : rest + (k - 1) * first.size();
+  }
+};
+
+/// C = start + A·B, with A(i, p) at a[i·a_row + p·a_depth]. A `start_row` of 0 repeats one row.
+template <Real T>
+struct BlockProduct {
+  const T* a;
+  Index a_row;
+  Index a_depth;
+  const T* b;
+  Index b_row;
+  const T* start;
+  Index start_row;
+  T* c;
+  Index c_row;
+  Index rows;
+  Index depth;
+};
+
+inline constexpr int product_packs = pack_bytes == 64 ? 4 : 2;
+
+template <Real T, int Packs>
+[[gnu::noinline]] void multiply_tile(const BlockProduct<T> p, const Tile<T, Packs> tile) {
+  constexpr int height = 2 * Packs <= product_packs ? 8 : 6;
+  for (Index top = 0; top < p.rows; top += height) {
+    std::array<std::array<Pack<T>, Packs>, height> sums;
+    std::array<const T*, height> a;
+#pragma GCC unroll 8
+    for (int i = 0; i < height; ++i) {
+      // Past the last row it is computed again and not stored, which spares a second kernel.
+      const Index row = std::min(top + i, p.rows - 1);
+      a[i] = p.a + row * p.a_row;
+#pragma GCC unroll 4
+      for (int j = 0; j < Packs; ++j) {
+        sums[i][j] = p.start ? tile.load(p.start + row * p.start_row, j) : Pack<T>{};
+      }
+    }
+    for (Index k = 0; k < p.depth; ++k) {
+      std::array<Pack<T>, Packs> b;
+#pragma GCC unroll 4
+      for (int j = 0; j < Packs; ++j) {
+        b[j] = tile.load(p.b + k * p.b_row, j);
+      }
+#pragma GCC unroll 8
+      for (int i = 0; i < height; ++i) {
+#pragma GCC unroll 4
+        for (int j = 0; j < Packs; ++j) {
+          sums[i][j] += a[i][k * p.a_depth] * b[j];
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < height; ++i) {
+#pragma GCC unroll 4
+      for (int j = 0; j < Packs; ++j) {
+        if (top + i < p.rows) {
+          tile.store(p.c + (top + i) * p.c_row, j, sums[i][j]);
+        }
+      }
+    }
+  }
+}
+
+/// Runs `product` over `width` columns on the calling thread.
+template <Real T>
+void multiply_block(const BlockProduct<T>& product, Index width) {
+  for_each_tile<T, product_packs>(width, [&](auto tile, Index first) {
+    BlockProduct<T> part = product;
+    part.b += first;
+    part.c += first;
+    part.start = part.start ? part.start + first : nullptr;
+    multiply_tile(part, tile);
+  });
+}
+
+template <Real T>
+struct ProductOptions {
+  bool transpose = false;   ///< Each B_k is stored as its transpose.
+  const T* bias = nullptr;  ///< A row to add to every row of the result.
+  bool accumulate = false;  ///< Add to what the output holds; excludes a bias.
+};
+
+/// out = Σ_k A_k·B_k, where the small matrices B_k lie end to end at `b`.
+template <Real T>
+void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
+              const ProductOptions<T>& options = {}) {
+  const Index depth = a.first.cols();
+  const Index width = out.cols();
+  const Index stride = ceil_div(width, lanes<T>) * lanes<T>;
+  T* const aligned = room(scratch, a.count * depth * stride);
+  for (Index row = 0; row < a.count * depth; ++row) {
+    if (options.transpose) {
+      const T* column = b + row / depth * depth * width + row % depth;
+      for (Index j = 0; j < width; ++j) {
+        aligned[row * stride + j] = column[j * depth];
+      }
+    } else {
+      std::copy_n(b + row * width, width, aligned + row * stride);
+    }
+  }
+  parallel_ranges(out.rows(), a.count * depth * stride / 8 + width, [&](Index begin, Index end) {
+    constexpr Index cached_rows = 48;
+    for (Index top = begin; top < end; top += cached_rows) {
+      T* const c = out.data() + top * width;
+      for (Index k = 0; k < a.count; ++k) {
+        const bool adds = k > 0 || options.accumulate;
+        multiply_block<T>({.a = a[k] + top * depth,
+                           .a_row = depth,
+                           .a_depth = 1,
+                           .b = aligned + k * depth * stride,
+                           .b_row = stride,
+                           .start = adds ? c : options.bias,
+                           .start_row = adds ? width : 0,
+                           .c = c,
+                           .c_row = width,
+                           .rows = std::min(cached_rows, end - top),
+                           .depth = depth},
+                          width);
+      }
+    }
+  });
+}
+
+/// Sums `size` numbers over `rows` rows in an order that depends on the shape alone.
+/// `add(begin, end, sums)` adds the share of a few rows to `sums`.
+template <Real T, class Add>
+void reduce_rows(Index rows, Index work_per_row, T* out, Index size, Buffer<T>& scratch,
+                 const Add& add) {
+  constexpr Index cached_rows = 64;
+  const Index pairs = std::min({rows * work_per_row >> 16, rows / (4 * cached_rows), Index{16}});
+  const Index parts = std::max<Index>(2 * pairs, 1);
+  const Index stride = ceil_div(size, 16) * 16;
+  T* const partial = room(scratch, parts * stride);
+  const Index pieces = std::min(parts, piece_count(rows * work_per_row));
+  parallel_tasks(pieces, [&](Index piece) {
+    for (Index part = parts * piece / pieces; part < parts * (piece + 1) / pieces; ++part) {
+      std::fill_n(partial + part * stride, size, T{0});
+      const Index end = rows * (part + 1) / parts;
+      for (Index top = rows * part / parts; top < end; top += cached_rows) {
+        add(top, std::min(top + cached_rows, end), partial + part * stride);
+      }
+    }
+  });
+  View<T> total(out, 1, size);
+  total = ConstView<T>(partial, 1, size);
+  for (Index part = 1; part < parts; ++part) {
+    total += ConstView<T>(partial + part * stride, 1, size);
+  }
+}
+
+/// out_k = A_kᵀ·B_k, end to end. A stack of one matrix serves every k.
+template <Real T>
+void multiply_transposed(const Stack<T>& a, const Stack<T>& b, T* out, Buffer<T>& scratch) {
+  const Index count = std::max(a.count, b.count);
+  const Index height = a.first.cols();
+  const Index width = b.first.cols();
+  const Index size = count * height * width;
+  reduce_rows(a.first.rows(), size / 8 + count * (height + width), out, size, scratch,
+              [&](Index begin, Index end, T* sums) {
+                for (Index k = 0; k < count; ++k) {
+                  T* const c = sums + k * height * width;
+                  multiply_block<T>({.a = a[k % a.count] + begin * height,
+                                     .a_row = 1,
+                                     .a_depth = height,
+                                     .b = b[k % b.count] + begin * width,
+                                     .b_row = width,
+                                     .start = c,
+                                     .start_row = width,
+                                     .c = c,
+                                     .c_row = width,
+                                     .rows = height,
+                                     .depth = end - begin},
+                                    width);
+                }
+              });
+}
+
+/// out = 1ᵀ·x.
+template <Real T>
+void sum_rows(const ConstView<T>& x, T* out, Buffer<T>& scratch) {
+  const Index width = x.cols();
+  reduce_rows(x.rows(), width, out, width, scratch, [&](Index begin, Index end, T* sums) {
+    for_each_tile<T, 1>(width, [&](auto tile, Index first) {
+      Pack<T> sum{};
+      for (Index row = begin; row < end; ++row) {
+        sum += tile.load(x.data() + row * width + first, 0);
+      }
+      tile.store(sums + first, 0, sum + tile.load(sums + first, 0));
+    });
+  });
+}
+
+}  // namespace graphonet::detail

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <graphonet/graph/csr.hpp>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <utility>
+
+namespace graphonet {
+
+template <Real T>
+class Graph;
+
+namespace detail {
+
+template <Real T>
+struct GraphData {
+  Csr<T> rows;
+  // Inference never needs the transpose, so it is made on first use.
+  mutable std::once_flag transposed_once;
+  mutable Csr<T> transposed;
+  mutable bool symmetric = false;
+};
+
+/// The library's way in and out of a graph's storage.
+struct GraphAccess {
+  /// `rows` must be square, finite and sorted; `known_symmetric` spares the transpose.
+  template <Real T>
+  static Graph<T> adopt(Csr<T> rows, bool known_symmetric = false) {
+    auto data = std::make_shared<GraphData<T>>();
+    data->rows = std::move(rows);
+    if (known_symmetric) {
+      std::call_once(data->transposed_once, [&] { data->symmetric = true; });
+    }
+    return Graph<T>(std::move(data));
+  }
+
+  template <Real T>
+  static const std::shared_ptr<const GraphData<T>>& data(const Graph<T>& graph) {
+    return graph.data_;
+  }
+};
+
+template <Real T>
+const Csr<T>& transposed_rows(const GraphData<T>& data) {
+  std::call_once(data.transposed_once, [&] {
+    transpose(data.rows, data.rows.rows(), data.transposed);
+    data.symmetric = data.transposed == data.rows;
+    if (data.symmetric) {
+      data.transposed = {};
+    }
+  });
+  return data.symmetric ? data.rows : data.transposed;
+}
+
+template <Real T>
+const Csr<T>& rows(const Graph<T>& graph) {
+  return GraphAccess::data(graph)->rows;
+}
+
+template <Real T>
+const Csr<T>& transposed_rows(const Graph<T>& graph) {
+  return transposed_rows(*GraphAccess::data(graph));
+}
+
+}  // namespace detail
+
+/// A weighted, directed graph as the sparse matrix S, where S(i, j) is the weight with which node
+/// j reaches node i. An undirected graph is a symmetric one. It holds up to 2³¹ − 1 nodes and any
+/// number of entries. It never changes: copies share its memory, and threads may share it freely.
+template <Real T = float>
+class Graph {
+ public:
+  /// The type of the weights.
+  using Scalar = T;
+
+  /// The graph of no nodes.
+  Graph() : data_(std::make_shared<detail::GraphData<T>>()) {}
+
+  /// The graph of the entries that `matrix` stores. Throws unless it is square and finite.
+  template <class Derived>
+  explicit Graph(const Eigen::SparseMatrixBase<Derived>& matrix) {
+    require_square(matrix.rows(), matrix.cols());
+    detail::Csr<T> rows;
+    detail::copy_sparse(matrix, rows);
+    *this = checked(std::move(rows));
+  }
+
+  /// The graph of the non-zero entries of `matrix`. Throws unless it is square and finite.
+  template <class Derived>
+  explicit Graph(const Eigen::DenseBase<Derived>& matrix) {
+    require_square(matrix.rows(), matrix.cols());
+    Matrix<T> copy;
+    const ConstView<T> dense = detail::as_signal(matrix, copy);
+    detail::Csr<T> rows;
+    for (Index i = 0; i < dense.rows(); ++i) {
+      for (Index j = 0; j < dense.cols(); ++j) {
+        if (dense(i, j) != 0) {
+          rows.push(j, dense(i, j));
+        }
+      }
+      rows.end_row();
+    }
+    *this = checked(std::move(rows));
+  }
+
+  /// The number of nodes.
+  Index size() const { return data_->rows.rows(); }
+
+  /// The number of stored entries: an undirected edge counts twice, and a loop once.
+  Index entries() const { return data_->rows.entries(); }
+
+  /// The nodes that reach `node`, in increasing order. Throws if there is no such node.
+  std::span<const std::int32_t> neighbors(Index node) const {
+    return row(data_->rows.columns, node);
+  }
+
+  /// The weights that go with `neighbors(node)`. Throws if there is no such node.
+  std::span<const T> weights(Index node) const { return row(data_->rows.weights, node); }
+
+  /// Whether S = Sᵀ exactly.
+  bool is_symmetric() const { return &detail::transposed_rows(*data_) == &data_->rows; }
+
+  /// S as an Eigen matrix, with parallel edges summed.
+  SparseMatrix<T> to_sparse() const { return detail::to_eigen(data_->rows, size()); }
+
+  /// The same graph with weights of type `U`. Throws if a weight overflows.
+  template <Real U>
+  Graph<U> cast() const {
+    if constexpr (std::same_as<U, T>) {
+      return *this;
+    } else {
+      const detail::Csr<T>& rows = data_->rows;
+      return Graph<U>::checked(
+          {rows.offsets, rows.columns, {rows.weights.begin(), rows.weights.end()}});
+    }
+  }
+
+ private:
+  friend struct detail::GraphAccess;
+  template <Real>
+  friend class Graph;
+
+  explicit Graph(std::shared_ptr<const detail::GraphData<T>> data) : data_(std::move(data)) {}
+
+  static void require_square(Index rows, Index cols) {
+    detail::require(rows == cols, "a graph's matrix must be square, not ", rows, " x ", cols);
+  }
+
+  static Graph checked(detail::Csr<T> rows) {
+    rows.for_each([&](Index row, Index entry) {
+      detail::require(std::isfinite(rows.weights[entry]), "the graph's matrix is ",
+                      rows.weights[entry], " at row ", row, ", column ", rows.columns[entry],
+                      "; it must be finite");
+    });
+    return detail::GraphAccess::adopt(std::move(rows));
+  }
+
+  template <class Value>
+  std::span<const Value> row(const detail::Buffer<Value>& values, Index node) const {
+    detail::require(node >= 0 && node < size(), "there is no node ", node, " in a graph of ",
+                    size());
+    const auto& offsets = data_->rows.offsets;
+    return {values.data() + offsets[node], values.data() + offsets[node + 1]};
+  }
+
+  std::shared_ptr<const detail::GraphData<T>> data_;
+};
+
+/// A graph takes the scalar type of its matrix.
+template <class Derived>
+Graph(const Eigen::SparseMatrixBase<Derived>&) -> Graph<typename Derived::Scalar>;
+
+/// A graph takes the scalar type of its matrix.
+template <class Derived>
+Graph(const Eigen::DenseBase<Derived>&) -> Graph<typename Derived::Scalar>;
+
+}  // namespace graphonet

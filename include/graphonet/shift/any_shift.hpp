@@ -1,0 +1,212 @@
+#pragma once
+
+#include <functional>
+#include <graphonet/shift/dense_shift.hpp>
+#include <graphonet/shift/shift.hpp>
+#include <graphonet/shift/sparse_kernel.hpp>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace graphonet {
+
+template <Real T>
+class AnyShift;
+
+namespace detail {
+
+/// What the library can ask of an operator. The last four are null where it has no answer.
+template <Real T>
+struct ShiftTable {
+  Index (*size)(const void*);
+  void (*apply)(const void*, ConstView<T>, View<T>);
+  void (*apply_transposed)(const void*, ConstView<T>, View<T>);
+  const Csr<T>& (*rows)(const void*) = nullptr;
+  T (*loop_weight)(const void*, Index) = nullptr;
+  Graph<T> (*to_graph)(const void*) = nullptr;
+  /// For an operator that holds only some rows of a larger graph: the number of its first.
+  Index (*first_node)(const void*) = nullptr;
+};
+
+/// The library's way into the private members that its own operators offer.
+struct ShiftAccess {
+  template <class S>
+  static auto rows(const S& shift) -> decltype(shift.compressed_rows()) {
+    return shift.compressed_rows();
+  }
+  template <class S>
+  static auto first_node(const S& shift) -> decltype(shift.first_global_node()) {
+    return shift.first_global_node();
+  }
+  template <Real T>
+  static const ShiftTable<T>& table(const AnyShift<T>& shift) {
+    return *shift.table_;
+  }
+  /// A borrowed operator has a use count of 0.
+  template <Real T>
+  static const std::shared_ptr<const void>& object(const AnyShift<T>& shift) {
+    return shift.object_;
+  }
+};
+
+template <Real T, class S>
+inline constexpr ShiftTable<T> shift_table = [] {
+  using Self = const S*;
+  ShiftTable<T> table{
+      .size = [](const void* s) -> Index { return Self(s)->size(); },
+      .apply = [](const void* s, ConstView<T> x, View<T> y) { Self(s)->apply(x, y); },
+      .apply_transposed = [](const void* s, ConstView<T> x,
+                             View<T> y) { Self(s)->apply_transposed(x, y); }};
+  if constexpr (requires(const S& s) { ShiftAccess::rows(s); }) {
+    table.rows = [](const void* s) -> const Csr<T>& { return ShiftAccess::rows(*Self(s)); };
+  }
+  if constexpr (requires(const S& s) { s.loop_weight(Index{}); }) {
+    table.loop_weight = [](const void* s, Index node) {
+      return static_cast<T>(Self(s)->loop_weight(node));
+    };
+  }
+  if constexpr (requires(const S& s) { s.template to_graph<T>(); }) {
+    table.to_graph = [](const void* s) { return Self(s)->template to_graph<T>(); };
+  } else if constexpr (requires(const S& s) { s.to_graph(); }) {
+    table.to_graph = [](const void* s) { return Self(s)->to_graph().template cast<T>(); };
+  }
+  if constexpr (requires(const S& s) { ShiftAccess::first_node(s); }) {
+    table.first_node = [](const void* s) -> Index { return ShiftAccess::first_node(*Self(s)); };
+  }
+  return table;
+}();
+
+template <Real T>
+inline constexpr ShiftTable<T> graph_table = [] {
+  using Self = const GraphData<T>*;
+  return ShiftTable<T>{
+      .size = [](const void* s) { return Self(s)->rows.rows(); },
+      .apply = [](const void* s, ConstView<T> x,
+                  View<T> y) { multiply_sparse(Self(s)->rows, x, y); },
+      .apply_transposed = [](const void* s, ConstView<T> x,
+                             View<T> y) { multiply_sparse(transposed_rows(*Self(s)), x, y); },
+      .rows = [](const void* s) -> const Csr<T>& { return Self(s)->rows; }};
+}();
+
+template <Real T>
+bool overlap(const ConstView<T>& a, const View<T>& b) {
+  const std::less<const T*> before;
+  return before(a.data(), b.data() + b.size()) && before(b.data(), a.data() + a.size());
+}
+
+}  // namespace detail
+
+/// Holds any `Shift`, as `std::function` holds any callable, so it never dangles. The library's
+/// own operators share their memory with the copy held here. An Eigen matrix is copied, into a
+/// `Graph` or a `DenseShift`: make one of those yourself to copy only once.
+template <Real T>
+class AnyShift {
+ public:
+  /// The type of the signals.
+  using Scalar = T;
+
+  /// The graph of no nodes.
+  AnyShift() : AnyShift(Graph<T>()) {}
+
+  /// Keeps `shift`.
+  template <class S>
+    requires(!std::same_as<std::remove_cvref_t<S>, AnyShift> && Shift<std::remove_cvref_t<S>, T>)
+  AnyShift(S&& shift) {  // NOLINT(google-explicit-constructor): any operator may stand for one.
+    using Plain = std::remove_cvref_t<S>;
+    if constexpr (detail::AnyGraph<Plain>) {
+      object_ = detail::GraphAccess::data(shift.template cast<T>());
+      table_ = &detail::graph_table<T>;
+    } else if constexpr (detail::EigenSparse<Plain>) {
+      *this = AnyShift(Graph<T>(shift));
+    } else if constexpr (detail::EigenDense<Plain>) {
+      *this = AnyShift(DenseShift<T>(std::forward<S>(shift)));
+    } else {
+      object_ = std::make_shared<const Plain>(std::forward<S>(shift));
+      table_ = &detail::shift_table<T, Plain>;
+    }
+  }
+
+  /// Borrows `std::cref(shift)`, which must outlive this and may change between uses.
+  template <detail::ShiftByMembers<T> S>
+  AnyShift(std::reference_wrapper<S> shift)  // NOLINT(google-explicit-constructor): as above.
+      : object_(std::shared_ptr<void>(), &shift.get()),
+        table_(&detail::shift_table<T, std::remove_const_t<S>>) {}
+
+  /// The number of nodes.
+  Index size() const { return table_->size(object_.get()); }
+
+  /// y = S·x. Throws unless both are `size()` × the same width, and lie apart in memory.
+  void apply(ConstView<T> x, View<T> y) const {
+    check(x, y);
+    table_->apply(object_.get(), x, y);
+  }
+
+  /// y = Sᵀ·x, with the errors of `apply`.
+  void apply_transposed(ConstView<T> x, View<T> y) const {
+    check(x, y);
+    table_->apply_transposed(object_.get(), x, y);
+  }
+
+  /// S·x, for any Eigen expression of `size()` rows.
+  template <class Derived>
+  Matrix<T> operator*(const Eigen::DenseBase<Derived>& x) const {
+    Matrix<T> copy;
+    Matrix<T> y(x.rows(), x.cols());
+    apply(detail::as_signal(x, copy), view(y));
+    return y;
+  }
+
+  /// The edges of S. An operator that cannot list them is applied to each node's indicator
+  /// instead, which is refused past 16,384 nodes.
+  Graph<T> to_graph() const {
+    if (table_->rows != nullptr) {
+      return detail::GraphAccess::adopt(table_->rows(object_.get()));
+    }
+    return table_->to_graph != nullptr ? table_->to_graph(object_.get()) : probe();
+  }
+
+ private:
+  friend struct detail::ShiftAccess;
+
+  void check(const ConstView<T>& x, const View<T>& y) const {
+    detail::require(x.rows() == size() && y.rows() == size() && x.cols() == y.cols(), "a shift on ",
+                    size(), " nodes cannot take a ", x.rows(), " x ", x.cols(), " signal to a ",
+                    y.rows(), " x ", y.cols(), " one");
+    detail::require(!detail::overlap(x, y), "a shift's output must not overlap its input");
+  }
+
+  Graph<T> probe() const {
+    constexpr Index limit = 16'384;
+    constexpr Index block = 64;
+    const Index n = size();
+    detail::require(n <= limit, "the edges of an operator on ", n, " nodes are needed; past ",
+                    limit, " nodes it must have a member to_graph()");
+    detail::Csr<T> rows;
+    for (Index first = 0; first < n; first += block) {
+      const Index count = std::min(block, n - first);
+      Matrix<T> indicators = Matrix<T>::Zero(n, count);
+      indicators.middleRows(first, count).setIdentity();
+      Matrix<T> transposed(n, count);
+      apply_transposed(const_view(indicators), view(transposed));
+      for (Index i = 0; i < count; ++i) {
+        for (Index j = 0; j < n; ++j) {
+          if (transposed(j, i) != 0) {
+            rows.push(j, transposed(j, i));
+          }
+        }
+        rows.end_row();
+      }
+    }
+    return detail::GraphAccess::adopt(std::move(rows));
+  }
+
+  std::shared_ptr<const void> object_;
+  const detail::ShiftTable<T>* table_ = nullptr;
+};
+
+/// An `AnyShift` takes the scalar type of an operator that has one.
+template <class S>
+AnyShift(const S&) -> AnyShift<typename S::Scalar>;
+
+}  // namespace graphonet

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <graphonet/core/random.hpp>
+#include <graphonet/shift/any_shift.hpp>
+#include <limits>
+#include <vector>
+
+namespace graphonet {
+
+/// When an iteration stops.
+struct IterationOptions {
+  double tolerance = 1e-10;     ///< Relative. No less than the scalar type's rounding is asked for.
+  Index max_iterations = 5000;  ///< Each applies the operator once.
+};
+
+/// What `leading_eigenvalue` found.
+struct LeadingEigenvalue {
+  double value = 0;        ///< The largest modulus of an eigenvalue.
+  bool converged = false;  ///< Whether the tolerance was met.
+  Index iterations = 0;    ///< How often the operator was applied.
+};
+
+namespace detail {
+
+/// The largest modulus of an eigenvalue of a symmetric tridiagonal matrix, by bisection on the
+/// signs of its pivots. `off[i]` joins rows i − 1 and i.
+inline double tridiagonal_radius(const std::vector<double>& diagonal,
+                                 const std::vector<double>& off, double low) {
+  const auto encloses = [&](double radius) {
+    double above = 1;
+    double below = 1;
+    for (std::size_t i = 0; i < diagonal.size() && above > 0 && below > 0; ++i) {
+      above = radius - diagonal[i] - off[i] * off[i] / above;
+      below = radius + diagonal[i] - off[i] * off[i] / below;
+    }
+    return above > 0 && below > 0;
+  };
+  double high = 0;
+  for (std::size_t i = 0; i < diagonal.size(); ++i) {
+    high = std::max(high, std::abs(diagonal[i]) + off[i] + off[i + 1]);
+  }
+  for (int halving = 0; halving < 60; ++halving) {
+    const double middle = (low + high) / 2;
+    (encloses(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
+/// Lanczos without reorthogonalisation, which an extreme eigenvalue does not need.
+template <Real T>
+LeadingEigenvalue lanczos_radius(const AnyShift<T>& shift, Matrix<T> current, double tolerance,
+                                 Index max_iterations) {
+  constexpr Index between_checks = 8;
+  Matrix<T> previous = Matrix<T>::Zero(shift.size(), 1);
+  Matrix<T> next(shift.size(), 1);
+  std::vector<double> diagonal;
+  std::vector<double> off{0};
+  LeadingEigenvalue result;
+  while (!result.converged && result.iterations < max_iterations) {
+    shift.apply(const_view(current), view(next));
+    diagonal.push_back(
+        next.template cast<double>().cwiseProduct(current.template cast<double>()).sum());
+    next -= static_cast<T>(diagonal.back()) * current + static_cast<T>(off.back()) * previous;
+    const double scale = std::abs(diagonal.back()) + off.back();
+    off.push_back(next.template cast<double>().norm());
+    const bool exhausted = off.back() <= tolerance * scale;
+    if (++result.iterations % between_checks == 0 || exhausted ||
+        result.iterations == max_iterations) {
+      const double value = tridiagonal_radius(diagonal, off, result.value);
+      result.converged = exhausted || value - result.value <= tolerance * value;
+      result.value = value;
+    }
+    previous.swap(current);
+    current = next / static_cast<T>(off.back());
+  }
+  return result;
+}
+
+/// Power iteration on S + cI, whose added diagonal keeps a periodic graph from oscillating.
+template <Real T>
+LeadingEigenvalue perron_root(const AnyShift<T>& shift, Matrix<T> current, double tolerance,
+                              Index max_iterations) {
+  Matrix<T> next(shift.size(), 1);
+  LeadingEigenvalue result;
+  while (!result.converged && result.iterations++ < max_iterations) {
+    shift.apply(const_view(current), view(next));
+    result.value = next.template cast<double>().norm();
+    const auto value = static_cast<T>(result.value);
+    result.converged = (next - value * current).template cast<double>().norm() <= tolerance * value;
+    current = (next + value / 4 * current).normalized();
+  }
+  result.iterations = std::min(result.iterations, max_iterations);
+  return result;
+}
+
+}  // namespace detail
+
+/// λ_max, the largest modulus of an eigenvalue of S, for an operator that is symmetric (by Lanczos)
+/// or has no negative entry (by power iteration). On any other, and on a directed graph without a
+/// cycle, the iteration may not converge, and the result says so.
+template <Real T>
+LeadingEigenvalue leading_eigenvalue(const AnyShift<T>& shift,
+                                     const IterationOptions& options = {}) {
+  const Index n = shift.size();
+  if (n == 0) {
+    return {.converged = true};
+  }
+  const double tolerance =
+      std::max<double>(options.tolerance, 4 * std::numeric_limits<T>::epsilon());
+  Random random(Key{});
+  Matrix<T> start(n, 1);
+  std::generate_n(start.data(), n, [&] { return static_cast<T>(random.uniform(0.5, 1)); });
+  start.normalize();
+  const Matrix<T> forward = shift * start;
+  Matrix<T> backward(n, 1);
+  shift.apply_transposed(const_view(start), view(backward));
+  const bool symmetric =
+      (forward - backward).norm() <= 64 * std::numeric_limits<T>::epsilon() * forward.norm();
+  return symmetric ? detail::lanczos_radius(shift, start, tolerance, options.max_iterations)
+                   : detail::perron_root(shift, start, tolerance, options.max_iterations);
+}
+
+/// The same, for any operator that names its scalar type.
+template <class S>
+  requires Shift<S, typename S::Scalar>
+LeadingEigenvalue leading_eigenvalue(const S& shift, const IterationOptions& options = {}) {
+  return leading_eigenvalue(AnyShift<typename S::Scalar>(shift), options);
+}
+
+}  // namespace graphonet

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <graphonet/graph/degrees.hpp>
+#include <graphonet/graph/edit.hpp>
+#include <graphonet/shift/leading_eigenvalue.hpp>
+#include <utility>
+
+namespace graphonet {
+
+/// How to make a shift operator S of an adjacency matrix A of n nodes. D holds the weighted
+/// in-degrees A·1, and its inverse is 0 where a degree is.
+enum class Normalization : std::uint8_t {
+  none,                  ///< A
+  by_size,               ///< A/n, which tends to the graphon's operator
+  by_eigenvalue,         ///< A/λ_max, or A if λ_max is 0
+  symmetric,             ///< D^−½ A D^−½
+  random_walk,           ///< D⁻¹ A
+  laplacian,             ///< D − A
+  normalized_laplacian,  ///< I − D^−½ A D^−½
+};
+
+namespace detail {
+
+template <Real T>
+Graph<T> divided(const Graph<T>& graph, double divisor) {
+  Csr<T> result = rows(graph);
+  for (T& weight : result.weights) {
+    weight = static_cast<T>(weight / (divisor == 0 ? 1 : divisor));
+  }
+  return GraphAccess::adopt(std::move(result), graph.is_symmetric());
+}
+
+template <Real T>
+Graph<T> divided_by_degrees(const Graph<T>& graph, DegreeScaling scaling) {
+  Csr<T> result = rows(graph);
+  Buffer<double> factors;
+  scale_by_degrees(result, scaling, factors);
+  return GraphAccess::adopt(std::move(result),
+                            scaling == DegreeScaling::symmetric && graph.is_symmetric());
+}
+
+template <Real T>
+Graph<T> diagonal_minus(const Vector<T>& diagonal, const Graph<T>& graph) {
+  std::vector<Edge> edges = to_edges(graph);
+  for (Edge& edge : edges) {
+    edge.weight = -edge.weight;
+  }
+  for (Index node = 0; node < graph.size(); ++node) {
+    edges.push_back({node, node, diagonal[node]});
+  }
+  return from_edges<T>(graph.size(), edges);
+}
+
+}  // namespace detail
+
+/// `graph` under `normalization`. Throws, naming the node, on a negative degree under a square
+/// root, and if `leading_eigenvalue` is needed and does not converge.
+template <Real T>
+Graph<T> normalize(const Graph<T>& graph, Normalization normalization) {
+  switch (normalization) {
+    case Normalization::none:
+      break;
+    case Normalization::by_size:
+      return detail::divided(graph, static_cast<double>(graph.size()));
+    case Normalization::by_eigenvalue: {
+      const auto [value, converged, iterations] = leading_eigenvalue(graph);
+      detail::require(converged, "the graph's largest eigenvalue did not converge in ", iterations,
+                      " iterations (last value ", value, "); choose another normalisation");
+      return detail::divided(graph, value);
+    }
+    case Normalization::symmetric:
+      return detail::divided_by_degrees(graph, detail::DegreeScaling::symmetric);
+    case Normalization::random_walk:
+      return detail::divided_by_degrees(graph, detail::DegreeScaling::random_walk);
+    case Normalization::laplacian:
+      return detail::diagonal_minus(degrees(graph), graph);
+    case Normalization::normalized_laplacian:
+      return detail::diagonal_minus<T>(
+          Vector<T>::Ones(graph.size()),
+          detail::divided_by_degrees(graph, detail::DegreeScaling::symmetric));
+  }
+  return graph;
+}
+
+}  // namespace graphonet
