@@ -14,11 +14,11 @@ namespace detail {
 enum class LoopEdit : std::uint8_t {
   none,
   remove,
-  add_missing,  ///< Exactly one loop a node: the last one it had, or one of weight 1.
+  add_missing,  ///< Exactly one loop a node: the last one it had, or a new one.
 };
 
 template <Real T>
-void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out) {
+void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out, T new_weight = 1) {
   if (edit == LoopEdit::none) {
     out = in;
     return;
@@ -31,7 +31,7 @@ void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out) {
     for (; entry < end && in.columns[entry] < row; ++entry) {
       out.push(in.columns[entry], in.weights[entry]);
     }
-    T loop = 1;
+    T loop = new_weight;
     for (; entry < end && in.columns[entry] == row; ++entry) {
       loop = in.weights[entry];
     }
