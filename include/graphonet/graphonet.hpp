@@ -12,6 +12,13 @@
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/graph/subgraph.hpp>
+#include <graphonet/graphon/block_graphon.hpp>
+#include <graphonet/graphon/families.hpp>
+#include <graphonet/graphon/graphon.hpp>
+#include <graphonet/graphon/induced.hpp>
+#include <graphonet/graphon/sample.hpp>
+#include <graphonet/graphon/signal.hpp>
+#include <graphonet/graphon/template_graph.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <graphonet/shift/dense_shift.hpp>
 #include <graphonet/shift/leading_eigenvalue.hpp>

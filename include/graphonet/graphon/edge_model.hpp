@@ -1,0 +1,206 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <graphonet/core/random.hpp>
+#include <graphonet/graphon/graphon.hpp>
+#include <graphonet/graphon/sampling_options.hpp>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace graphonet::detail {
+
+/// All that decides the edges of a sampled graph, in memory linear in its nodes. Any rows of the
+/// graph can be drawn from it, by any thread or process.
+///
+/// Nodes are sorted into groups, with a ceiling on the chance of an edge between each two. For a
+/// block model these are its blocks and exact chances; any other graphon has one group. Where
+/// ceilings are low, the draws skip most pairs. Neither the groups nor that choice depends on the
+/// number of nodes, which keeps graphs nested.
+class EdgeModel {
+ public:
+  /// Throws what `sample` does, but for bad values of W that only drawing the edges would meet.
+  template <Graphon W>
+  EdgeModel(W w, Index nodes, Key key, const SamplingOptions& options)
+      : key_(key), sparsity_(options.sparsity), bound_(options.bound) {
+    require(sparsity_ > 0 && sparsity_ <= 1, "the sparsity is ", sparsity_,
+            "; it must lie in (0, 1]");
+    require(bound_ >= 0 && bound_ <= 1, "the bound is ", bound_, "; it must lie in [0, 1]");
+    if constexpr (requires { w.bound(); }) {
+      const double own = w.bound();
+      bound_ = std::min(bound_, std::max(own, 0.0));
+    }
+    if (is_constant_between_breaks(w)) {
+      breaks_ = breaks_of(w);
+    }
+    // One indirect call for a run of values lets everything else be compiled once, not for each W.
+    evaluate_ = [graphon = std::move(w)](double u, const double* v, Index count, double* values) {
+      for (Index j = 0; j < count; ++j) {
+        values[j] = graphon(u, v[j]);
+      }
+    };
+    place_nodes(nodes, options);
+    set_ceilings();
+    group_nodes();
+    probe();
+  }
+
+  Index size() const { return latents_.size(); }
+  const Vector<double>& latents() const { return latents_; }
+  double sparsity() const { return sparsity_; }
+
+  /// The entry of S at an edge: 1/(ρn).
+  template <Real T>
+  T weight() const {
+    const auto entry =
+        static_cast<T>(1 / (sparsity_ * static_cast<double>(std::max<Index>(size(), 1))));
+    require(std::isfinite(entry), "the sparsity is ", sparsity_,
+            ", so small that weights overflow");
+    return entry;
+  }
+
+  /// What `Storage::automatic` comes to. It is the same whichever rows are drawn.
+  Storage best_storage() const { return density_ >= 1.0 / 32 ? Storage::bits : Storage::sparse; }
+
+  /// The key that decides a pair, once it is looked at.
+  Key pair_key() const { return key_.child(1); }
+  /// The key that decides which pairs between groups a ≥ b are looked at.
+  Key skip_key(Index a, Index b) const { return key_.child(2).child(a * groups() + b); }
+
+  Index groups() const { return ceilings_.rows(); }
+  /// The nodes of `group`, in increasing order.
+  std::span<const NodeId> members(Index group) const {
+    return {members_.data() + group_start_[group], members_.data() + group_start_[group + 1]};
+  }
+  double ceiling(Index a, Index b) const { return ceilings_(a, b); }
+  /// Whether each ceiling is the chance itself.
+  bool is_block_model() const { return !breaks_.empty(); }
+  /// The mean ceiling over [0, 1]².
+  double mean_ceiling() const { return mean_ceiling_; }
+  /// Whether few enough pairs can be edges that it pays to jump between them.
+  bool skips() const { return mean_ceiling_ < 1.0 / 16; }
+
+  /// The chances of edges from `node` to `count` nodes from `first` on. Throws on a bad value of W.
+  void chances(Index node, Index first, Index count, double* out) const {
+    if (is_block_model()) {
+      const double* const row = ceilings_.data() + group_of_[node] * groups();
+      for (Index j = 0; j < count; ++j) {
+        out[j] = row[group_of_[first + j]];
+      }
+      return;
+    }
+    evaluate_(latents_[node], latents_.data() + first, count, out);
+    Index bad = 0;
+    for (Index j = 0; j < count; ++j) {
+      bad += static_cast<Index>(!(out[j] >= 0)) | static_cast<Index>(out[j] > bound_);
+    }
+    for (Index j = 0; bad != 0 && j < count; ++j) {
+      require_bounded(out[j], latents_[node], latents_[first + j]);
+    }
+    for (Index j = 0; j < count; ++j) {
+      out[j] *= sparsity_;
+    }
+  }
+
+  /// W(u, v), checked in both orders.
+  double value(double u, double v) const {
+    const auto w = [&](double a, double b) {
+      double result = 0;
+      evaluate_(a, &b, 1, &result);
+      return result;
+    };
+    const double result = checked_value(w, u, v);
+    require_bounded(result, u, v);
+    return result;
+  }
+
+  Index bytes() const {
+    return 8 * (size() + ceilings_.size() + std::ssize(group_start_) + std::ssize(breaks_)) +
+           4 * (std::ssize(members_) + std::ssize(group_of_));
+  }
+
+ private:
+  void require_bounded(double value, double u, double v) const {
+    require_probability(value, u, v);
+    require(value <= bound_, "the graphon is ", value, " at u = ", u, ", v = ", v,
+            ", above its bound of ", bound_);
+  }
+
+  void place_nodes(Index nodes, const SamplingOptions& options) {
+    require_node_count(nodes);
+    if (const auto* given = std::get_if<Vector<double>>(&options.latents)) {
+      require(given->size() == nodes, given->size(), " latents are given for ", nodes, " nodes");
+      require_latents(*given);
+      latents_ = *given;
+    } else {
+      latents_ = draw_latents(std::get<Latents>(options.latents), nodes, key_.child(0));
+    }
+  }
+
+  void set_ceilings() {
+    // A step graphon of a large graph has too many blocks to visit every pair of them.
+    constexpr Index most_groups = 2048;
+    const Index k = std::ssize(breaks_) - 1;
+    if (k < 1 || k > most_groups) {
+      breaks_ = {};
+      mean_ceiling_ = sparsity_ * bound_;
+      ceilings_.setConstant(1, 1, mean_ceiling_);
+      return;
+    }
+    const auto middle = [&](Index a) { return (breaks_[a] + breaks_[a + 1]) / 2; };
+    const auto length = [&](Index a) { return breaks_[a + 1] - breaks_[a]; };
+    ceilings_.resize(k, k);
+    for (Index a = 0; a < k; ++a) {
+      for (Index b = 0; b <= a; ++b) {
+        ceilings_(a, b) = ceilings_(b, a) = sparsity_ * value(middle(a), middle(b));
+        const double area = (a == b ? 1 : 2) * length(a) * length(b);
+        mean_ceiling_ = std::fma(area, ceilings_(a, b), mean_ceiling_);
+      }
+    }
+  }
+
+  void group_nodes() {
+    group_of_.resize(size());
+    group_start_.assign(groups() + 1, 0);
+    for (Index node = 0; node < size(); ++node) {
+      group_of_[node] = static_cast<NodeId>(interval_of(breaks_, latents_[node]));
+      ++group_start_[group_of_[node] + 1];
+    }
+    std::partial_sum(group_start_.begin(), group_start_.end(), group_start_.begin());
+    std::vector<Index> next = group_start_;
+    members_.resize(size());
+    for (Index node = 0; node < size(); ++node) {
+      members_[next[group_of_[node]]++] = static_cast<NodeId>(node);
+    }
+  }
+
+  /// Estimates the density, and checks symmetry, on every pair of a small graph or on some of a
+  /// large one: to try every edge in both orders would double the cost of sampling.
+  void probe() {
+    const Index all = size() * (size() - 1) / 2;
+    const Index pairs = std::min(all, 512 + size() / 64);
+    Random random(key_.child(3));
+    for (Index pair = 0; pair < pairs; ++pair) {
+      const Index i = pairs == all ? pair % size() : random.below(size());
+      const Index offset = pairs == all ? pair / size() : random.below(size() - 1);
+      density_ += value(latents_[i], latents_[(i + 1 + offset) % size()]);
+    }
+    density_ *= sparsity_ / static_cast<double>(std::max<Index>(pairs, 1));
+  }
+
+  Key key_;
+  double sparsity_;
+  double bound_;
+  std::function<void(double, const double*, Index, double*)> evaluate_;
+  Vector<double> latents_;
+  std::vector<double> breaks_;  // Empty but for a block model.
+  Matrix<double> ceilings_;
+  double mean_ceiling_ = 0;
+  double density_ = 0;
+  Buffer<NodeId> group_of_;
+  Buffer<NodeId> members_;
+  std::vector<Index> group_start_;
+};
+
+}  // namespace graphonet::detail
