@@ -2,6 +2,10 @@
 
 // Everything that needs only Eigen, but for the headers that bring in one of its decompositions.
 
+#include <graphonet/analysis/consensus.hpp>
+#include <graphonet/analysis/dirichlet.hpp>
+#include <graphonet/analysis/ergodicity.hpp>
+#include <graphonet/analysis/mixing.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/random.hpp>
 #include <graphonet/core/threads.hpp>
