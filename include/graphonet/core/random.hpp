@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -49,7 +50,7 @@ class Random {
   /// Uniform between `low` and `high`.
   double uniform(double low, double high) { return std::fma(high - low, uniform(), low); }
 
-  /// Standard normal.
+  /// Standard normal. Its last bits follow the platform's `log` and `cos`.
   double normal() {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());

@@ -18,6 +18,10 @@ inline void require_node_count(Index nodes) {
   require(nodes >= 0 && nodes <= most, "the node count is ", nodes, "; it must lie in 0 to ", most);
 }
 
+inline void require_node(Index node, Index nodes) {
+  require(node >= 0 && node < nodes, "there is no node ", node, " in a graph of ", nodes);
+}
+
 /// Compressed rows. Row i holds entries offsets[i] to offsets[i + 1] − 1, in order of column.
 /// Refilling one reuses its memory.
 template <Real T>
@@ -90,6 +94,14 @@ void transpose(const Csr<T>& in, Index column_count, Csr<T>& out) {
   });
 }
 
+/// Puts each row in order of column, in linear time. Parallel entries keep their order.
+template <Real T>
+void sort_rows(Csr<T>& csr, Index column_count) {
+  Csr<T> transposed;
+  transpose(csr, column_count, transposed);
+  transpose(transposed, csr.rows(), csr);
+}
+
 /// The stored entries of an Eigen sparse expression of any layout and scalar.
 template <Real T, class Derived>
 void copy_sparse(const Eigen::SparseMatrixBase<Derived>& matrix, Csr<T>& out) {
@@ -103,6 +115,14 @@ void copy_sparse(const Eigen::SparseMatrixBase<Derived>& matrix, Csr<T>& out) {
       }
     }
   });
+  // Eigen leaves a row out of order after some operations, such as a symmetric permutation.
+  const auto columns = out.columns.begin();
+  for (Index row = 0; row < out.rows(); ++row) {
+    if (!std::is_sorted(columns + out.offsets[row], columns + out.offsets[row + 1])) {
+      sort_rows(out, plain.cols());
+      return;
+    }
+  }
 }
 
 /// The same matrix in Eigen's type, with parallel entries summed.

@@ -160,8 +160,7 @@ class Graph {
 
   template <class Value>
   std::span<const Value> row(const detail::Buffer<Value>& values, Index node) const {
-    detail::require(node >= 0 && node < size(), "there is no node ", node, " in a graph of ",
-                    size());
+    detail::require_node(node, size());
     const auto& offsets = data_->rows.offsets;
     return {values.data() + offsets[node], values.data() + offsets[node + 1]};
   }

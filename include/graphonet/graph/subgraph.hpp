@@ -11,7 +11,7 @@ namespace graphonet {
 template <Real T = float>
 struct Subgraph {
   Graph<T> graph;            ///< The nodes, numbered from 0, and all edges between them.
-  std::vector<Index> nodes;  ///< Node i is `nodes[i]` of the whole: use `x(nodes, Eigen::all)`.
+  std::vector<Index> nodes;  ///< Node i is `nodes[i]` of the whole graph.
 };
 
 /// The subgraph on `nodes`, numbered in the order given; all nodes in a new order relabel the
@@ -21,8 +21,7 @@ Subgraph<T> induced_subgraph(const Graph<T>& graph, std::vector<Index> nodes) {
   const Index count = std::ssize(nodes);
   std::vector<detail::NodeId> renumbered(graph.size(), -1);
   for (Index i = 0; i < count; ++i) {
-    detail::require(nodes[i] >= 0 && nodes[i] < graph.size(), "there is no node ", nodes[i],
-                    " in a graph of ", graph.size());
+    detail::require_node(nodes[i], graph.size());
     detail::require(renumbered[nodes[i]] < 0, "node ", nodes[i], " is listed twice for a subgraph");
     renumbered[nodes[i]] = static_cast<detail::NodeId>(i);
   }
@@ -47,9 +46,7 @@ Subgraph<T> induced_subgraph(const Graph<T>& graph, std::vector<Index> nodes) {
   out.columns.resize(kept);
   out.weights.resize(kept);
   if (!std::is_sorted(nodes.begin(), nodes.end())) {
-    detail::Csr<T> reverse;
-    detail::transpose(out, count, reverse);
-    detail::transpose(reverse, count, out);
+    detail::sort_rows(out, count);
   }
   return {detail::GraphAccess::adopt(std::move(out), graph.is_symmetric()), std::move(nodes)};
 }

@@ -32,8 +32,11 @@ class DenseShift {
   Index size() const { return matrix_->rows(); }
   /// S.
   const Matrix<T>& matrix() const { return *matrix_; }
-  /// S(node, node).
-  T loop_weight(Index node) const { return (*matrix_)(node, node); }
+  /// S(node, node). Throws if there is no such node.
+  T loop_weight(Index node) const {
+    detail::require_node(node, size());
+    return (*matrix_)(node, node);
+  }
   /// The non-zero entries of S.
   Graph<T> to_graph() const { return Graph<T>(*matrix_); }
 

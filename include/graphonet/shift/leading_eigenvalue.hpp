@@ -88,8 +88,11 @@ LeadingEigenvalue perron_root(const AnyShift<T>& shift, Matrix<T> current, doubl
     shift.apply(const_view(current), view(next));
     result.value = next.template cast<double>().norm();
     const auto value = static_cast<T>(result.value);
+    if (next.minCoeff() < -tolerance * value) {
+      break;  // S has a negative entry, so the added diagonal may favour a smaller eigenvalue.
+    }
     result.converged = (next - value * current).template cast<double>().norm() <= tolerance * value;
-    current = (next + value / 4 * current).normalized();
+    current = (next / value + current / 4).normalized();
   }
   result.iterations = std::min(result.iterations, max_iterations);
   return result;
@@ -98,8 +101,9 @@ LeadingEigenvalue perron_root(const AnyShift<T>& shift, Matrix<T> current, doubl
 }  // namespace detail
 
 /// λ_max, the largest modulus of an eigenvalue of S, for an operator that is symmetric (by Lanczos)
-/// or has no negative entry (by power iteration). On any other, and on a directed graph without a
-/// cycle, the iteration may not converge, and the result says so.
+/// or has no negative entry (by power iteration). Any other is reported as not converged once a
+/// negative value shows, and may give a smaller eigenvalue if none does. A directed graph without a
+/// cycle may not converge either.
 template <Real T>
 LeadingEigenvalue leading_eigenvalue(const AnyShift<T>& shift,
                                      const IterationOptions& options = {}) {
@@ -117,7 +121,8 @@ LeadingEigenvalue leading_eigenvalue(const AnyShift<T>& shift,
   Matrix<T> backward(n, 1);
   shift.apply_transposed(const_view(start), view(backward));
   const bool symmetric =
-      (forward - backward).norm() <= 64 * std::numeric_limits<T>::epsilon() * forward.norm();
+      (forward - backward).template cast<double>().norm() <=
+      64 * std::numeric_limits<T>::epsilon() * forward.template cast<double>().norm();
   return symmetric ? detail::lanczos_radius(shift, start, tolerance, options.max_iterations)
                    : detail::perron_root(shift, start, tolerance, options.max_iterations);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <graphonet/graph/degrees.hpp>
 #include <graphonet/graph/edit.hpp>
@@ -52,10 +53,17 @@ Graph<T> diagonal_minus(const Vector<T>& diagonal, const Graph<T>& graph) {
   return from_edges<T>(graph.size(), edges);
 }
 
+template <Real T>
+void require_symmetric_or_nonnegative(const Graph<T>& graph) {
+  if (std::ranges::any_of(rows(graph).weights, [](T weight) { return weight < 0; })) {
+    require_symmetric(graph, "dividing negative weights by the largest eigenvalue");
+  }
+}
+
 }  // namespace detail
 
 /// `graph` under `normalization`. Throws, naming the node, on a negative degree under a square
-/// root, and if `leading_eigenvalue` is needed and does not converge.
+/// root, and if `leading_eigenvalue` is needed and does not apply or converge.
 template <Real T>
 Graph<T> normalize(const Graph<T>& graph, Normalization normalization) {
   switch (normalization) {
@@ -64,6 +72,7 @@ Graph<T> normalize(const Graph<T>& graph, Normalization normalization) {
     case Normalization::by_size:
       return detail::divided(graph, static_cast<double>(graph.size()));
     case Normalization::by_eigenvalue: {
+      detail::require_symmetric_or_nonnegative(graph);
       const auto [value, converged, iterations] = leading_eigenvalue(graph);
       detail::require(converged, "the graph's largest eigenvalue did not converge in ", iterations,
                       " iterations (last value ", value, "); choose another normalisation");
