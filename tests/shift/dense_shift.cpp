@@ -25,6 +25,7 @@ TEST_CASE("a dense shift takes over a temporary, and its copies share it") {
 TEST_CASE("a dense shift must be square and finite") {
   Matrix<double> s = Matrix<double>::Zero(3, 3);
   CHECK_THROWS_WITH(DenseShift(s.topRows(2)), says("2 x 3"));
+  CHECK_THROWS_WITH(DenseShift(s).loop_weight(3), says("no node 3"));
   s(1, 2) = 1e300;
   CHECK_THROWS_WITH(DenseShift<float>(s), says("inf at row 1, column 2"));
 }
