@@ -1,0 +1,40 @@
+# Settings for our own tests, examples and benchmarks. None of them reaches a user's target.
+
+option(GRAPHONET_NATIVE "Build tests, examples and benchmarks for this machine's processor" ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Options structs are meant to be filled in part, and g++ warns falsely of Eigen's AVX-512 code.
+add_library(graphonet_flags INTERFACE)
+target_compile_options(
+  graphonet_flags INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                            $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+if(GRAPHONET_NATIVE)
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-march=native GRAPHONET_HAS_NATIVE)
+  target_compile_options(graphonet_flags INTERFACE $<$<BOOL:${GRAPHONET_HAS_NATIVE}>:-march=native>)
+endif()
+
+# The library with whichever of its components, but for MPI, exist here.
+add_library(graphonet_available INTERFACE)
+target_link_libraries(
+  graphonet_available INTERFACE graphonet_flags graphonet::graphonet
+                                $<TARGET_NAME_IF_EXISTS:graphonet::spectral>
+                                $<TARGET_NAME_IF_EXISTS:graphonet::io>)
+
+# Precompiles the headers that follow `library`, with its flags. Other targets take them with
+# target_precompile_headers(other REUSE_FROM name).
+function(graphonet_precompile name library)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "\n")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(${name} PRIVATE ${library})
+  target_precompile_headers(${name} PRIVATE ${ARGN})
+endfunction()
+
+graphonet_precompile(graphonet_eigen_pch graphonet_available <Eigen/Core> <Eigen/SparseCore>)

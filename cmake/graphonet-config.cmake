@@ -1,0 +1,27 @@
+# find_package(graphonet [COMPONENTS spectral io mpi]) defines graphonet::graphonet, and the target
+# of each component that is named and whose dependencies are found.
+
+include(${CMAKE_CURRENT_LIST_DIR}/graphonet-components.cmake)
+
+foreach(graphonet_component graphonet ${graphonet_FIND_COMPONENTS})
+  if(NOT graphonet_component IN_LIST graphonet_components)
+    set(graphonet_problem "there is no component '${graphonet_component}'")
+  elseif(NOT TARGET graphonet::${graphonet_component})
+    graphonet_find_component(${graphonet_component})
+    set(graphonet_problem "graphonet::${graphonet_component} needs ${graphonet_missing}")
+    if(NOT graphonet_missing)
+      include(${CMAKE_CURRENT_LIST_DIR}/graphonet-${graphonet_component}-target.cmake)
+      target_link_libraries(graphonet::${graphonet_component} INTERFACE ${graphonet_found})
+    endif()
+  endif()
+
+  if(TARGET graphonet::${graphonet_component})
+    set(graphonet_${graphonet_component}_FOUND TRUE)
+  elseif(graphonet_component STREQUAL "graphonet" OR graphonet_FIND_REQUIRED_${graphonet_component})
+    set(graphonet_FOUND FALSE)
+    set(graphonet_NOT_FOUND_MESSAGE "${graphonet_problem}")
+    return()
+  else()
+    set(graphonet_${graphonet_component}_FOUND FALSE)
+  endif()
+endforeach()

@@ -1,0 +1,40 @@
+# Every source file in this folder is a program.
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(TRANSFORM programs REPLACE "[.]cpp$" "")
+if(NOT GRAPHONET_BUILD_EXAMPLES)
+  set(programs "")
+elseif(GRAPHONET_PROGRAMS)
+  set(programs ${GRAPHONET_PROGRAMS})
+endif()
+if(NOT TARGET graphonet::mpi)
+  list(REMOVE_ITEM programs distributed)
+endif()
+
+if(GRAPHONET_BUILD_TESTS OR NOT programs STREQUAL "quickstart")
+  graphonet_require(CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+  add_library(graphonet_example_support STATIC ${sources})
+  target_include_directories(graphonet_example_support PUBLIC .)
+  target_link_libraries(
+    graphonet_example_support
+    PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+    PRIVATE graphonet_flags CLI11::CLI11 $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+  # Nothing here runs often enough to repay the optimiser's time.
+  target_compile_options(graphonet_example_support PRIVATE -O0)
+endif()
+
+foreach(program IN LISTS programs)
+  add_executable(${program} ${program}.cpp)
+  if(program STREQUAL "quickstart")
+    target_link_libraries(${program} PRIVATE graphonet::graphonet graphonet_flags)
+  else()
+    target_link_libraries(${program} PRIVATE graphonet_available graphonet_example_support)
+  endif()
+  if(program STREQUAL "distributed")
+    target_link_libraries(${program} PRIVATE graphonet::mpi)
+  endif()
+  if(NOT GRAPHONET_PROGRAMS)
+    target_precompile_headers(${program} REUSE_FROM graphonet_eigen_pch)
+  endif()
+endforeach()

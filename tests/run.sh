@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# tests/run.sh [CTEST OPTIONS]: installs what is missing, builds the tests and the example programs,
+# and runs the tests. Those on real data are skipped unless GRAPHONET_DATA names its folder.
+source "$(dirname "${BASH_SOURCE[0]}")/../cmake/scripts.sh"
+
+lock
+need_for_tests
+install_missing
+configure_tests tests -O1 -DGRAPHONET_BUILD_EXAMPLES=ON \
+  -DCMAKE_COMPILE_WARNING_AS_ERROR="${CI:-OFF}"
+build tests
+unlock
+run_tests tests "$@"
