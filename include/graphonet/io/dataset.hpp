@@ -1,0 +1,77 @@
+#pragma once
+
+#include <filesystem>
+#include <graphonet/graph/build.hpp>
+#include <graphonet/io/ids.hpp>
+#include <graphonet/io/labels.hpp>
+#include <graphonet/io/table.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graphonet {
+
+/// A file's division of the nodes, each part in increasing order. A part that it lacks is empty.
+struct DataSplit {
+  std::vector<Index> train;       ///< To fit.
+  std::vector<Index> validation;  ///< To choose an epoch.
+  std::vector<Index> test;        ///< To report.
+};
+
+/// A graph with what is known of its nodes. Row i of everything belongs to node i.
+template <Real T = float>
+struct Dataset {
+  Graph<T> graph;                  ///< As listed: not normalised, and with no loops added.
+  Ids ids;                         ///< What the files call each node.
+  Matrix<T> features;              ///< nodes × features; no columns if there are none.
+  Labels<T> labels;                ///< Classes, real targets or neither.
+  std::vector<DataSplit> splits;   ///< Those that the file holds, if any.
+  std::vector<std::string> notes;  ///< What was assumed or left out. Show these to the user.
+
+  /// `features` without its zeros, which is far smaller for bags of words.
+  SparseMatrix<T> sparse_features() const { return features.sparseView(); }
+};
+
+/// What `read_dataset` reads beside the graph, and how. Whatever is not set is worked out.
+struct ReadOptions {
+  /// A table or matrix of features, in place of any that the graph's file holds.
+  std::filesystem::path features;
+  /// A table or matrix of labels, in place of any that the graph's file holds. It may be the same
+  /// table as `features`: the label is then the column so named, or else the last.
+  std::filesystem::path labels;
+  /// Direction, duplicates and loops.
+  EdgeOptions edges;
+  /// The number of nodes, isolated ones included.
+  std::optional<Index> nodes;
+  /// Says that the nodes' ids count up from this number, whether or not an edge names each.
+  std::optional<Index> first_id;
+  /// Whether whole-number labels are real targets, not classes.
+  std::optional<bool> regression;
+  TableOptions edge_table;     ///< For an edge list.
+  TableOptions feature_table;  ///< For features in a text file.
+  TableOptions label_table;    ///< For labels in a text file.
+};
+
+namespace detail {
+
+/// How much a graph's file says of its nodes.
+enum class NodeSet : std::uint8_t {
+  complete,   ///< It declares them all.
+  from_zero,  ///< It numbers them from 0, and there may be more after the last that an edge names.
+  mentioned,  ///< It has only those that an edge names.
+};
+
+/// What one file holds, before it is joined to others.
+template <Real T>
+struct GraphFile {
+  std::vector<Edge> edges;
+  Ids ids;
+  NodeSet node_set = NodeSet::complete;
+  bool undirected = false;  ///< The format lists each edge in one direction for both.
+  Matrix<T> features;
+  RawLabels labels;
+  std::vector<DataSplit> splits;
+};
+
+}  // namespace detail
+}  // namespace graphonet

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <graphonet/core/types.hpp>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace graphonet::detail {
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+inline std::string lower_case(std::string_view field) {
+  std::string lower(field);
+  for (char& c : lower) {
+    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return lower;
+}
+
+inline bool is_one_of(std::string_view field, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), field) != words.end();
+}
+
+/// A user's text for a message: in quotes, on one line, and of bounded length.
+inline std::string shown(std::string_view field) {
+  constexpr std::size_t most = 60;
+  std::string line(field.substr(0, most));
+  std::replace_if(line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, '?');
+  return "'" + line + (field.size() > most ? "...'" : "'");
+}
+
+/// All of `field` as a number, in every locale alike.
+template <class Number>
+std::optional<Number> parse(std::string_view field) {
+  if (field.size() > 1 && field[0] == '+' && field[1] != '-') {
+    field.remove_prefix(1);
+  }
+  Number value{};
+  const char* const end = std::to_address(field.end());
+  const auto [stop, error] = std::from_chars(std::to_address(field.begin()), end, value);
+  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+}
+
+/// `field` as a number whose decimal mark, if it has one, is a comma.
+inline std::optional<double> parse_decimal_comma(std::string_view field) {
+  if (field.find('.') != std::string_view::npos) {
+    return std::nullopt;
+  }
+  std::string with_point(field);
+  std::replace(with_point.begin(), with_point.end(), ',', '.');
+  return parse<double>(with_point);
+}
+
+inline bool looks_numeric(std::string_view field) {
+  return parse<double>(field) || parse_decimal_comma(field);
+}
+
+/// `value` as an integer, if it is one and no rounding can have changed it.
+inline std::optional<Index> whole(double value) {
+  return std::abs(value) < 0x1p53 && value == std::floor(value)
+             ? std::optional(static_cast<Index>(value))
+             : std::nullopt;
+}
+
+/// A whole number in any spelling: 12, 12.0, or 1.2e+01 as `numpy.savetxt` writes it.
+inline std::optional<Index> parse_whole(std::string_view field) {
+  if (const auto integer = parse<Index>(field)) {
+    return integer;
+  }
+  const auto real = parse<double>(field);
+  return real ? whole(*real) : std::nullopt;
+}
+
+/// Whether `field` is how a spreadsheet, R or pandas writes that a value is missing.
+inline bool is_missing(std::string_view field) {
+  return is_one_of(lower_case(field), {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"});
+}
+
+/// Appends the shortest text that reads back as exactly `value`.
+template <class Number>
+void append_number(std::string& line, Number value) {
+  char digits[32];
+  line.append(digits, std::to_chars(digits, digits + sizeof digits, value).ptr);
+}
+
+}  // namespace graphonet::detail

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <graphonet/io/table.hpp>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graphonet {
+
+/// What is to be predicted at each node: classes or real targets, or neither if the data has none.
+template <Real T = float>
+struct Labels {
+  /// The class of each node, from 0, or −1 where it has none. Empty unless the labels are classes.
+  std::vector<Index> classes;
+  /// What the file calls each class: numbers in increasing order, or text in alphabetical order.
+  std::vector<std::string> class_names;
+  /// nodes × targets, with NaN where there is none. Empty unless the labels are real targets.
+  Matrix<T> targets;
+
+  /// The nodes that have a class, or all of their targets, in increasing order.
+  std::vector<Index> labeled_nodes() const {
+    std::vector<Index> nodes;
+    for (Index node = 0; node < std::max(std::ssize(classes), targets.rows()); ++node) {
+      if (classes.empty() ? !targets.row(node).hasNaN() : classes[node] >= 0) {
+        nodes.push_back(node);
+      }
+    }
+    return nodes;
+  }
+};
+
+namespace detail {
+
+inline constexpr double no_label = std::numeric_limits<double>::quiet_NaN();
+
+/// Labels as a file holds them.
+struct RawLabels {
+  Matrix<double> values;           ///< A row for each node; NaN where there is none.
+  std::vector<std::string> names;  ///< If there are any, the values are places in this list.
+  bool integer_type = false;
+};
+
+inline RawLabels labels_from_text(const std::vector<std::string>& cells) {
+  RawLabels labels{.values = Matrix<double>::Constant(std::ssize(cells), 1, no_label)};
+  std::map<std::string, std::string_view> spellings;
+  for (const std::string& cell : cells) {
+    if (!is_missing(cell)) {
+      const std::string_view known = spellings.emplace(lower_case(cell), cell).first->second;
+      if (known != cell) {
+        fail("the classes ", shown(known), " and ", shown(cell),
+             " differ only in letter case; spell them alike, or apart");
+      }
+    }
+  }
+  std::map<std::string_view, double> places;
+  for (const auto& [lower, name] : spellings) {
+    places[name] = static_cast<double>(labels.names.size());
+    labels.names.emplace_back(name);
+  }
+  for (Index row = 0; row < std::ssize(cells); ++row) {
+    labels.values(row, 0) = is_missing(cells[row]) ? no_label : places[cells[row]];
+  }
+  return labels;
+}
+
+/// Rows of zeros with at most a single 1 become that column's number.
+inline void collapse_one_hot(RawLabels& labels) {
+  const auto values = labels.values.array();
+  if (values.cols() < 2 || !(values == 0 || values == 1).all() ||
+      (values.rowwise().sum() > 1).any()) {
+    return;
+  }
+  Matrix<double> places(values.rows(), 1);
+  for (Index row = 0; row < values.rows(); ++row) {
+    Index place = 0;
+    places(row, 0) = values.row(row).maxCoeff(&place) == 1 ? static_cast<double>(place) : no_label;
+  }
+  labels.values = std::move(places);
+  labels.integer_type = true;
+}
+
+/// The distinct labels in order, unless some are not whole numbers.
+inline std::optional<std::vector<Index>> distinct_whole(const Matrix<double>& values) {
+  std::vector<Index> distinct;
+  for (const double value : values.reshaped()) {
+    if (const std::optional<Index> exact = whole(value)) {
+      distinct.push_back(*exact);
+    } else if (!std::isnan(value)) {
+      return std::nullopt;
+    }
+  }
+  std::sort(distinct.begin(), distinct.end());
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  return distinct;
+}
+
+/// Classes are few, and numbered without large gaps; counts and prices are not.
+inline bool look_like_classes(const std::vector<Index>& distinct, const RawLabels& raw,
+                              Notes& notes) {
+  const Index count = std::ssize(distinct);
+  if (count <= 2 || !raw.names.empty() ||
+      (distinct[0] >= -1 && distinct[0] <= 1 && distinct.back() <= count &&
+       (raw.integer_type || count <= 20))) {
+    return true;
+  }
+  const bool classes = count <= 20 || (raw.integer_type && distinct.back() < 2 * count);
+  notes.push_back(text("the labels are ", count, " distinct whole numbers from ", distinct[0],
+                       " to ", distinct.back(), ", and are read as ",
+                       classes ? "classes" : "real targets", " (see the option `regression`)"));
+  return classes;
+}
+
+template <Real T>
+Labels<T> as_classes(RawLabels raw, std::vector<Index> distinct, Notes& notes) {
+  Labels<T> labels{.class_names = std::move(raw.names)};
+  if (distinct != std::vector<Index>{-1, 1} || !labels.class_names.empty()) {
+    // PyTorch ignores the class −100, and most data sets mark a node that has none with −1.
+    const auto is_mark = [](Index value) { return value == -1 || value == -100; };
+    const bool signed_classes = std::any_of(distinct.begin(), distinct.end(), [&](Index value) {
+      return value < 0 && !is_mark(value);
+    });
+    if (!signed_classes && std::erase_if(distinct, is_mark) > 0) {
+      notes.emplace_back("nodes with the label -1 or -100 are read as unlabelled");
+    }
+  }
+  if (labels.class_names.empty()) {
+    for (const Index value : distinct) {
+      labels.class_names.push_back(std::to_string(value));
+    }
+  } else {
+    const Index count = std::ssize(labels.class_names);
+    for (const Index value : distinct) {
+      require(value >= 0 && value < count, "a label is ", value, ", but ", count,
+              " classes are named");
+    }
+    distinct.resize(count);
+    std::iota(distinct.begin(), distinct.end(), Index{0});
+  }
+  for (const double value : raw.values.reshaped()) {
+    const auto [first, last] = std::equal_range(
+        distinct.begin(), distinct.end(), whole(value).value_or(std::numeric_limits<Index>::min()));
+    labels.classes.push_back(first == last ? -1 : first - distinct.begin());
+  }
+  return labels;
+}
+
+template <Real T>
+Labels<T> interpret_labels(RawLabels raw, std::optional<bool> regression, Notes& notes) {
+  if (raw.values.size() == 0) {
+    return {};
+  }
+  if (regression != true) {
+    collapse_one_hot(raw);
+    const auto distinct = raw.values.cols() == 1 ? distinct_whole(raw.values) : std::nullopt;
+    if (distinct && (regression == false || look_like_classes(*distinct, raw, notes))) {
+      return as_classes<T>(std::move(raw), *distinct, notes);
+    }
+  }
+  require(regression != false,
+          "the option `regression` is false, but the labels are not one column of whole numbers");
+  require(raw.names.empty(), "the labels are named classes, so they cannot be real targets");
+  Labels<T> labels{.targets = raw.values.cast<T>()};
+  for (Index at = 0; at < labels.targets.size(); ++at) {
+    require(!std::isinf(labels.targets.data()[at]), "the label in row ", at / raw.values.cols(),
+            " is ", raw.values.data()[at], "; it must be finite");
+  }
+  return labels;
+}
+
+}  // namespace detail
+}  // namespace graphonet

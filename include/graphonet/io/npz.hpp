@@ -1,0 +1,116 @@
+#pragma once
+
+#include <zip.h>
+
+#include <graphonet/io/npy.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace graphonet::detail {
+
+inline bool is_zip(std::string_view bytes) {
+  return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6");
+}
+
+/// An archive of NPY arrays, each of which is touched only when it is asked for.
+class NpzArchive {
+ public:
+  /// `bytes` must outlive this.
+  explicit NpzArchive(std::string_view bytes) : bytes_(std::ssize(bytes)) {
+    zip_error_t error;
+    zip_error_init(&error);
+    zip_source_t* const source =
+        zip_source_buffer_create(std::to_address(bytes.begin()), bytes.size(), 0, &error);
+    zip_.reset(source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, &error));
+    const std::string reason = zip_error_strerror(&error);
+    zip_error_fini(&error);
+    if (zip_ == nullptr) {
+      zip_source_free(source);
+      fail("the archive is damaged or cut short: ", reason);
+    }
+  }
+
+  Index bytes() const { return bytes_; }
+
+  bool has(const std::string& key) const {
+    return zip_name_locate(zip_.get(), (key + ".npy").c_str(), 0) >= 0;
+  }
+
+  std::vector<std::string> keys() const {
+    std::vector<std::string> keys;
+    for (zip_int64_t entry = 0; entry < zip_get_num_entries(zip_.get(), 0); ++entry) {
+      const char* const name = zip_get_name(zip_.get(), entry, 0);
+      if (const std::string_view key = name == nullptr ? "" : name; key.ends_with(".npy")) {
+        keys.emplace_back(key.substr(0, key.size() - 4));
+      }
+    }
+    return keys;
+  }
+
+  /// The first keys, for a message.
+  std::string listing() const {
+    const std::vector<std::string> all = keys();
+    std::string list = all.empty() ? "no NPY arrays" : shown(all[0]);
+    for (std::size_t i = 1; i < std::min<std::size_t>(all.size(), 12); ++i) {
+      list += ", " + shown(all[i]);
+    }
+    return list;
+  }
+
+  /// Returns `use(array)`. Errors give the key.
+  template <class Use>
+  auto with(const std::string& key, const Use& use) const {
+    return naming("key " + shown(key), [&] { return use(NpyArray(as_text(extract(key)))); });
+  }
+
+  std::vector<Index> integers(const std::string& key) const {
+    return with(key, [](const NpyArray& array) { return array.integers(); });
+  }
+  std::vector<std::string> strings(const std::string& key) const {
+    return with(key, [](const NpyArray& array) { return array.strings(); });
+  }
+
+ private:
+  struct Close {
+    void operator()(zip_t* zip) const { zip_discard(zip); }
+    void operator()(zip_file_t* file) const { zip_fclose(file); }
+  };
+
+  Buffer<char> extract(const std::string& key) const {
+    zip_stat_t entry;
+    if (zip_stat(zip_.get(), (key + ".npy").c_str(), 0, &entry) != 0) {
+      fail("it is missing; the archive holds ", listing());
+    }
+    require(entry.comp_method == ZIP_CM_STORE || entry.comp_method == ZIP_CM_DEFLATE,
+            "it is compressed by method ", entry.comp_method, "; NumPy stores or deflates");
+    const zip_uint64_t ratio = entry.comp_method == ZIP_CM_STORE ? 1 : max_compression;
+    require(std::cmp_less_equal(entry.comp_size, bytes_) && entry.size <= ratio * entry.comp_size,
+            "it declares ", entry.size, " bytes, more than the archive can hold");
+    require_byte_count(static_cast<Index>(entry.size));
+
+    const std::unique_ptr<zip_file_t, Close> file(zip_fopen_index(zip_.get(), entry.index, 0));
+    if (file == nullptr) {
+      fail("cannot open it: ", zip_strerror(zip_.get()));
+    }
+    // Reading on to the end makes libzip compare the checksum.
+    Buffer<char> bytes(entry.size + 1);
+    zip_uint64_t filled = 0;
+    for (zip_int64_t got = 1; got > 0 && filled < bytes.size(); filled += got) {
+      got = zip_fread(file.get(), bytes.data() + filled,
+                      std::min<zip_uint64_t>(bytes.size() - filled, 1 << 30));
+      if (got < 0 || zip_error_code_zip(zip_file_get_error(file.get())) != ZIP_ER_OK) {
+        fail("it is damaged: ", zip_file_strerror(file.get()));
+      }
+    }
+    require(filled == entry.size, "it is damaged: it does not hold the ", entry.size,
+            " bytes that it declares");
+    bytes.pop_back();
+    return bytes;
+  }
+
+  Index bytes_;
+  std::unique_ptr<zip_t, Close> zip_;
+};
+
+}  // namespace graphonet::detail

@@ -1,0 +1,253 @@
+#pragma once
+
+#include <graphonet/io/table_layout.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graphonet {
+
+/// Settles what a text file leaves open. Whatever is not set is worked out from the file.
+struct TableOptions {
+  /// What stands between fields; " " is any run of spaces and tabs.
+  std::string separator;
+  /// Whether the first row, below any title, names the columns.
+  std::optional<bool> header;
+  /// Whether 1,5 is one and a half.
+  std::optional<bool> decimal_comma;
+  /// Whether the first column of a feature or label table holds the nodes' ids.
+  std::optional<bool> id_column;
+  /// Takes every id as text, letter for letter, whatever it looks like.
+  bool text_ids = false;
+  /// The columns to read, from 0: source, target and perhaps weight; user, item and rating; or
+  /// the features or labels.
+  std::vector<Index> columns;
+};
+
+namespace detail {
+
+using Notes = std::vector<std::string>;
+
+/// The rows of a text table, each checked to be as wide as the rest.
+class Table {
+ public:
+  /// `bytes` must outlive this.
+  Table(std::string_view bytes, const TableOptions& options, Notes& notes)
+      : text_(plain_text(bytes)),
+        separator_(choose_separator(text_, options)),
+        tokens_(text_, separator_) {
+    std::vector<SampleRow> rows = sample_rows(text_, separator_);
+    if (!rows.empty() && lower_case(rows[0].fields[0]).starts_with("sep=")) {
+      rows.erase(rows.begin());
+      tokens_.next();
+    }
+    if (rows.empty()) {
+      return;
+    }
+    name_row_numbers(rows);
+    const TableShape shape(rows);
+    width_ = shape.width();
+    Index first = shape.count_titles();
+    if (first > 0) {
+      notes.push_back(text("the text above line ", rows[first].line, ", from ",
+                           shown(rows[0].fields[0]), ", is skipped as a title"));
+    }
+    if (options.header.value_or(shape.is_header(rows[first]))) {
+      names_ = rows[first++].fields;
+      names_.resize(width_);
+    }
+    for (Index row = 0; row < first; ++row) {
+      tokens_.next();
+    }
+    for (Index column = 0; column < width_; ++column) {
+      numeric_.push_back(shape.is_numeric(column));
+    }
+    rows.erase(rows.begin(), rows.begin() + first);
+    sample_ = std::move(rows);
+    decimal_comma_ = options.decimal_comma.value_or(
+        std::any_of(sample_.begin(), sample_.end(), [](const SampleRow& row) {
+          return std::any_of(row.fields.begin(), row.fields.end(), shows_decimal_comma);
+        }));
+    for (const Index column : options.columns) {
+      require(column >= 0 && column < width_, "the option `columns` asks for column ", column,
+              ", but they run from 0 to ", width_ - 1);
+    }
+  }
+
+  /// 0 if there are no rows.
+  Index width() const { return width_; }
+  /// Empty if there is no header.
+  const std::vector<std::string>& names() const { return names_; }
+  /// The first rows of data.
+  const std::vector<SampleRow>& sample() const { return sample_; }
+  /// Whether most of the sample holds a number there.
+  bool is_numeric(Index column) const { return numeric_[column]; }
+  /// The comments above the table, once a row has been read or the end reached.
+  const std::vector<std::string_view>& preface() const { return tokens_.preface(); }
+
+  /// The first column whose name has `role`.
+  std::optional<Index> named(Role role) const {
+    const auto at = std::find_if(names_.begin(), names_.end(),
+                                 [&](const std::string& name) { return names_role(name, role); });
+    return at == names_.end() ? std::nullopt : std::optional(at - names_.begin());
+  }
+
+  /// "column 3", or "column 'weight'".
+  std::string describe(Index column) const {
+    return names_.empty() || names_[column].empty() ? text("column ", column + 1)
+                                                    : "column " + shown(names_[column]);
+  }
+
+  /// Moves to the next row of data; false at the end.
+  bool next() {
+    if (!tokens_.next()) {
+      return false;
+    }
+    if (tokens_.has_stray_quote() || tokens_.filled() > width_ ||
+        std::ssize(tokens_.fields()) < width_) [[unlikely]] {
+      refuse_row();
+    }
+    return true;
+  }
+
+  Index line() const { return tokens_.line(); }
+  std::string_view operator[](Index column) const { return tokens_.fields()[column]; }
+
+  /// The number in a cell, if it holds one; true and false are 1 and 0.
+  std::optional<double> try_number(Index column) const {
+    const std::string_view field = (*this)[column];
+    if (const auto value = decimal_comma_ ? parse_decimal_comma(field) : parse<double>(field)) {
+      return value;
+    }
+    const std::string word = lower_case(field);
+    return is_one_of(word, {"true", "false"}) ? std::optional(word == "true" ? 1.0 : 0.0)
+                                              : std::nullopt;
+  }
+
+  /// The number in a cell. Throws unless it is finite as a `T`.
+  template <Real T>
+  double number(Index column) const {
+    const auto value = try_number(column);
+    if (!value || !std::isfinite(static_cast<T>(*value))) [[unlikely]] {
+      refuse_number(column);
+    }
+    return *value;
+  }
+
+  [[noreturn, gnu::noinline]] void refuse_number(Index column) const {
+    const std::string_view field = (*this)[column];
+    const std::string place = text("line ", line(), ", ", describe(column));
+    require(!field.empty(), place, ": the cell is empty, but a number is needed");
+    require(!try_number(column), place, ": ", shown(field), " is not finite, or is too large");
+    require(!looks_numeric(field), place, ": the mark in ", shown(field),
+            " may be a decimal mark or stand between thousands; write numbers without thousands"
+            " marks, and set the option `decimal_comma` if 1,5 is one and a half");
+    fail(place, ": ", shown(field), " is not a number",
+         is_numeric(column) ? "" : "; the option `columns` says which columns to read");
+  }
+
+ private:
+  static std::string choose_separator(std::string_view text, const TableOptions& options) {
+    require(options.separator.find_first_of("\r\n\"") == std::string::npos &&
+                (options.separator.size() < 2 ||
+                 (options.separator[0] != ' ' && options.separator[0] != '\t')),
+            "the separator cannot be ", shown(options.separator));
+    if (!options.separator.empty()) {
+      return options.separator;
+    }
+    // Excel's way of saying it.
+    const bool stated = text.size() > 5 && lower_case(text.substr(0, 4)) == "sep=" &&
+                        is_one_of(text.substr(4, 1), {",", ";", "\t", "|"});
+    return stated ? std::string(1, text[4]) : find_separator(text);
+  }
+
+  /// R numbers the rows from 1, and leaves that column out of the header.
+  static void name_row_numbers(std::vector<SampleRow>& rows) {
+    for (Index row = 1; row < std::ssize(rows); ++row) {
+      if (rows[row].follows_blank || rows[row].fields.size() != rows[0].fields.size() + 1 ||
+          parse<Index>(rows[row].fields[0]) != row) {
+        return;
+      }
+    }
+    if (rows.size() > 2 && rows[0].filled > 1 && !looks_numeric(rows[0].fields[0])) {
+      rows[0].fields.emplace(rows[0].fields.begin());
+      ++rows[0].filled;
+    }
+  }
+
+  [[noreturn, gnu::noinline]] void refuse_row() const {
+    require(!tokens_.has_stray_quote(), "line ", line(),
+            ": a field opens a quote and does not end by closing it");
+    fail("line ", line(), ", which starts with ", shown((*this)[0]), ", has ", tokens_.filled(),
+         " fields where the table has ", width_, ", separated by ",
+         separator_ == " "    ? "blanks"
+         : separator_ == "\t" ? "tabs"
+                              : shown(separator_),
+         " (see the option `separator`)");
+  }
+
+  std::string_view text_;
+  std::string separator_;
+  Tokenizer tokens_;
+  Index width_ = 0;
+  std::vector<std::string> names_;
+  std::vector<SampleRow> sample_;
+  std::vector<bool> numeric_;
+  bool decimal_comma_ = false;
+};
+
+/// The columns of two ids and a number (−1 if there is none): those that `options` gives, else
+/// those that the header names, and the others in order.
+inline std::array<Index, 3> choose_columns(const Table& table, const std::array<Role, 3>& roles,
+                                           const TableOptions& options, Notes& notes) {
+  std::array<Index, 3> columns{-1, -1, -1};
+  if (!options.columns.empty()) {
+    require(options.columns.size() == 2 || options.columns.size() == 3,
+            "the option `columns` lists ", options.columns.size(),
+            " columns; it takes two ids and a number");
+    std::copy(options.columns.begin(), options.columns.end(), columns.begin());
+    return columns;
+  }
+  std::vector<Index> spare;
+  for (Index column = 0; column < table.width(); ++column) {
+    const auto is_named = [&](Role role) {
+      return !table.names().empty() && names_role(table.names()[column], role);
+    };
+    const Index role = std::find_if(roles.begin(), roles.end(), is_named) - roles.begin();
+    if (role < 3 && table.width() > 2 - (role < 2 ? 1 : 0)) {
+      require(columns[role] < 0, table.describe(std::max<Index>(columns[role], 0)), " and ",
+              table.describe(column), " have names of one meaning; set the option `columns`");
+      columns[role] = column;
+    } else if (!is_named(Role::aside) || table.width() == 2) {
+      spare.push_back(column);
+    }
+  }
+  const bool named_ids = columns[0] >= 0 && columns[1] >= 0;
+  if (named_ids) {
+    std::erase_if(spare, [&](Index column) { return !table.is_numeric(column); });
+  }
+  const Index open = std::count(columns.begin(), columns.end(), -1);
+  const bool guessed = open > 0 && !spare.empty() &&
+                       (std::ssize(spare) > open ||
+                        (columns[2] < 0 && !table.names().empty() && std::ssize(spare) == open));
+  // A fourth column without a name is, by wide custom, a time.
+  require(
+      open == 0 || std::ssize(spare) <= open + (table.names().empty() ? 1 : 0), "it has ",
+      table.width(),
+      " columns, and no header that says which to read; name them, or set the option `columns`");
+  auto unused = spare.begin();
+  for (Index& column : columns) {
+    column = column < 0 && unused != spare.end() ? *unused++ : column;
+  }
+  require(columns[1] >= 0 && columns[0] >= 0, "it needs two columns of ids, but has ",
+          table.width(), " column(s) in all (see the options `separator` and `columns`)");
+  if (guessed && (roles[2] == Role::weight || !table.names().empty())) {
+    notes.push_back(text(table.describe(columns[2]), " is read as the ",
+                         roles[2] == Role::weight ? "weight" : "rating",
+                         " (see the option `columns`)"));
+  }
+  return columns;
+}
+
+}  // namespace detail
+}  // namespace graphonet

@@ -1,0 +1,203 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <graphonet/core/error.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graphonet::detail {
+
+/// `bytes` less a byte-order mark. Throws if they are not text in an 8-bit encoding.
+inline std::string_view plain_text(std::string_view bytes) {
+  require(!bytes.starts_with("\x1f\x8b"), "it is compressed with gzip; decompress it first");
+  require(!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff"),
+          "it is UTF-16 or UTF-32 text; save it as UTF-8");
+  if (const std::size_t zero = bytes.find('\0'); zero != std::string_view::npos) {
+    fail("line ", 1 + std::count(bytes.begin(), bytes.begin() + zero, '\n'),
+         ": a zero byte; this is not UTF-8 text, nor any binary format that can be read");
+  }
+  return bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+/// Cuts text into rows of fields, for every text format. It passes over blank rows and lines that
+/// start with # or %, takes LF, CRLF and CR, trims fields, and undoes CSV's quoting.
+class Tokenizer {
+ public:
+  /// The separator " " stands for any run of spaces and tabs.
+  Tokenizer(std::string_view text, std::string_view separator)
+      : at_(std::to_address(text.begin())),
+        end_(std::to_address(text.end())),
+        separator_(separator),
+        by_blanks_(separator == " ") {
+    kinds_[' '] = kinds_['\t'] = blank;
+    kinds_['\n'] = kinds_['\r'] = line_end;
+    if (!by_blanks_) {
+      kinds_[static_cast<unsigned char>(separator[0])] = separator_start;
+    }
+  }
+
+  /// Moves to the next row that holds something; false at the end of the text.
+  bool next() {
+    follows_blank_ = false;
+    while (at_ != end_) {
+      line_ = next_line_;
+      skip_blanks();
+      if (at_ != end_ && (*at_ == '#' || *at_ == '%')) {
+        const char* const start = at_ + 1;
+        finish_line();
+        if (!seen_row_) {
+          preface_.emplace_back(start, at_ - start);
+        }
+        continue;
+      }
+      split();
+      finish_line();
+      if (filled_ > 0) {
+        seen_row_ = true;
+        return true;
+      }
+      follows_blank_ = true;
+    }
+    return false;
+  }
+
+  /// Valid until the next row.
+  const std::vector<std::string_view>& fields() const { return fields_; }
+  /// The number of fields up to the last that is not empty.
+  Index filled() const { return filled_; }
+  /// Where the row starts, from 1.
+  Index line() const { return line_; }
+  bool follows_blank() const { return follows_blank_; }
+  /// Whether a field opens a quote and does not end by closing it.
+  bool has_stray_quote() const { return stray_quote_; }
+  /// The comments above the first row, less their first character.
+  const std::vector<std::string_view>& preface() const { return preface_; }
+
+ private:
+  enum Kind : unsigned char { ordinary, blank, separator_start, line_end };
+
+  Kind kind(const char* place) const {
+    return place == end_ ? line_end : kinds_[static_cast<unsigned char>(*place)];
+  }
+  bool is_separator(const char* place) const {
+    return kind(place) == separator_start &&
+           (separator_.size() == 1 ||
+            std::string_view(place, end_ - place).starts_with(separator_));
+  }
+  void skip_blanks() {
+    while (kind(at_) == blank) {
+      ++at_;
+    }
+  }
+  void finish_line() {
+    while (kind(at_) != line_end) {
+      ++at_;
+    }
+    if (at_ != end_ && *at_++ == '\r' && at_ != end_ && *at_ == '\n') {
+      ++at_;
+    }
+    ++next_line_;
+  }
+
+  void split() {
+    fields_.clear();
+    filled_ = 0;
+    stray_quote_ = false;
+    if (!unescaped_.empty()) {
+      unescaped_.clear();
+    }
+    while (true) {
+      if (at_ == end_ || *at_ != '"' || !take_quoted()) {
+        take_bare();
+      }
+      if (!fields_.back().empty()) {
+        filled_ = std::ssize(fields_);
+      }
+      skip_blanks();
+      // A # that stands alone starts a remark; one that touches other text is part of an id.
+      if (kind(at_) == line_end || (by_blanks_ && *at_ == '#' && kind(at_ + 1) != ordinary)) {
+        return;
+      }
+      if (!by_blanks_) {
+        at_ += separator_.size();
+        skip_blanks();
+      }
+    }
+  }
+
+  void take_bare() {
+    const char* const start = at_;
+    const char* place = start;
+    const char* stop = start;
+    while (true) {
+      const char* const word = place;
+      while (kind(place) == ordinary) {
+        ++place;
+      }
+      stop = place == word ? stop : place;
+      if (by_blanks_ || kind(place) == line_end || is_separator(place)) {
+        break;
+      }
+      stop = kind(place) == blank ? stop : place + 1;
+      ++place;
+    }
+    fields_.emplace_back(start, stop - start);
+    at_ = place;
+  }
+
+  [[gnu::noinline]] bool take_quoted() {
+    std::string field;
+    const char* place = at_ + 1;
+    for (; place != end_; field += *place++) {
+      if (*place == '"' && (place + 1 == end_ || *++place != '"')) {
+        break;
+      }
+    }
+    const bool closed = place != end_;
+    place += closed && *place == '"' ? 1 : 0;  // The quote was the last byte of the text.
+    const char* after = place;
+    while (!by_blanks_ && kind(after) == blank) {
+      ++after;
+    }
+    if (!closed || (kind(after) != line_end && kind(after) != blank && !is_separator(after))) {
+      stray_quote_ = true;
+      return false;
+    }
+    next_line_ += std::count(at_, place, '\n');
+    at_ = place;
+    // Spaces inside quotes are as accidental as those outside.
+    field.erase(field.find_last_not_of(" \t") + 1);
+    field.erase(0, field.find_first_not_of(" \t"));
+    fields_.emplace_back(unescaped_.emplace_back(std::move(field)));
+    return true;
+  }
+
+  const char* at_;
+  const char* end_;
+  std::string separator_;
+  bool by_blanks_;
+  std::array<Kind, 256> kinds_{};
+  std::vector<std::string_view> fields_;
+  std::deque<std::string> unescaped_;
+  std::vector<std::string_view> preface_;
+  Index filled_ = 0;
+  Index line_ = 0;
+  Index next_line_ = 1;
+  bool seen_row_ = false;
+  bool follows_blank_ = false;
+  bool stray_quote_ = false;
+};
+
+/// The words of the first line of `text`.
+inline std::vector<std::string> words_of(std::string_view text) {
+  Tokenizer words(text.substr(0, text.find_first_of("\r\n")), " ");
+  if (!words.next()) {
+    return {};
+  }
+  return {words.fields().begin(), words.fields().end()};
+}
+
+}  // namespace graphonet::detail
