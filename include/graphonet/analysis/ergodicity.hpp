@@ -30,8 +30,7 @@ std::vector<SparseMatrix<double>> checked_stochastic(const std::vector<M>& facto
   for (const M& factor : factors) {
     const std::string name = factors.size() == 1 ? "the matrix" : text("matrix ", checked.size());
     const Index n = factors.front().rows();
-    require(factor.rows() == n && factor.cols() == n, name, " is ", factor.rows(), " x ",
-            factor.cols(), "; it must be ", n, " x ", n);
+    require_square_of(n, factor.rows(), factor.cols(), name);
     const SparseMatrix<double>& p = checked.emplace_back(checked_sparse(factor, name));
     for (Index row = 0; row < n; ++row) {
       double sum = 0;

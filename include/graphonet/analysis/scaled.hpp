@@ -17,6 +17,12 @@ inline void require_not_empty(Index rows, Index cols, std::string_view what) {
   require(rows > 0 && cols > 0, what, " is ", rows, " x ", cols, "; it must not be empty");
 }
 
+/// For one of several matrices that are to be multiplied, the first of which has `size` rows.
+inline void require_square_of(Index size, Index rows, Index cols, std::string_view what) {
+  require(rows == cols, what, " is ", rows, " x ", cols, "; it must be square");
+  require(rows == size, what, " is ", rows, " x ", cols, ", but the first is ", size, " x ", size);
+}
+
 /// A dense copy in `double`. Throws if it is empty or not finite.
 template <EigenMatrix M>
 Matrix<double> checked_dense(const M& matrix, std::string_view what) {
