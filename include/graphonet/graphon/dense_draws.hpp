@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <graphonet/graphon/edge_model.hpp>
+#include <graphonet/graphon/philox_packs.hpp>
 #include <graphonet/shift/bit_rows.hpp>
 
 // Draws edges by looking at every pair, in tiles of 32 × 32. A tile's random words depend only on
@@ -14,7 +15,7 @@ inline BitTile draw_lower_tile(const EdgeModel& model, Key key, Index down, Inde
   const Index top = down * word_bits;
   const Index left = across * word_bits;
   const Index rows = std::min(word_bits, model.size() - top);
-  const auto words = philox<word_bits * word_bits / 4>(key.seed, down << 32 | across, 0);
+  const auto words = philox_packs<word_bits * word_bits / 4>(key.seed, down << 32 | across, 0);
   BitTile tile{};
   std::array<double, word_bits> chances{};
   for (Index i = 0; i < rows; ++i) {

@@ -60,6 +60,8 @@ class EdgeModel {
     return entry;
   }
 
+  /// An estimate of the share of pairs that are edges.
+  double density() const { return density_; }
   /// What `Storage::automatic` comes to. It is the same whichever rows are drawn.
   Storage best_storage() const { return density_ >= 1.0 / 32 ? Storage::bits : Storage::sparse; }
 
@@ -91,9 +93,10 @@ class EdgeModel {
       return;
     }
     evaluate_(latents_[node], latents_.data() + first, count, out);
+    const double largest = tolerated_bound();
     Index bad = 0;
     for (Index j = 0; j < count; ++j) {
-      bad += static_cast<Index>(!(out[j] >= 0)) | static_cast<Index>(out[j] > bound_);
+      bad += static_cast<Index>(!(out[j] >= 0)) | static_cast<Index>(out[j] > largest);
     }
     for (Index j = 0; bad != 0 && j < count; ++j) {
       require_bounded(out[j], latents_[node], latents_[first + j]);
@@ -101,6 +104,14 @@ class EdgeModel {
     for (Index j = 0; j < count; ++j) {
       out[j] *= sparsity_;
     }
+  }
+
+  /// The chance of an edge between two nodes. Throws on a bad value of W.
+  double chance(Index i, Index j) const {
+    double result = 0;
+    evaluate_(latents_[i], latents_.data() + j, 1, &result);
+    require_bounded(result, latents_[i], latents_[j]);
+    return sparsity_ * result;
   }
 
   /// W(u, v), checked in both orders.
@@ -121,9 +132,12 @@ class EdgeModel {
   }
 
  private:
+  /// A value may pass its bound by rounding, even in `float`.
+  double tolerated_bound() const { return std::min(bound_ * (1 + 1e-6), 1.0); }
+
   void require_bounded(double value, double u, double v) const {
     require_probability(value, u, v);
-    require(value <= bound_, "the graphon is ", value, " at u = ", u, ", v = ", v,
+    require(value <= tolerated_bound(), "the graphon is ", value, " at u = ", u, ", v = ", v,
             ", above its bound of ", bound_);
   }
 

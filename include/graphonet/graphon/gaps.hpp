@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <graphonet/core/random.hpp>
+#include <graphonet/graphon/philox_packs.hpp>
 #include <numbers>
 
 // The gaps between successes in a run of unlikely trials. They take a logarithm, and the standard
@@ -12,10 +13,10 @@
 // compiler can fuse the two, and it has the same bits everywhere. It also vectorises.
 namespace graphonet::detail {
 
-/// log₂((1 + s)/(1 − s)) for |s| < 0.18, to 1e-10 of itself, from the continued fraction of artanh.
+/// log₂((1 + s)/(1 − s)) for |s| < 0.18, to 5e-9 of itself, from the continued fraction of artanh.
 inline double log2_ratio(double s) {
   const double t = s * s;
-  return 2 * std::numbers::log2e * s / (1 - t / (3 - 4 * t / (5 - 9 * t / (7 - t / (9.0 / 16)))));
+  return 2 * std::numbers::log2e * s / (1 - t / (3 - 4 * t / (5 - 9 * t / 7)));
 }
 
 /// log₂ x, for a positive x that is not subnormal.
@@ -31,7 +32,7 @@ inline double portable_log2(double x) {
 /// Independent trials that each succeed with the same chance.
 class Trials {
  public:
-  static constexpr int batch = 16;
+  static constexpr int batch = 32;
   /// A gap that is longer is cut to this.
   static constexpr double longest = 0x1p53;
 
@@ -44,10 +45,10 @@ class Trials {
     }
   }
 
-  /// For successes 16·number to 16·number + 15 of `stream`, the failures just before each: the
+  /// For successes 32·number to 32·number + 31 of `stream`, the failures just before each: the
   /// whole part of log U / log(1 − chance), for a uniform U.
   std::array<double, batch> gaps(std::uint64_t stream, std::uint64_t number) const {
-    const auto words = philox<batch / 2>(key_.seed, stream, number * batch / 2);
+    const auto words = philox_packs<batch / 2>(key_.seed, stream, number * batch / 2);
     std::array<double, batch> lengths;
 #pragma GCC unroll 1
     for (int i = 0; i < batch; ++i) {

@@ -103,20 +103,21 @@ inline void sort_distinct(NodeId* nodes, Index count) {
 /// The sorted neighbours of nodes `begin` to `end`, end to end. `degrees` must start as zeros.
 inline Buffer<NodeId> draw_band(const EdgeModel& model, Index begin, Index end,
                                 std::int64_t* degrees) {
-  struct Entry {
-    NodeId row;
-    NodeId column;
-  };
-  std::vector<Entry> entries;
+  Buffer<NodePair> edges;
+  const double density = std::min(model.density(), model.mean_ceiling());
+  edges.reserve(
+      static_cast<Index>(1.25 * density * static_cast<double>(model.size() * (end - begin))));
   for_each_edge(model, begin, end, [&](Index row, Index column) {
-    entries.push_back({static_cast<NodeId>(row - begin), static_cast<NodeId>(column)});
-    ++degrees[row - begin];
+    edges.push_back({static_cast<NodeId>(row), static_cast<NodeId>(column)});
   });
+  for (const NodePair& edge : edges) {
+    ++degrees[edge.row - begin];
+  }
   std::vector<Index> next(end - begin);
   std::exclusive_scan(degrees, degrees + next.size(), next.begin(), Index{0});
-  Buffer<NodeId> columns(entries.size());
-  for (const Entry& entry : entries) {
-    columns[next[entry.row]++] = entry.column;
+  Buffer<NodeId> columns(edges.size());
+  for (const NodePair& edge : edges) {
+    columns[next[edge.row - begin]++] = edge.column;
   }
   for (Index row = 0; model.skips() && model.groups() > 1 && row < end - begin; ++row) {
     sort_distinct(columns.data() + next[row] - degrees[row], degrees[row]);

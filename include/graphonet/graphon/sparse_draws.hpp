@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <graphonet/graphon/edge_model.hpp>
 #include <graphonet/graphon/gaps.hpp>
 #include <span>
+#include <utility>
 
 // Draws edges in time proportional to their number. Between two groups of nodes, each pair is a
 // candidate with the groups' ceiling as its chance, and the draws jump from one candidate to the
@@ -16,85 +18,116 @@
 namespace graphonet::detail {
 
 /// Each tile holds from this many candidates to four times as many, on average.
-inline constexpr double tile_candidates = 24;
+inline constexpr double tile_candidates = 32;
 
-/// The candidates between groups a ≥ b, with a's members down the side and b's across the top.
+struct NodePair {
+  NodeId row;
+  NodeId column;
+};
+
+/// Keeps the candidates that become edges, at the front of `pairs`, and returns them.
+inline std::span<NodePair> thin(const EdgeModel& model, Key key, std::span<NodePair> pairs) {
+  for (const NodePair& pair : pairs) {
+    __builtin_prefetch(model.latents().data() + pair.column);
+  }
+  std::size_t kept = 0;
+  for (const NodePair pair : pairs) {
+    const NodeId high = std::max(pair.row, pair.column);
+    const NodeId low = std::min(pair.row, pair.column);
+    const double threshold =
+        (philox<1>(key.seed, high, low)[0] + 0.5) * 0x1p-32 * model.ceiling(0, 0);
+    pairs[kept] = pair;
+    kept += threshold < model.chance(high, low) ? 1 : 0;
+  }
+  return pairs.first(kept);
+}
+
+/// The candidates from some nodes of the group `own` to all of the group `other`.
 class Candidates {
  public:
-  Candidates(const EdgeModel& model, Index a, Index b)
-      : down_(model.members(a)),
-        across_(model.members(b)),
-        same_group_(a == b),
-        trials_(model.skip_key(a, b), model.ceiling(a, b)) {
+  /// The rows are the members of `own` from node `first` to node `last`.
+  Candidates(const EdgeModel& model, Index own, Index other, Index first, Index last)
+      : own_(model.members(own)),
+        other_(model.members(other)),
+        begin_(std::lower_bound(own_.begin(), own_.end(), first) - own_.begin()),
+        end_(std::lower_bound(own_.begin(), own_.end(), last) - own_.begin()),
+        order_(own - other),
+        trials_(model.skip_key(std::max(own, other), std::min(own, other)),
+                model.ceiling(own, other)) {
     constexpr int most_bits = 26;  // A place in a tile must be below `Trials::longest`.
-    while (bits_ < most_bits && std::ldexp(model.ceiling(a, b), 2 * bits_) < tile_candidates) {
+    for (double mean = model.ceiling(own, other); bits_ < most_bits && mean < tile_candidates;
+         mean *= 4) {
       ++bits_;
     }
   }
 
-  /// Calls `visit(row, column)` for the candidates whose row is from `first` to `last` and in a.
-  /// Within one group, that is those whose column is the lower node.
-  template <class Visit>
-  void by_rows_down(Index first, Index last, const Visit& visit) const {
-    const auto [begin, end] = ranks(down_, first, last);
-    for (Index down = begin >> bits_; begin < end && down << bits_ < end; ++down) {
-      const Index columns = same_group_ ? end : std::ssize(across_);
-      for (Index across = 0; across << bits_ < columns && (!same_group_ || across <= down);
-           ++across) {
-        walk(down, across, {begin, end}, {0, columns}, visit);
+  /// Calls `take(pairs)` on runs of candidates. Those of one row come in order of column.
+  template <class Take>
+  void for_each_run(const Take& take) const {
+    Queue queue;
+    for (Index down = begin_ >> bits_; begin_ < end_ && down << bits_ < end_; ++down) {
+      for (Index across = 0; across << bits_ < std::ssize(other_); ++across) {
+        const Index order = order_ != 0 ? order_ : down - across;
+        if (order >= 0) {
+          walk<false>(down, across, queue, take);
+        }
+        if (order <= 0) {
+          walk<true>(across, down, queue, take);
+        }
       }
     }
-  }
-
-  /// The same for rows in b. Within one group, that is those whose column is the higher node.
-  template <class Visit>
-  void by_rows_across(Index first, Index last, const Visit& visit) const {
-    const auto [begin, end] = ranks(across_, first, last);
-    const Index columns = std::ssize(down_);
-    for (Index across = begin >> bits_; begin < end && across << bits_ < end; ++across) {
-      for (Index down = same_group_ ? across : 0; down << bits_ < columns; ++down) {
-        walk(down, across, {0, columns}, {begin, end}, [&](Index i, Index j) { visit(j, i); });
-      }
-    }
+    flush(queue, take);
   }
 
  private:
-  struct Ranks {
-    Index begin;
-    Index end;
+  /// Ranks that wait to be looked up together, so that their cache misses overlap.
+  struct Queue {
+    std::array<NodePair, 512> pairs;
+    Index count = 0;
   };
 
-  static Ranks ranks(std::span<const NodeId> members, Index first, Index last) {
-    return {std::lower_bound(members.begin(), members.end(), first) - members.begin(),
-            std::lower_bound(members.begin(), members.end(), last) - members.begin()};
-  }
-
-  /// Visits one tile's candidates within the given ranks, in reading order.
-  template <class Visit>
-  void walk(Index down, Index across, Ranks rows, Ranks columns, const Visit& visit) const {
+  /// Queues the candidates of a tile on or below the diagonal, or their mirror images.
+  template <bool Mirrored, class Take>
+  void walk(Index down, Index across, Queue& queue, const Take& take) const {
     const Index side = Index{1} << bits_;
     const Index top = down * side;
     const Index left = across * side;
-    const Index places = std::min(side, rows.end - top) * side;
-    Index place = -1;
-    for (Index batch = 0;; ++batch) {
+    const Index places = std::min(side, (Mirrored ? std::ssize(other_) : end_) - top) * side;
+    for (Index place = -1, batch = 0; place < places; ++batch) {
       for (const double gap : trials_.gaps(down << 32 | across, batch)) {
         place += 1 + static_cast<Index>(gap);
         if (place >= places) {
-          return;
+          break;
         }
         const Index i = top + (place >> bits_);
         const Index j = left + (place & (side - 1));
-        if (i >= rows.begin && j >= columns.begin && j < columns.end && (!same_group_ || j < i)) {
-          visit(Index{down_[i]}, Index{across_[j]});
-        }
+        const Index row = Mirrored ? j : i;
+        const Index column = Mirrored ? i : j;
+        // Each is written, and only those that are wanted are counted: no branch to mispredict.
+        queue.pairs[queue.count] = {static_cast<NodeId>(row), static_cast<NodeId>(column)};
+        queue.count += Index{row >= begin_} & Index{row < end_} &
+                       Index{column < std::ssize(other_)} & Index{order_ != 0 || j < i};
+      }
+      if (queue.count + Trials::batch > std::ssize(queue.pairs)) {
+        flush(queue, take);
       }
     }
   }
 
-  std::span<const NodeId> down_;
-  std::span<const NodeId> across_;
-  bool same_group_;
+  template <class Take>
+  void flush(Queue& queue, const Take& take) const {
+    const std::span<NodePair> pairs(queue.pairs.data(), std::exchange(queue.count, 0));
+    for (NodePair& pair : pairs) {
+      pair = {own_[pair.row], other_[pair.column]};
+    }
+    take(pairs);
+  }
+
+  std::span<const NodeId> own_;
+  std::span<const NodeId> other_;
+  Index begin_;  // Ranks within `own_`.
+  Index end_;
+  Index order_;  // Positive below the diagonal, and 0 within one group.
   Trials trials_;
   int bits_ = 0;  // A tile's side is 2^bits.
 };
@@ -104,28 +137,15 @@ class Candidates {
 template <class Visit>
 void for_each_sparse_edge(const EdgeModel& model, Index first, Index last, const Visit& visit) {
   const Key key = model.pair_key();
-  const auto survives = [&](Index high, Index low) {
-    double chance = 0;
-    model.chances(high, low, 1, &chance);
-    return philox<1>(key.seed, high, low)[0] + 0.5 < chance / model.ceiling(0, 0) * 0x1p32;
-  };
-  const auto thin = [&](Index row, Index column) {
-    if (model.is_block_model() || survives(std::max(row, column), std::min(row, column))) {
-      visit(row, column);
+  const auto take = [&](std::span<NodePair> pairs) {
+    for (const NodePair& edge : model.is_block_model() ? pairs : thin(model, key, pairs)) {
+      visit(Index{edge.row}, Index{edge.column});
     }
   };
   for (Index own = 0; own < model.groups(); ++own) {
-    for (Index other = 0; other < model.groups(); ++other) {
-      if (model.ceiling(own, other) == 0 || model.members(own).empty() ||
-          model.members(other).empty()) {
-        continue;
-      }
-      const Candidates candidates(model, std::max(own, other), std::min(own, other));
-      if (own >= other) {
-        candidates.by_rows_down(first, last, thin);
-      }
-      if (own <= other) {
-        candidates.by_rows_across(first, last, thin);
+    for (Index other = 0; !model.members(own).empty() && other < model.groups(); ++other) {
+      if (model.ceiling(own, other) > 0 && !model.members(other).empty()) {
+        Candidates(model, own, other, first, last).for_each_run(take);
       }
     }
   }
@@ -134,7 +154,7 @@ void for_each_sparse_edge(const EdgeModel& model, Index first, Index last, const
 /// How many rows to draw at once, for the tiles that a range only partly uses to matter little.
 inline double sparse_band_rows(const EdgeModel& model) {
   const double side = std::sqrt(2 * tile_candidates / std::max(model.mean_ceiling(), 1e-30));
-  return 8 * side * static_cast<double>(model.groups());
+  return 16 * side * static_cast<double>(model.groups());
 }
 
 }  // namespace graphonet::detail

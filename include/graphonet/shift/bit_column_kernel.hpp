@@ -8,48 +8,40 @@
 // looks up an entry for each of a pack of rows. Without permutes, tables are in memory.
 namespace graphonet::detail {
 
-#if defined(__AVX2__)
-
-/// As many bits as choose a lane.
+/// Whether one instruction permutes a pack of `T` by a pack of indices.
 template <Real T>
-inline constexpr int column_field = std::countr_zero(static_cast<unsigned>(lanes<T>));
+inline constexpr bool has_permute =
+#if defined(__AVX512F__)
+    true;
+#elif defined(__AVX2__)
+    std::same_as<T, float>;
+#else
+    false;
+#endif
+
+/// The number of sources in one table.
+template <Real T>
+inline constexpr int column_field =
+    has_permute<T> ? std::countr_zero(static_cast<unsigned>(lanes<T>)) : 8;
 
 /// Lane r is the entry of `table` that the bits of words[r] from `shift` on name.
 template <Real T>
 [[gnu::always_inline]] inline Pack<T> look_up(const T* table, const std::uint32_t* words,
                                               int shift) {
-  using Words = Pack<std::uint32_t>;
 #if defined(__AVX512F__)
   // The masked forms, because g++ 12 warns of the undefined vector inside the plain ones.
   if constexpr (std::same_as<T, float>) {
     return _mm512_maskz_permutexvar_ps(0xFFFF, __m512i(load(words) >> shift), load(table));
   } else {
     const __m256i own = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words));
-    const auto wide = Words(_mm512_maskz_cvtepu32_epi64(0xFF, own));
+    const auto wide = Pack<std::uint64_t>(_mm512_maskz_cvtepu32_epi64(0xFF, own));
     return _mm512_maskz_permutexvar_pd(0xFF, __m512i(wide >> shift), load(table));
   }
-#else
+#elif defined(__AVX2__)
   if constexpr (std::same_as<T, float>) {
     return _mm256_permutevar8x32_ps(load(table), __m256i(load(words) >> shift));
-  } else {
-    // Doubles are permuted as pairs of floats: entry s is lanes 2s and 2s + 1.
-    const auto wide =
-        Words(_mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(words))));
-    const auto twice = Words(_mm256_moveldup_ps(__m256(wide)));
-    const Words lane = (twice >> shift << 1) | Words{0, 1, 0, 1, 0, 1, 0, 1};
-    return Pack<T>(_mm256_permutevar8x32_ps(__m256(load(table)), __m256i(lane)));
   }
 #endif
-}
-
-#else
-
-template <Real T>
-inline constexpr int column_field = 8;
-
-template <Real T>
-[[gnu::always_inline]] inline Pack<T> look_up(const T* table, const std::uint32_t* words,
-                                              int shift) {
   Pack<T> entries{};
 #pragma GCC unroll 8
   for (int lane = 0; lane < lanes<T>; ++lane) {
@@ -57,8 +49,6 @@ template <Real T>
   }
   return entries;
 }
-
-#endif
 
 template <Real T>
 [[gnu::noinline]] void multiply_bit_column(const BitProduct<T> p) {

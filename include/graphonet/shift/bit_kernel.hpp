@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstddef>
 #include <graphonet/shift/bit_column_kernel.hpp>
 #include <graphonet/shift/subset_sums.hpp>
 
@@ -25,13 +27,18 @@ inline constexpr auto table_start = [] {
   return start;
 }();
 
+/// How far apart entries lie: a power of two.
+template <int Packs>
+inline constexpr int entry_packs = Packs == 3 ? 4 : Packs;
+
 template <Real T, int Packs>
 [[gnu::noinline]] void tabulate_panel(const BitProduct<T>& p, const Tile<T, Packs> tile,
                                       Index panel, Pack<T>* tables) {
   for (int f = 0; f < field_count; ++f) {
 #pragma GCC unroll 4
     for (int j = 0; j < Packs; ++j) {
-      tabulate_subset_sums<Packs>(tables + table_start[f] * Packs + j, field_bits(f), [&](int bit) {
+      Pack<T>* const table = tables + table_start[f] * entry_packs<Packs> + j;
+      tabulate_subset_sums<entry_packs<Packs>>(table, field_bits(f), [&](int bit) {
         // No row names a source past the last, so any value may stand for it.
         const Index source = std::min(panel * word_bits + field_start[f] + bit, p.bits->cols() - 1);
         return tile.load(p.x + source * p.stride, j);
@@ -43,25 +50,26 @@ template <Real T, int Packs>
 template <Real T, int Packs>
 [[gnu::noinline]] void add_table_entries(const Pack<T>* tables, const std::uint32_t* words,
                                          Index rows, Pack<T>* sums) {
+  constexpr int entry_bits = std::countr_zero(sizeof(Pack<T>) * entry_packs<Packs>);
   for (Index row = 0; row < rows; ++row, sums += Packs) {
-    const std::size_t word = words[row];
     std::array<Pack<T>, Packs> sum;
-#pragma GCC unroll 4
-    for (int j = 0; j < Packs; ++j) {
-      sum[j] = sums[j];
-    }
 #pragma GCC unroll 8
     for (int f = 0; f < field_count; ++f) {
-      const std::size_t subset = word >> field_start[f] & ((1U << field_bits(f)) - 1);
-      const Pack<T>* const entry = tables + table_start[f] * Packs + subset * Packs;
+      // A rotation and a mask give the entry's place in bytes. Any more arithmetic than that, and
+      // the processor cannot issue the additions as fast as it could load for them.
+      const std::uint32_t offset = std::rotr(words[row], field_start[f] - entry_bits) &
+                                   ((1U << field_bits(f)) - 1) << entry_bits;
+      const auto* const entry =
+          reinterpret_cast<const Pack<T>*>(reinterpret_cast<const std::byte*>(tables) + offset);
 #pragma GCC unroll 4
       for (int j = 0; j < Packs; ++j) {
-        sum[j] += entry[j];
+        const Pack<T> added = entry[table_start[f] * entry_packs<Packs> + j];
+        sum[j] = f == 0 ? added : sum[j] + added;
       }
     }
 #pragma GCC unroll 4
     for (int j = 0; j < Packs; ++j) {
-      sums[j] = sum[j];
+      sums[j] += sum[j];
     }
   }
 }
@@ -69,7 +77,7 @@ template <Real T, int Packs>
 template <Real T, int Packs>
 [[gnu::noinline]] void multiply_bit_tile(const BitProduct<T> p, const Tile<T, Packs> tile) {
   const Index rows = p.end - p.begin;
-  alignas(64) std::array<Pack<T>, Index{table_start.back()} * Packs> tables;
+  alignas(64) std::array<Pack<T>, Index{table_start.back()} * entry_packs<Packs>> tables;
   alignas(64) std::array<Pack<T>, bit_block_rows * Packs> sums;
   std::fill_n(sums.begin(), rows * Packs, Pack<T>{});
   for (Index panel = 0; panel < p.bits->panels(); ++panel) {
