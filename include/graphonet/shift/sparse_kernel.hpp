@@ -65,6 +65,9 @@ void gather_column(const SparseProduct<T>& p, Index begin, Index end) {
 /// Rows `begin` to `end` of `product`, `width` columns wide, on the calling thread.
 template <Real T>
 void gather_rows(const SparseProduct<T>& product, Index width, Index begin, Index end) {
+  if (begin == end) {
+    return;  // An empty signal's pointer is null, and must not be moved.
+  }
   if (width == 1) {
     gather_column(product, begin, end);
     return;
