@@ -12,8 +12,8 @@ namespace graphonet::test {
 /// `expected`. Infinite if the shapes differ or an entry is not finite.
 template <class A, class B>
 double distance(const A& actual, const B& expected) {
-  const Matrix<double> a = actual.template cast<double>();
-  const Matrix<double> b = expected.template cast<double>();
+  const Matrix<double>& a = actual.template cast<double>();
+  const Matrix<double>& b = expected.template cast<double>();
   if (a.rows() != b.rows() || a.cols() != b.cols() || !a.allFinite() || !b.allFinite()) {
     return std::numeric_limits<double>::infinity();
   }

@@ -42,6 +42,13 @@ struct BlockProduct {
 inline constexpr int product_packs = pack_bytes == 64 ? 4 : 2;
 
 template <Real T, int Packs>
+[[gnu::always_inline]] inline Pack<T> starting_sum(const BlockProduct<T>& p,
+                                                   const Tile<T, Packs>& tile, Index row,
+                                                   int pack) {
+  return p.start ? tile.load(p.start + row * p.start_row, pack) : Pack<T>{};
+}
+
+template <Real T, int Packs>
 [[gnu::noinline]] void multiply_tile(const BlockProduct<T> p, const Tile<T, Packs> tile) {
   constexpr int height = 2 * Packs <= product_packs ? 8 : 6;
   for (Index top = 0; top < p.rows; top += height) {
@@ -54,7 +61,7 @@ template <Real T, int Packs>
       a[i] = p.a + row * p.a_row;
 #pragma GCC unroll 4
       for (int j = 0; j < Packs; ++j) {
-        sums[i][j] = p.start ? tile.load(p.start + row * p.start_row, j) : Pack<T>{};
+        sums[i][j] = starting_sum(p, tile, row, j);
       }
     }
     for (Index k = 0; k < p.depth; ++k) {

@@ -66,10 +66,11 @@ inline constexpr ShiftTable<T> shift_table = [] {
       return static_cast<T>(Self(s)->loop_weight(node));
     };
   }
-  if constexpr (requires(const S& s) { s.template to_graph<T>(); }) {
-    table.to_graph = [](const void* s) { return Self(s)->template to_graph<T>(); };
-  } else if constexpr (requires(const S& s) { s.to_graph(); }) {
+  if constexpr (requires(const S& s) { s.to_graph(); }) {
     table.to_graph = [](const void* s) { return Self(s)->to_graph().template cast<T>(); };
+  }
+  if constexpr (requires(const S& s) { s.template to_graph<T>(); }) {  // Spares the cast.
+    table.to_graph = [](const void* s) { return Self(s)->template to_graph<T>(); };
   }
   if constexpr (requires(const S& s) { ShiftAccess::first_node(s); }) {
     table.first_node = [](const void* s) -> Index { return ShiftAccess::first_node(*Self(s)); };

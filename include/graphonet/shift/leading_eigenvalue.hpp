@@ -66,7 +66,8 @@ LeadingEigenvalue lanczos_radius(const AnyShift<T>& shift, Matrix<T> current, do
     const double scale = std::abs(diagonal.back()) + off.back();
     off.push_back(next.template cast<double>().norm());
     const bool exhausted = off.back() <= tolerance * scale;
-    if (++result.iterations % between_checks == 0 || exhausted ||
+    ++result.iterations;
+    if (result.iterations % between_checks == 0 || exhausted ||
         result.iterations == max_iterations) {
       const double value = tridiagonal_radius(diagonal, off, result.value);
       result.converged = exhausted || value - result.value <= tolerance * value;
@@ -84,7 +85,8 @@ LeadingEigenvalue perron_root(const AnyShift<T>& shift, Matrix<T> current, doubl
                               Index max_iterations) {
   Matrix<T> next(shift.size(), 1);
   LeadingEigenvalue result;
-  while (!result.converged && result.iterations++ < max_iterations) {
+  while (!result.converged && result.iterations < max_iterations) {
+    ++result.iterations;
     shift.apply(const_view(current), view(next));
     result.value = next.template cast<double>().norm();
     const auto value = static_cast<T>(result.value);
@@ -94,7 +96,6 @@ LeadingEigenvalue perron_root(const AnyShift<T>& shift, Matrix<T> current, doubl
     result.converged = (next - value * current).template cast<double>().norm() <= tolerance * value;
     current = (next / value + current / 4).normalized();
   }
-  result.iterations = std::min(result.iterations, max_iterations);
   return result;
 }
 
