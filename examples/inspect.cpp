@@ -1,0 +1,105 @@
+// Says what a graph's file holds, and saves it in another format.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <graphonet/graph/components.hpp>
+#include <graphonet/io/read.hpp>
+#include <string>
+#include <support/program.hpp>
+#include <support/read_flags.hpp>
+#include <vector>
+
+namespace {
+
+using namespace graphonet;
+using namespace graphonet::examples;
+
+struct Totals {
+  double weight = 0;
+  Index loops = 0;
+  Index most_neighbors = 0;
+  Index isolated = 0;
+};
+
+Totals total(const Graph<double>& graph) {
+  Totals totals;
+  std::vector<bool> touched(graph.size());
+  for (Index node = 0; node < graph.size(); ++node) {
+    for (const Index neighbor : graph.neighbors(node)) {
+      touched[node] = touched[neighbor] = true;
+      totals.loops += neighbor == node ? 1 : 0;
+    }
+    for (const double weight : graph.weights(node)) {
+      totals.weight += weight;
+    }
+    totals.most_neighbors = std::max(totals.most_neighbors, std::ssize(graph.neighbors(node)));
+  }
+  totals.isolated = std::count(touched.begin(), touched.end(), false);
+  return totals;
+}
+
+void report(const Program& program, const Dataset<double>& data) {
+  const Graph<double>& graph = data.graph;
+  const Totals totals = total(graph);
+  const std::vector<Index> sizes = connected_components(graph).sizes;
+  const Results results = program.results();
+  Table table({"property", "value"});
+  const auto add = [&](std::string key, const auto& value) {
+    results[key] = value;
+    std::replace(key.begin(), key.end(), '_', ' ');
+    table.add({key, fmt::format("{}", value)});
+  };
+  add("nodes", graph.size());
+  add("entries", graph.entries());
+  add("weight_sum", totals.weight);
+  add("symmetric", graph.is_symmetric());
+  add("loops", totals.loops);
+  add("most_in_neighbors", totals.most_neighbors);
+  add("isolated_nodes", totals.isolated);
+  add("components", sizes.size());
+  add("largest_component", sizes.empty() ? 0 : *std::max_element(sizes.begin(), sizes.end()));
+  if (graph.size() > 0) {
+    add("first_id", data.ids[0]);
+    add("last_id", data.ids[graph.size() - 1]);
+  }
+  add("features", data.features.cols());
+  add("classes", data.labels.class_names.size());
+  add("targets", data.labels.targets.cols());
+  add("labeled_nodes", data.labels.labeled_nodes().size());
+  add("splits", data.splits.size());
+  results["notes"] = data.notes;
+  program.print(table);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Program program("inspect", "Says what a graph's file holds, in any format.");
+  program.with_json();
+  std::filesystem::path file;
+  std::filesystem::path output;
+  bool undirected = false;
+  program.option("FILE", file, "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
+      .required();
+  program.flag("--undirected", undirected, "Add each missing reverse edge");
+  program.option("--output", output, "Save the graph: Matrix Market for .mtx, else an edge list");
+  const ReadFlags flags(program);
+  return program.run(argc, argv, [&] {
+    Dataset<double> data = read_dataset<double>(file, flags.options());
+    if (undirected) {
+      data.graph = with_reverse_edges(data.graph);
+    }
+    if (output.extension() == ".npy" || output.extension() == ".npz") {
+      throw Error("--output writes text; name a .mtx, .tsv or .txt file");
+    }
+    if (output.extension() == ".mtx") {
+      write_matrix_market(output, data.graph);
+    } else if (!output.empty()) {
+      write_edge_list(output, data.graph, data.ids);
+    }
+    show_notes(data.notes);
+    report(program, data);
+  });
+}

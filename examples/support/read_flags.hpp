@@ -1,0 +1,103 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <graphonet/io/dataset.hpp>
+#include <optional>
+#include <string>
+#include <support/program.hpp>
+#include <vector>
+
+namespace graphonet::examples {
+
+/// A flag for each option that a reader's error or note may name, such as `--first-id` for
+/// `first_id`. Those of a feature or label table start with `--feature-` or `--label-`.
+///
+///     const ReadFlags flags(program);
+///     ...
+///     const Dataset data = read_dataset(path, flags.options());
+///     show_notes(data.notes);
+class ReadFlags {
+ public:
+  /// Offers the flags, `--features` and `--labels` among them.
+  explicit ReadFlags(Program& program) : program_(program) {
+    program.option("--features", options_.features, "A table or matrix of node features");
+    program.option("--labels", options_.labels, "A table or matrix of node labels");
+    program.option("--nodes", nodes_, "The number of nodes, isolated ones included").at_least(0);
+    program.option("--first-id", first_id_, "The nodes' ids count up from this").at_least(0);
+    ask("--regression", regression_, "Whether whole-number labels are real targets");
+    program.option("--separator", separator_, "What stands between fields in text files");
+    ask("--decimal-comma", decimal_comma_, "Whether 1,5 is one and a half");
+    program.flag("--text-ids", text_ids_, "Take every id as text");
+    offer("--", edges_, "the graph's file");
+    offer("--feature-", features_, "the features");
+    offer("--label-", labels_, "the labels");
+    ask("--feature-id-column", features_.id_column, "Whether the features start with ids");
+    ask("--label-id-column", labels_.id_column, "Whether the labels start with ids");
+  }
+  ReadFlags(const ReadFlags&) = delete;
+  ReadFlags& operator=(const ReadFlags&) = delete;
+
+  /// What the user gave. Call it inside `Program::run`.
+  ReadOptions options() const {
+    ReadOptions options = options_;
+    options.nodes = program_.given("--nodes") ? std::optional(nodes_) : std::nullopt;
+    options.first_id = program_.given("--first-id") ? std::optional(first_id_) : std::nullopt;
+    options.regression = answer(regression_);
+    options.edge_table = table(edges_);
+    options.feature_table = table(features_);
+    options.label_table = table(labels_);
+    return options;
+  }
+
+ private:
+  struct TableFlags {
+    std::string header;
+    std::string id_column;
+    std::vector<Index> columns;
+  };
+
+  static std::optional<bool> answer(const std::string& word) {
+    return word.empty() ? std::nullopt : std::optional(word == "yes");
+  }
+
+  void ask(const std::string& name, std::string& word, const std::string& help) {
+    program_.option(name, word, help).choices({"yes", "no"});
+  }
+
+  void offer(const std::string& prefix, TableFlags& flags, const std::string& what) {
+    ask(prefix + "header", flags.header, "Whether a header names the columns of " + what);
+    program_.option(prefix + "columns", flags.columns, "The columns to read, from 0, of " + what);
+  }
+
+  TableOptions table(const TableFlags& flags) const {
+    return {.separator = separator_,
+            .header = answer(flags.header),
+            .decimal_comma = answer(decimal_comma_),
+            .id_column = answer(flags.id_column),
+            .text_ids = text_ids_,
+            .columns = flags.columns};
+  }
+
+  Program& program_;
+  ReadOptions options_;
+  Index nodes_ = 0;
+  Index first_id_ = 0;
+  std::string regression_;
+  std::string separator_;
+  std::string decimal_comma_;
+  bool text_ids_ = false;
+  TableFlags edges_;
+  TableFlags features_;
+  TableFlags labels_;
+};
+
+/// Prints what a reader assumed or left out, on standard error.
+inline void show_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    fmt::print(stderr, "note: {}\n", note);
+  }
+}
+
+}  // namespace graphonet::examples
