@@ -62,6 +62,7 @@ void run_gnuplot(const std::string& script, const std::filesystem::path& output)
       posix_spawnp(&child, name.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
+    unlink(output.c_str());  // It was opened, and is empty.
     throw std::system_error(failure, std::generic_category(),
                             "cannot run gnuplot to draw " + output.string());
   }

@@ -28,9 +28,25 @@ void complain(const std::string& program, std::string message) {
   fmt::print(stderr, "{}: {}\n", program, message);
 }
 
+/// Tries every plot before it throws, so that all the CSV files are there even without gnuplot.
+void save_all(const std::vector<std::pair<std::string, Plot>>& plots,
+              const std::filesystem::path& folder) {
+  std::exception_ptr failure;
+  for (const auto& [name, plot] : plots) {
+    try {
+      save(plot, folder / name);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
 }  // namespace
 
-Argument Argument::required() { return Argument(option_->required()->default_str("")); }
+Argument Argument::required() { return Argument(option_->required()); }
 
 Argument Argument::choices(const std::vector<std::string>& words) {
   return Argument(option_->check(CLI::IsMember(words)));
@@ -77,9 +93,11 @@ template <class T>
 Argument Program::option(const std::string& name, T& value, const std::string& help) {
   CLI::Option* const option = state_->app.add_option(name, value, help);
   if constexpr (std::same_as<T, std::filesystem::path>) {
-    option->type_name("PATH")->default_str(value.string());
-  } else if (value != T{}) {
-    option->capture_default_str();
+    option->type_name("PATH");
+  }
+  if (value != T{}) {
+    const std::string usual = option->capture_default_str()->get_default_str();
+    option->default_str("")->description(fmt::format("{} (default: {})", help, usual));
   }
   if (option->get_items_expected_max() > 1) {
     option->delimiter(',');
@@ -145,9 +163,7 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw std::runtime_error("cannot write to standard output");
     }
-    for (const auto& [name, plot] : state.plots) {
-      save(plot, state.out / name);
-    }
+    save_all(state.plots, state.out);
     return 0;
   } catch (const CLI::CallForHelp&) {
     state.json = false;
