@@ -1,3 +1,4 @@
+#include <analysis/small_graphs.hpp>
 #include <cmath>
 #include <graphonet/analysis/mixing.hpp>
 #include <graphonet/analysis/smoothness.hpp>
@@ -6,14 +7,6 @@
 #include <vector>
 
 namespace graphonet::test::smoothness_tests {
-
-Graph<double> path(Index nodes) {
-  std::vector<Edge> edges;
-  for (Index node = 1; node < nodes; ++node) {
-    edges.push_back({node - 1, node});
-  }
-  return with_loops(from_edges<double>(nodes, edges, {.undirected = true}));
-}
 
 /// A 40-row matrix with the given singular values.
 Matrix<double> with_singular_values(const Vector<double>& sigma) {
@@ -27,7 +20,7 @@ Matrix<double> with_singular_values(const Vector<double>& sigma) {
 
 TEST_CASE("the measures of a small signal match their definitions") {
   const Matrix<double> x{{1, 0}, {0, 2}, {0, 2}};
-  const Smoothness s = measure_smoothness(path(3), x);
+  const Smoothness s = measure_smoothness(looped_path(3), x);
   CHECK_THAT(s.norm, near(3, 1e-15));
   CHECK_THAT(s.mu, near(std::sqrt(10.0 / 3), 1e-15));
   CHECK_THAT(s.relative_mu, near(std::sqrt(10.0 / 27), 1e-15));
@@ -36,7 +29,8 @@ TEST_CASE("the measures of a small signal match their definitions") {
   CHECK_THAT(s.numerical_rank, near(9.0 / 8, 1e-14));
   const double p = 1 / (1 + std::sqrt(8.0));
   CHECK_THAT(s.effective_rank, near(std::pow(p, -p) * std::pow(1 - p, p - 1), 1e-14));
-  const Matrix<double> laplacian = dense(normalize(path(3), Normalization::normalized_laplacian));
+  const Matrix<double> laplacian =
+      dense(normalize(looped_path(3), Normalization::normalized_laplacian));
   const double quadratic = x.cwiseProduct(laplacian * x).sum();
   CHECK_THAT(s.rayleigh_quotient, near(quadratic / 9, 1e-15));
   CHECK_THAT(s.normalized_dirichlet_energy.value(), near(2 * quadratic / 3, 1e-14));
@@ -44,10 +38,10 @@ TEST_CASE("the measures of a small signal match their definitions") {
   CHECK(mu(x) == s.mu);
   CHECK(relative_mu(x) == s.relative_mu);
   CHECK(rounding_floor(x) == s.rounding_floor);
-  CHECK(dirichlet_energy(path(3), x).root == s.dirichlet_energy.root);
-  CHECK(normalized_dirichlet_energy(path(3), x).root == s.normalized_dirichlet_energy.root);
-  CHECK(rayleigh_quotient(path(3), x) == s.rayleigh_quotient);
-  CHECK(cosine_distance(path(3), x) == s.cosine_distance);
+  CHECK(dirichlet_energy(looped_path(3), x).root == s.dirichlet_energy.root);
+  CHECK(normalized_dirichlet_energy(looped_path(3), x).root == s.normalized_dirichlet_energy.root);
+  CHECK(rayleigh_quotient(looped_path(3), x) == s.rayleigh_quotient);
+  CHECK(cosine_distance(looped_path(3), x) == s.cosine_distance);
   CHECK_THAT(numerical_rank(x), near(s.numerical_rank, 1e-14));
   CHECK(effective_rank(x) == s.effective_rank);
 }
@@ -62,9 +56,9 @@ TEST_CASE("the measures take any Eigen matrix") {
 
 TEST_CASE("the measures neither underflow nor overflow") {
   const Matrix<double> x = random_matrix(6, 3, 1);
-  const Smoothness plain = measure_smoothness(path(6), x);
+  const Smoothness plain = measure_smoothness(looped_path(6), x);
   for (const double scale : {1e-300, 1e-170, 1e170, 1e300}) {
-    const Smoothness s = measure_smoothness(path(6), Matrix<double>(x * scale));
+    const Smoothness s = measure_smoothness(looped_path(6), Matrix<double>(x * scale));
     CHECK_THAT(s.mu / scale, near(plain.mu, 1e-14));
     CHECK_THAT(s.relative_mu, near(plain.relative_mu, 1e-14));
     CHECK_THAT(s.dirichlet_energy.log10() - 2 * std::log10(scale),
@@ -76,17 +70,19 @@ TEST_CASE("the measures neither underflow nor overflow") {
   CHECK_THAT(mu(Matrix<float>((x * 1e-30).cast<float>())) * 1e30, near(plain.mu, 1e-6));
   const Matrix<double> faint{{1, 1e-200}, {1, -1e-200}};
   CHECK_THAT(mu(faint) * 1e200, near(std::sqrt(2.0), 1e-15));
-  CHECK_THAT(dirichlet_energy(path(2), faint).root * 1e200, near(2, 1e-15));
-  CHECK_THAT(cosine_distance(path(2), Matrix<double>{{1, 0}, {1, 1e-12}}), near(5e-25, 1e-35));
+  CHECK_THAT(dirichlet_energy(looped_path(2), faint).root * 1e200, near(2, 1e-15));
+  CHECK_THAT(cosine_distance(looped_path(2), Matrix<double>{{1, 0}, {1, 1e-12}}),
+             near(5e-25, 1e-35));
 }
 
 TEST_CASE("consensus and zero have exact measures") {
   const Matrix<double> same = random_matrix(1, 4, 2).replicate(7, 1);
-  const Smoothness s = measure_smoothness(path(7), same);
+  const Smoothness s = measure_smoothness(looped_path(7), same);
   CHECK(s.mu == 0);
   CHECK(s.dirichlet_energy.value() == 0);
   CHECK(s.effective_rank == 1);
-  const Smoothness zero = measure_smoothness(path(7), Matrix<double>(Matrix<double>::Zero(7, 2)));
+  const Smoothness zero =
+      measure_smoothness(looped_path(7), Matrix<double>(Matrix<double>::Zero(7, 2)));
   CHECK(zero.relative_mu + zero.cosine_distance + zero.numerical_rank + zero.effective_rank == 0);
   CHECK(zero.rounding_floor == 1);
 }
@@ -115,7 +111,7 @@ TEST_CASE("the projection has orthonormal rows orthogonal to 1") {
 
 TEST_CASE("the fit finds the walk's rate, and stops where rounding takes over") {
   for (const Index nodes : {4, 24}) {
-    const Graph<double> graph = path(nodes);
+    const Graph<double> graph = looped_path(nodes);
     const AnyShift<float> walk(normalize(graph, Normalization::random_walk));
     Matrix<float> x = Vector<float>::LinSpaced(nodes, 1, 3);
     std::vector<Smoothness> layers;
@@ -150,7 +146,7 @@ TEST_CASE("the fit tells shrinking from smoothing, and stops at underflow") {
 TEST_CASE("the measures refuse what they cannot measure") {
   CHECK_THROWS_WITH(mu(Matrix<double>(0, 3)), says("0 x 3") && says("empty"));
   CHECK_THROWS_WITH(mu(Matrix<double>{{1, NAN}}), says("column 1") && says("finite"));
-  CHECK_THROWS_WITH(dirichlet_energy(path(3), random_matrix(4, 1, 1)), says("4 rows"));
+  CHECK_THROWS_WITH(dirichlet_energy(looped_path(3), random_matrix(4, 1, 1)), says("4 rows"));
   CHECK_THROWS_WITH(dirichlet_energy(from_edges<double>(2, {{0, 1, -2}}), random_matrix(2, 1, 1)),
                     says("weight -2"));
   CHECK_THROWS_WITH(restrict_to_disagreement(random_matrix(2, 3, 1)), says("square"));

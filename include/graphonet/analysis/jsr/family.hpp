@@ -46,7 +46,8 @@ struct Family {
 inline double spectral_norm_above(const Square& matrix) {
   const Square gram = matrix.transpose() * matrix;
   const double largest = std::max(0.0, symmetric_eigen(gram, false).values.maxCoeff());
-  return std::sqrt(largest) * (1 + 4 * rounding(matrix.size()));
+  constexpr double underflow = 1e-150;
+  return std::sqrt(largest) * (1 + 4 * rounding(matrix.size())) + underflow;
 }
 
 /// A matrix as e^log_norm · `unit`, so that a product of any length stays in range.
@@ -71,12 +72,16 @@ struct Product {
   [[nodiscard]] Product squared() const { return normalized(unit * unit, 2 * log_norm); }
 };
 
-inline Product multiply(const Family& family, const Word& word) {
-  Product product = Product::identity(family.size());
+/// `product` times the matrices of `word`.
+inline Product multiply(const Family& family, const Word& word, Product product) {
   for (const Index letter : word) {
     product = product.times(family.matrices[letter]);
   }
   return product;
+}
+
+inline Product multiply(const Family& family, const Word& word) {
+  return multiply(family, word, Product::identity(family.size()));
 }
 
 /// Words that share their beginnings. A word is a number, and `empty` is the one of no letters.
