@@ -134,7 +134,9 @@ Drawing draw(const BarChart& chart) {
     curves.add(points, fmt::format("using 1:2:({}) with boxes fs solid {} title {}", 0.9 * width,
                                    colour(s), gnuplot_string(bars.name)));
     if (!bars.spread.empty()) {
-      curves.add(points, "using 1:2:3:4 with yerrorbars pt 0 lc rgb 'black' notitle");
+      curves.add(points,
+                 "using 1:3:(0):($4-$3) with vectors heads size screen 0.005,90 "
+                 "lc rgb 'black' notitle");
     }
   }
   std::string script = set_axis('y', chart.y) + (chart.y.log ? "" : "set yrange [*<0:0<*]\n");
@@ -182,7 +184,7 @@ void save(const Plot& plot, const std::filesystem::path& stem) {
                           "set terminal svg size 720,440 font 'sans-serif,13' noenhanced "
                           "background 'white'\n"
                           "set grid lc rgb '#cccccc'\nset tics nomirror\nset border 3\n"
-                          "set key below Left reverse\nset title {}\n{}",
+                          "set key below Left reverse height 1\nset title {}\n{}",
                           gnuplot_string(title), drawing.script),
               stem.string() + ".svg");
 }
