@@ -53,7 +53,7 @@ function(graphonet_test_suite name)
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(REMOVE_ITEM folders support consumer)
+list(REMOVE_ITEM folders support consumer portability)
 if(NOT TARGET graphonet::mpi)
   list(REMOVE_ITEM folders mpi)
 endif()
