@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace graphonet {
+
+/// Names and values, as text, of whatever shapes a training run. A run is resumed only under equal
+/// settings. A loss, optimiser, schedule or source adds its own through a member `settings()`.
+using Settings = std::map<std::string, std::string>;
+
+namespace detail {
+
+/// The shortest text that reads back as `value`.
+inline std::string exact_text(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+/// A short stand-in for many numbers, which differs if they do.
+template <class Numbers>
+std::string digest(const Numbers& numbers) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const auto number : numbers) {
+    hash = (hash ^ std::bit_cast<std::uint64_t>(static_cast<double>(number))) * 0x100000001B3;
+    hash ^= hash >> 32;
+  }
+  return std::to_string(std::size(numbers)) + " values, digest " + std::to_string(hash);
+}
+
+/// The settings of `part`, if it tells any.
+template <class Part>
+Settings settings_of(const Part& part) {
+  if constexpr (requires { part.settings(); }) {
+    return part.settings();
+  } else {
+    return {};
+  }
+}
+
+}  // namespace detail
+}  // namespace graphonet

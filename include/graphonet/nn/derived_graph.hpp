@@ -1,0 +1,221 @@
+#pragma once
+
+#include <algorithm>
+#include <graphonet/nn/convention.hpp>
+#include <graphonet/shift/any_shift.hpp>
+#include <numeric>
+#include <optional>
+
+namespace graphonet::detail {
+
+/// An operator under one convention. Where the operator has compressed rows, they are rewritten.
+/// Otherwise it is wrapped as diag(a) + diag(l)·S·diag(r), so a bit-packed or partitioned graph is
+/// never expanded. Deriving again reuses the memory.
+template <Real T>
+class DerivedGraph {
+ public:
+  explicit DerivedGraph(const Convention& convention) : convention_(convention) {}
+
+  const Convention& convention() const { return convention_; }
+
+  /// Forgets all that was derived. `source` must outlive its use here.
+  void reset(const AnyShift<T>& source) {
+    source_ = &source;
+    has_edges_ = has_reverse_ = has_factors_ = false;
+  }
+
+  /// y = S′·x or S′ᵀ·x.
+  void apply(const ConstView<T>& x, View<T> y, bool transposed) {
+    if (convention_ == Convention{}) {
+      apply_source(x, y, transposed);
+    } else if (wraps()) {
+      apply_wrapped(x, y, transposed);
+    } else {
+      multiply_sparse(transposed ? reverse_edges() : edges(), x, y);
+      if (is_laplacian()) {
+        y += diagonal_view().asDiagonal() * x;
+      }
+    }
+  }
+
+  /// The entries of S′, less the diagonal D or I of a Laplacian.
+  const Csr<T>& edges() {
+    const auto stored = ShiftAccess::table(*source_).rows;
+    if (convention_ == Convention{} && stored != nullptr) {
+      return stored(object());
+    }
+    if (!has_edges_) {
+      if (stored != nullptr) {
+        rewrite(stored(object()));
+      } else {
+        const Graph<T> listed = source_->to_graph();
+        rewrite(rows(listed));
+      }
+      has_edges_ = true;
+    }
+    return edges_;
+  }
+
+  /// The transpose of `edges()`.
+  const Csr<T>& reverse_edges() {
+    if (!has_reverse_) {
+      const Csr<T>& own = edges();
+      transpose(own, own.rows(), reverse_);
+      std::int64_t* const next = room(cursor_, own.rows());
+      std::copy_n(reverse_.offsets.data(), own.rows(), next);
+      std::int64_t* const origin = room(origin_, own.entries());
+      own.for_each([&](Index, Index entry) { origin[next[own.columns[entry]]++] = entry; });
+      has_reverse_ = true;
+    }
+    return reverse_;
+  }
+
+  /// For each entry of `reverse_edges()`, its place in `edges()`.
+  const std::int64_t* reverse_origin() {
+    reverse_edges();
+    return origin_.data();
+  }
+
+ private:
+  using Factors = Eigen::Map<const Vector<T>>;
+
+  const void* object() const { return ShiftAccess::object(*source_).get(); }
+  Factors diagonal_view() const { return {diagonal_.data(), source_->size()}; }
+
+  bool is_laplacian() const {
+    return convention_.normalization == Normalization::laplacian ||
+           convention_.normalization == Normalization::normalized_laplacian;
+  }
+
+  bool wraps() const {
+    const ShiftTable<T>& table = ShiftAccess::table(*source_);
+    return table.rows == nullptr && !convention_.unweighted &&
+           (table.loop_weight != nullptr || convention_.loops == SelfLoops::as_given);
+  }
+
+  void apply_source(const ConstView<T>& x, const View<T>& y, bool transposed) const {
+    transposed ? source_->apply_transposed(x, y) : source_->apply(x, y);
+  }
+
+  struct NodeFactors {
+    double diagonal = 0;
+    double left = 1;
+    double right = 1;
+  };
+
+  NodeFactors factors_of(double degree, Index node) const {
+    switch (convention_.normalization) {
+      case Normalization::random_walk: {
+        const double inverse = degree_factor(DegreeScaling::random_walk, degree, node);
+        return convention_.out_degree ? NodeFactors{0, 1, inverse} : NodeFactors{0, inverse, 1};
+      }
+      case Normalization::symmetric:
+      case Normalization::normalized_laplacian: {
+        const double root = degree_factor(DegreeScaling::symmetric, degree, node);
+        return is_laplacian() ? NodeFactors{1, -root, root} : NodeFactors{0, root, root};
+      }
+      case Normalization::laplacian:
+        return {degree, -1, 1};
+      default:
+        return {};
+    }
+  }
+
+  void set_factors(Index node, const NodeFactors& factors) {
+    diagonal_[node] = static_cast<T>(factors.diagonal);
+    left_[node] = static_cast<T>(factors.left);
+    right_[node] = static_cast<T>(factors.right);
+  }
+
+  void rewrite(const Csr<T>& given) {
+    const Index n = given.rows();
+    const auto loop = static_cast<T>(convention_.loop_weight);
+    const LoopEdit edit = convention_.loops == SelfLoops::added     ? LoopEdit::add_missing
+                          : convention_.loops == SelfLoops::removed ? LoopEdit::remove
+                                                                    : LoopEdit::none;
+    if (convention_.unweighted) {
+      reverse_ = given;
+      std::fill(reverse_.weights.begin(), reverse_.weights.end(), T{1});
+    }
+    edit_loops(convention_.unweighted ? reverse_ : given, edit, edges_, loop);
+    if (convention_.normalization == Normalization::none) {
+      return;
+    }
+    double* const degree = room(degrees_, n);
+    std::fill_n(degree, n, 0.0);
+    edges_.for_each([&](Index row, Index entry) {
+      degree[convention_.out_degree ? edges_.columns[entry] : row] += edges_.weights[entry];
+    });
+    make_room(n);
+    for (Index node = 0; node < n; ++node) {
+      set_factors(node, factors_of(degree[node], node));
+    }
+    edges_.for_each([&](Index row, Index entry) {
+      edges_.weights[entry] *= left_[row] * right_[edges_.columns[entry]];
+    });
+    has_factors_ = false;
+  }
+
+  void make_room(Index n) {
+    room(diagonal_, n);
+    room(left_, n);
+    room(right_, n);
+  }
+
+  double loop_change(Index node) const {
+    if (convention_.loops == SelfLoops::as_given) {
+      return 0;
+    }
+    const double own = ShiftAccess::table(*source_).loop_weight(object(), node);
+    if (convention_.loops == SelfLoops::removed) {
+      return -own;
+    }
+    return own == 0 ? convention_.loop_weight : 0;
+  }
+
+  void derive_factors() {
+    const Index n = source_->size();
+    View<T> ones = room(scaled_, 2 * n, 1);
+    ones.setOnes();
+    const View<T> degree(ones.data() + n, n, 1);
+    apply_source({ones.data(), n, 1}, degree, convention_.out_degree);
+    make_room(n);
+    for (Index node = 0; node < n; ++node) {
+      const double change = loop_change(node);
+      NodeFactors factors = factors_of(degree(node) + change, node);
+      factors.diagonal += factors.left * change * factors.right;
+      set_factors(node, factors);
+    }
+    has_factors_ = true;
+  }
+
+  void apply_wrapped(const ConstView<T>& x, View<T> y, bool transposed) {
+    if (!has_factors_) {
+      derive_factors();
+    }
+    const Index n = x.rows();
+    const Factors before((transposed ? left_ : right_).data(), n);
+    const Factors after((transposed ? right_ : left_).data(), n);
+    View<T> scaled = room(scaled_, n, x.cols());
+    scaled = before.asDiagonal() * x;
+    apply_source(const_view(scaled), y, transposed);
+    y = after.asDiagonal() * y + diagonal_view().asDiagonal() * x;
+  }
+
+  Convention convention_;
+  const AnyShift<T>* source_ = nullptr;
+  bool has_edges_ = false;
+  bool has_reverse_ = false;
+  bool has_factors_ = false;
+  Csr<T> edges_;
+  Csr<T> reverse_;
+  Buffer<std::int64_t> origin_;
+  Buffer<std::int64_t> cursor_;
+  Buffer<double> degrees_;
+  Buffer<T> diagonal_;
+  Buffer<T> left_;
+  Buffer<T> right_;
+  Buffer<T> scaled_;
+};
+
+}  // namespace graphonet::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <graphonet/graph/csr.hpp>
+#include <memory>
+#include <span>
+#include <utility>
+
+namespace graphonet {
+
+template <Real T>
+class Features;
+
+namespace detail {
+
+template <Real T>
+struct FeatureData {
+  Index cols = 0;
+  bool is_sparse = false;
+  Matrix<T> dense;
+  Csr<T> sparse;
+};
+
+struct FeatureAccess {
+  template <Real T>
+  static const FeatureData<T>& data(const Features<T>& features) {
+    return *features.data_;
+  }
+};
+
+/// out = the matrix with the entries of `pattern` and the given `values`.
+template <Real T>
+void densify(const Csr<T>& pattern, const T* values, View<T> out) {
+  out.setZero();
+  pattern.for_each([&](Index row, Index e) { out(row, pattern.columns[e]) += values[e]; });
+}
+
+}  // namespace detail
+
+/// A network's input, nodes × (batch · features), made from any Eigen expression. Sparse features
+/// stay sparse through dropout and the first product. It never changes, and copies share memory.
+template <Real T = float>
+class Features {
+ public:
+  /// No rows and no columns.
+  Features() : Features(Matrix<T>()) {}
+
+  /// Takes `matrix` over. Throws, naming the place, unless every entry is finite.
+  Features(Matrix<T> matrix) {  // NOLINT(google-explicit-constructor): a matrix stands for one.
+    detail::require_finite(const_view(matrix), "the input");
+    auto data = std::make_shared<detail::FeatureData<T>>();
+    data->cols = matrix.cols();
+    data->dense = std::move(matrix);
+    data_ = std::move(data);
+  }
+
+  /// Evaluates `matrix`, with the same errors.
+  template <class Derived>
+  Features(const Eigen::DenseBase<Derived>& matrix)  // NOLINT(google-explicit-constructor)
+      : Features(Matrix<T>(matrix.derived().matrix().template cast<T>())) {}
+
+  /// Copies the entries that `matrix` stores, with the same errors.
+  template <class Derived>
+  Features(const Eigen::SparseMatrixBase<Derived>& matrix) {  // NOLINT(google-explicit-constructor)
+    auto data = std::make_shared<detail::FeatureData<T>>();
+    data->cols = matrix.cols();
+    data->is_sparse = true;
+    detail::Csr<T>& sparse = data->sparse;
+    detail::copy_sparse(matrix, sparse);
+    sparse.for_each([&](Index row, Index e) {
+      detail::require(std::isfinite(sparse.weights[e]), "the input is ", sparse.weights[e],
+                      " at row ", row, ", column ", sparse.columns[e], "; it must be finite");
+    });
+    data_ = std::move(data);
+  }
+
+  /// The number of nodes.
+  Index rows() const { return is_sparse() ? data_->sparse.rows() : data_->dense.rows(); }
+  /// batch · features.
+  Index cols() const { return data_->cols; }
+  /// Whether only the non-zero entries are stored.
+  bool is_sparse() const { return data_->is_sparse; }
+
+  /// A copy with every entry.
+  Matrix<T> to_dense() const {
+    if (!is_sparse()) {
+      return data_->dense;
+    }
+    Matrix<T> dense(rows(), cols());
+    detail::densify(data_->sparse, data_->sparse.weights.data(), view(dense));
+    return dense;
+  }
+
+  /// The rows of `nodes`, in that order. Throws on a node out of range.
+  Features select(std::span<const Index> nodes) const {
+    auto data = std::make_shared<detail::FeatureData<T>>();
+    data->cols = cols();
+    data->is_sparse = is_sparse();
+    data->dense.resize(is_sparse() ? 0 : std::ssize(nodes), cols());
+    for (Index i = 0; i < std::ssize(nodes); ++i) {
+      const Index node = nodes[i];
+      detail::require(node >= 0 && node < rows(), "there is no row ", node, " in an input of ",
+                      rows());
+      if (is_sparse()) {
+        const detail::Csr<T>& all = data_->sparse;
+        for (Index e = all.offsets[node]; e < all.offsets[node + 1]; ++e) {
+          data->sparse.push(all.columns[e], all.weights[e]);
+        }
+        data->sparse.end_row();
+      } else {
+        data->dense.row(i) = data_->dense.row(node);
+      }
+    }
+    Features selected = *this;
+    selected.data_ = std::move(data);
+    return selected;
+  }
+
+ private:
+  friend struct detail::FeatureAccess;
+
+  std::shared_ptr<const detail::FeatureData<T>> data_;
+};
+
+}  // namespace graphonet

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <graphonet/nn/convention.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graphonet {
+
+/// A matrix of parameters that a layer asks for. It starts uniform on `center` ± `spread`.
+struct ParameterShape {
+  std::string name{};  ///< Unique within the layer.
+  Index rows = 1;      ///< Weights are inputs × outputs, so that Y = X·W.
+  Index cols = 1;      ///< A bias is one row.
+  double spread = 0;   ///< Half the width of the first draw.
+  double center = 0;   ///< The mean of the first draw.
+};
+
+/// Where a matrix of parameters lies, row by row, in a model's flat vector.
+struct ParameterSlot {
+  std::string name{};  ///< The layer's number, a dot and the layer's own name for it: "0.weight".
+  Index offset = 0;    ///< Its first place in the vector.
+  Index rows = 0;      ///< Its height.
+  Index cols = 0;      ///< Its width.
+};
+
+/// What a layer tells a model about itself. A layer that sets only the first three fields, and
+/// `graph` if it shifts, is right; the rest let the library save work or explain the layer.
+struct LayerInfo {
+  std::string type{};                        ///< The layer's name in messages.
+  Index width = 0;                           ///< The number of output features.
+  std::vector<ParameterShape> parameters{};  ///< `Pass::parameter` numbers them in this order.
+  /// How `Pass::shift` reads the graph. Empty for a layer that does not use the graph.
+  std::optional<Convention> graph{};
+
+  bool backward_reads_input = true;   ///< If false, the input may be gone by then.
+  bool backward_reads_output = true;  ///< If false, the output may be gone by then.
+  /// Each output entry depends on the same input entry alone, so both may lie in one place, and so
+  /// may their gradients.
+  bool elementwise = false;
+  /// An elementwise layer without parameters that maps 0 to 0, whatever the column. A sparse input
+  /// then stays sparse: the layer sees its stored entries as one column.
+  bool keeps_zeros = false;
+  /// The layer needs all nodes or their edges at once, so it cannot run on part of a graph.
+  bool needs_whole_graph = false;
+  /// Set by an activation σ, to its Lipschitz constant.
+  std::optional<double> lipschitz{};
+  /// If set, this layer and the later ones see the bound graph, in training, with each pair of
+  /// nodes losing its edges with this probability.
+  std::optional<double> edge_dropout{};
+};
+
+}  // namespace graphonet

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <graphonet/nn/model.hpp>
+#include <span>
+#include <tuple>
+#include <utility>
+
+namespace graphonet {
+
+/// Adds to its input the input of the layer `span` places before it, which must be as wide.
+/// `Residual` counts the places for you.
+struct Skip {
+  Index span = 1;  ///< The number of layers that the connection passes over; at least 1.
+
+  /// See `Layer`.
+  LayerInfo describe(Index width) const {
+    detail::require_positive("Skip", "span", span);
+    return {.type = "Skip",
+            .width = width,
+            .backward_reads_input = false,
+            .backward_reads_output = false,
+            .elementwise = true};
+  }
+
+  /// See `Layer`.
+  Index second_input(std::span<const LayerInfo> earlier) const {
+    return std::ssize(earlier) - span;
+  }
+
+  /// See `Layer`.
+  template <Real T>
+  void forward(const Pass<T>& pass) const {
+    detail::for_entries(
+        1, [](auto y, auto x, auto earlier) { y = x + earlier; }, pass.output(), pass.input(),
+        pass.second_input());
+  }
+
+  /// See `Layer`.
+  template <Real T>
+  void backward(const Pass<T>& pass) const {
+    detail::add_signal(pass.output_gradient(), pass.second_gradient());
+    detail::copy_signal(pass.output_gradient(), pass.input_gradient());
+  }
+};
+
+/// Y = X + f(X), where f is the given layers in turn and keeps the width:
+/// `model.add(Residual(GraphFilter{.width = 32}, Relu{}))`. They join the model one by one,
+/// followed by a `Skip`.
+template <class First, class... Rest>
+class Residual {
+ public:
+  /// The layers of f, which may be combinators too.
+  explicit Residual(First first, Rest... rest) : layers_(std::move(first), std::move(rest)...) {}
+
+  /// See `Combinator`.
+  template <Real T>
+  void add_to(Model<T>& model) const {
+    const Index before = model.depth();
+    std::apply([&](const auto&... layer) { (model.add(layer), ...); }, layers_);
+    model.add(Skip{.span = model.depth() - before});
+  }
+
+ private:
+  std::tuple<First, Rest...> layers_;
+};
+
+}  // namespace graphonet

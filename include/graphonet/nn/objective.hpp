@@ -1,0 +1,132 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <functional>
+#include <graphonet/nn/batch.hpp>
+#include <graphonet/nn/losses.hpp>
+#include <graphonet/nn/workspace.hpp>
+
+namespace graphonet {
+namespace detail {
+
+/// A loss before it is divided, so that the shares of several processes can be added.
+struct LossSums {
+  double loss = 0;
+  double weight = 0;
+
+  /// A batch that masks every node has no loss.
+  double scale() const { return weight > 0 ? 1 / weight : 0; }
+  double mean() const { return loss * scale(); }
+};
+
+/// Σ w·ℓ and Σ w for `output`, with the derivative of the first left in `gradient`.
+template <Real T, Loss<T> L>
+LossSums weigh_loss(const L& loss, const ConstView<T>& output, Index width, const Batch<T>& batch,
+                    View<T> gradient, Buffer<double>& scratch) {
+  const Index nodes = output.rows();
+  const Index signals = output.cols() / width;
+  Index target_width = width;
+  if constexpr (requires { L::target_width; }) {
+    target_width = L::target_width;
+  }
+  const Matrix<T>& weights = batch.weights;
+  require(batch.target.rows() == nodes && batch.target.cols() == signals * target_width,
+          "the target is ", batch.target.rows(), " x ", batch.target.cols(),
+          ", but the loss needs ", nodes, " x ", signals * target_width);
+  require(weights.size() == 0 ||
+              (weights.rows() == nodes && (weights.cols() == 1 || weights.cols() == signals)),
+          "the weights are ", weights.rows(), " x ", weights.cols(), ", but there are ", nodes,
+          " nodes and ", signals, " signals");
+  const auto add_row = [&](Index row, double* sums) {
+    const T weight =
+        weights.size() == 0 ? 1 : weights.data()[weights.cols() == signals ? row : row / signals];
+    View<T> slope(gradient.data() + row * width, 1, width);
+    if (weight == 0) {
+      slope.setZero();
+      return;
+    }
+    if (!(weight > 0) || std::isinf(weight)) {
+      fail("node ", row / signals, " has the weight ", weight,
+           "; it must be finite and not negative");
+    }
+    const ConstView<T> target(batch.target.data() + row * target_width, 1, target_width);
+    const T value = loss(ConstView<T>(output.data() + row * width, 1, width), target, slope);
+    if (!std::isfinite(value)) {
+      require(target.allFinite(), "the target of node ", row / signals, " is ", target.sum(),
+              "; it must be finite, or the node masked");
+    }
+    if (weight != 1) {
+      slope *= weight;
+    }
+    sums[0] += static_cast<double>(weight) * value;
+    sums[1] += weight;
+  };
+  std::array<double, 2> total{};
+  reduce_rows(nodes * signals, 16 + width, total.data(), 2, scratch,
+              [&](Index begin, Index end, double* sums) {
+                for (Index row = begin; row < end; ++row) {
+                  add_row(row, sums);
+                }
+              });
+  return {total[0], total[1]};
+}
+
+/// Any loss, so that what runs it is compiled once.
+template <Real T>
+class AnyLoss {
+ public:
+  /// Borrows `loss`.
+  template <Loss<T> L>
+  explicit AnyLoss(const L& loss)
+      : loss_(&loss),
+        weigh_([](const void* held, const ConstView<T>& output, Index width, const Batch<T>& batch,
+                  View<T> gradient, Buffer<double>& scratch) {
+          return weigh_loss(*static_cast<const L*>(held), output, width, batch, gradient, scratch);
+        }) {}
+
+  /// The sums for `batch`, and the gradient of the undivided loss unless `gradient` is null.
+  LossSums sums(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
+                Vector<T>* gradient, const ForwardOptions& options = {}) const {
+    workspace.bind(batch.graph);
+    const ConstView<T> output = gradient != nullptr || options.training
+                                    ? workspace.forward(parameters, batch.input, options)
+                                    : workspace.predict(parameters, batch.input);
+    const auto [memory, scratch] = WorkspaceAccess::loss_memory(workspace);
+    const View<T> slopes = room(memory, output.rows(), output.cols());
+    const LossSums total =
+        weigh_(loss_, output, workspace.model().output_width(), batch, slopes, scratch);
+    if (gradient != nullptr) {
+      workspace.backward(parameters, slopes, *gradient);
+    }
+    return total;
+  }
+
+ private:
+  const void* loss_;
+  LossSums (*weigh_)(const void*, const ConstView<T>&, Index, const Batch<T>&, View<T>,
+                     Buffer<double>&);
+};
+
+}  // namespace detail
+
+/// The loss Σ w·ℓ / Σ w of the workspace's model on `batch`, whose graph it binds, with dropout
+/// off; 0 if every node is masked. Throws on a wrong shape, a bad weight or a bad target.
+template <Real T, Loss<T> L>
+double evaluate_loss(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
+                     const L& loss) {
+  return detail::AnyLoss<T>(loss).sums(workspace, parameters, batch, nullptr).mean();
+}
+
+/// The same loss, and in `gradient` its derivative by the parameters: one pass forward and one
+/// back. `Workspace::input_gradient` is afterwards that of the sum Σ w·ℓ.
+template <Real T, Loss<T> L>
+double loss_gradient(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
+                     const L& loss, Vector<T>& gradient, const ForwardOptions& options = {}) {
+  const detail::LossSums sums =
+      detail::AnyLoss<T>(loss).sums(workspace, parameters, batch, &gradient, options);
+  gradient *= static_cast<T>(sums.scale());
+  return sums.mean();
+}
+
+}  // namespace graphonet
