@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <graphonet/core/settings.hpp>
+#include <graphonet/graphon/sample.hpp>
+#include <graphonet/train/source.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graphonet {
+
+/// A `Source` that samples a fresh graph from a graphon for each epoch, stored sparse or bit-packed
+/// as its density suggests.
+template <Real T = float>
+class GraphonSource {
+ public:
+  /// `draw(const SampledGraph<T>&, Key)` gives the signals for a graph: a `Batch<T>` or a
+  /// `std::vector` of them. A batch whose graph is left empty gets the sampled one.
+  template <Graphon W, class Draw>
+    requires detail::Batches<std::invoke_result_t<const Draw&, const SampledGraph<T>&, Key>, T>
+  GraphonSource(W w, Draw draw, const SamplingOptions& options = {})
+      : settings_(describe(w, options)),
+        sample_([w = std::move(w), options](Index nodes, Key key) {
+          return sample<T>(w, nodes, key, options);
+        }),
+        draw_([draw = std::move(draw)](const SampledGraph<T>& graph, Key key) {
+          return detail::as_batches<T>(draw(graph, key));
+        }) {}
+
+  /// The batches on a graph of `nodes` nodes, with the errors of `sample`.
+  std::vector<Batch<T>> operator()(Index nodes, Key key) const {
+    const SampledGraph<T> graph = sample_(nodes, key.child(0));
+    std::vector<Batch<T>> batches = draw_(graph, key.child(1));
+    const AnyShift<T> shift = graph;
+    for (Batch<T>& batch : batches) {
+      if (batch.graph.size() == 0) {
+        batch.graph = shift;
+      }
+    }
+    return batches;
+  }
+
+  /// See `Settings`. A few of the graphon's values stand in for it.
+  Settings settings() const { return settings_; }
+
+ private:
+  template <Graphon W>
+  static Settings describe(const W& w, const SamplingOptions& options) {
+    std::vector<double> values;
+    for (Random random(Key{}); values.size() < 16;) {
+      const double u = random.uniform();
+      values.push_back(static_cast<float>(w(u, random.uniform())));
+    }
+    const Latents* const rule = std::get_if<Latents>(&options.latents);
+    return {
+        {"type", "GraphonSource"},
+        {"graphon", detail::digest(values)},
+        {"sparsity", detail::exact_text(options.sparsity)},
+        {"bound", detail::exact_text(options.bound)},
+        {"latents", rule != nullptr ? std::to_string(static_cast<int>(*rule))
+                                    : detail::digest(std::get<Vector<double>>(options.latents))}};
+  }
+
+  Settings settings_;
+  std::function<SampledGraph<T>(Index, Key)> sample_;
+  std::function<std::vector<Batch<T>>(const SampledGraph<T>&, Key)> draw_;
+};
+
+}  // namespace graphonet

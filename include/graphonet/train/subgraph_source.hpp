@@ -1,0 +1,182 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <graphonet/core/settings.hpp>
+#include <graphonet/graph/subgraph.hpp>
+#include <graphonet/shift/normalize.hpp>
+#include <graphonet/train/source.hpp>
+#include <numeric>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace graphonet {
+
+/// Which n of a graph's N nodes an epoch gets.
+enum class Selection : std::uint8_t {
+  /// Any n alike. Degrees shrink by n/N, so this suits graphs of high degree.
+  uniform,
+  /// Connected regions, grown breadth first from random nodes, those that count in the loss before
+  /// the others. Degrees mostly survive, so this suits sparse graphs.
+  regions,
+  /// The first n of `SubgraphOptions::order`.
+  ordered,
+};
+
+/// How a `SubgraphSource` draws.
+struct SubgraphOptions {
+  Selection selection = Selection::uniform;  ///< See `Selection`.
+  /// Applied to each subgraph anew. Choose `none` for layers that normalise for themselves.
+  Normalization normalization = Normalization::symmetric;
+  Index region_size = 64;  ///< The most nodes in one region; at least 1.
+  /// For `Selection::ordered`: each node once. If empty, the nodes are taken by number.
+  std::vector<Index> order{};
+};
+
+namespace detail {
+
+/// `count` nodes in regions around `roots`, which must list every node.
+template <Real T>
+std::vector<Index> grow_regions(const Graph<T>& graph, const std::vector<Index>& roots, Index count,
+                                Index region_size, Random& random) {
+  std::vector<Index> nodes;
+  std::vector<bool> taken(graph.size());
+  for (const Index root : roots) {
+    const Index end = std::min(count, std::ssize(nodes) + std::min(region_size, count));
+    const auto take = [&](Index node) {
+      if (!taken[node] && std::ssize(nodes) < end) {
+        taken[node] = true;
+        nodes.push_back(node);
+      }
+    };
+    Index next = std::ssize(nodes);
+    for (take(root); next < std::ssize(nodes) && std::ssize(nodes) < end; ++next) {
+      // A region may fill up part of the way through, so start anywhere to favour no node.
+      const auto neighbors = graph.neighbors(nodes[next]);
+      const Index first = neighbors.empty() ? 0 : random.below(std::ssize(neighbors));
+      for (Index i = 0; i < std::ssize(neighbors); ++i) {
+        take(neighbors[(first + i) % std::ssize(neighbors)]);
+      }
+    }
+  }
+  return nodes;
+}
+
+template <Real T>
+Matrix<T> select_rows(const Matrix<T>& all, const std::vector<Index>& rows) {
+  Matrix<T> some(all.size() == 0 ? 0 : std::ssize(rows), all.cols());
+  for (Index i = 0; i < some.rows(); ++i) {
+    some.row(i) = all.row(rows[i]);
+  }
+  return some;
+}
+
+}  // namespace detail
+
+/// A `Source` that grows inside one large graph: each epoch gets a fresh set of nodes, the subgraph
+/// on them normalised anew, and their rows of the data. Under one key, larger sets hold smaller
+/// ones.
+template <Real T = float>
+class SubgraphSource {
+ public:
+  /// `graph` is not yet normalised; the others are as in `Batch`, with `weights` 0 outside the
+  /// training nodes. Throws unless each has a row for each node, and `options` are sound.
+  SubgraphSource(Graph<T> graph, std::type_identity_t<Features<T>> input,
+                 std::type_identity_t<Matrix<T>> target,
+                 std::type_identity_t<Matrix<T>> weights = {}, SubgraphOptions options = {})
+      : graph_(std::move(graph)),
+        options_(std::move(options)),
+        whole_{normalize(graph_, options_.normalization), std::move(input), std::move(target),
+               std::move(weights)} {
+    const Index n = graph_.size();
+    detail::require(whole_.input.rows() == n && whole_.target.rows() == n &&
+                        (whole_.weights.size() == 0 || whole_.weights.rows() == n),
+                    "the graph has ", n, " nodes, but the input has ", whole_.input.rows(),
+                    " rows, the target ", whole_.target.rows(), " and the weights ",
+                    whole_.weights.rows());
+    detail::require(options_.region_size >= 1, "region_size is ", options_.region_size,
+                    "; it must be at least 1");
+    if (!options_.order.empty()) {
+      require_order();
+    }
+  }
+
+  /// The whole graph, normalised, with all the data: what validation and testing run on.
+  const Batch<T>& whole() const { return whole_; }
+
+  /// The `count` nodes that `key` selects, in increasing order. Throws unless the graph has them.
+  std::vector<Index> nodes(Index count, Key key) const {
+    const Index n = graph_.size();
+    detail::require(count >= 1 && count <= n, "cannot select ", count, " nodes of a graph of ", n);
+    Random random(key);
+    std::vector<Index> chosen =
+        options_.selection == Selection::ordered ? options_.order : random.permutation(n);
+    if (chosen.empty()) {
+      chosen.resize(count);
+      std::iota(chosen.begin(), chosen.end(), Index{0});
+    }
+    if (options_.selection == Selection::regions) {
+      std::stable_partition(chosen.begin(), chosen.end(), [&](Index node) {
+        return whole_.weights.size() == 0 || whole_.weights.row(node).sum() > 0;
+      });
+      chosen = detail::grow_regions(graph_, chosen, count, options_.region_size, random);
+    }
+    chosen.resize(count);
+    std::sort(chosen.begin(), chosen.end());
+    return chosen;
+  }
+
+  /// The batch on `nodes(count, key)`.
+  Batch<T> operator()(Index count, Key key) const {
+    if (count == graph_.size()) {
+      return whole_;
+    }
+    const auto [graph, kept] = induced_subgraph(graph_, nodes(count, key));
+    return {normalize(graph, options_.normalization), whole_.input.select(kept),
+            detail::select_rows(whole_.target, kept), detail::select_rows(whole_.weights, kept)};
+  }
+
+  /// See `Settings`. They hold digests of the graph and the data.
+  Settings settings() const {
+    const auto entries = [](const Matrix<T>& m) {
+      return detail::digest(std::span(m.data(), m.size()));
+    };
+    const detail::FeatureData<T>& input = detail::FeatureAccess::data(whole_.input);
+    return {{"type", "SubgraphSource"},
+            {"selection", std::to_string(static_cast<int>(options_.selection))},
+            {"normalization", std::to_string(static_cast<int>(options_.normalization))},
+            {"region_size", std::to_string(options_.region_size)},
+            {"order", detail::digest(options_.order)},
+            {"graph.edges", detail::digest(detail::rows(graph_).columns)},
+            {"graph.weights", detail::digest(detail::rows(graph_).weights)},
+            {"input", input.is_sparse ? detail::digest(input.sparse.columns) + ", " +
+                                            detail::digest(input.sparse.weights)
+                                      : entries(input.dense)},
+            {"target", entries(whole_.target)},
+            {"weights", entries(whole_.weights)}};
+  }
+
+ private:
+  void require_order() const {
+    const Index n = graph_.size();
+    detail::require(options_.selection == Selection::ordered,
+                    "an order of nodes needs Selection::ordered");
+    detail::require(std::ssize(options_.order) == n, "the order lists ", options_.order.size(),
+                    " nodes, but the graph has ", n);
+    std::vector<bool> seen(n);
+    for (const Index node : options_.order) {
+      detail::require(node >= 0 && node < n && !seen[node], "the order lists node ", node,
+                      " twice, or a graph of ", n, " has no such node");
+      seen[node] = true;
+    }
+  }
+
+  Graph<T> graph_;
+  SubgraphOptions options_;
+  Batch<T> whole_;
+};
+
+}  // namespace graphonet

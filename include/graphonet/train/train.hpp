@@ -1,0 +1,68 @@
+#pragma once
+
+#include <graphonet/train/optimizers.hpp>
+#include <graphonet/train/schedules.hpp>
+#include <graphonet/train/source.hpp>
+#include <graphonet/train/state.hpp>
+#include <graphonet/train/trainer.hpp>
+#include <string>
+#include <type_traits>
+
+namespace graphonet {
+namespace detail {
+
+/// Borrows its arguments.
+template <Real T, class S, class G, class L, class O>
+TrainParts<T> erase_parts(const S& source, const G& schedule, const L& loss, const O& optimizer) {
+  Settings settings;
+  const auto add = [&](const std::string& prefix, const Settings& own) {
+    for (const auto& [name, value] : own) {
+      settings[prefix + name] = value;
+    }
+  };
+  add("source.", settings_of(source));
+  add("schedule.", settings_of(schedule));
+  add("loss.", settings_of(loss));
+  add("optimizer.", settings_of(optimizer));
+  return {
+      .source = [&source](Index nodes, Key key) { return as_batches<T>(source(nodes, key)); },
+      .schedule = [&schedule](const GrowthContext& context) -> Index { return schedule(context); },
+      .loss = AnyLoss<T>(loss),
+      .update =
+          [&optimizer, scaled = optimizer](Vector<T>& parameters, const Vector<T>& gradient,
+                                           OptimizerState<T>& state, double factor) mutable {
+            scaled.learning_rate = optimizer.learning_rate * factor;
+            scaled.step(parameters, gradient, state);
+          },
+      .settings = std::move(settings)};
+}
+
+}  // namespace detail
+
+/// Trains on growing graphs. In each epoch `schedule` gives a number of nodes, `source` gives
+/// batches on a graph of that size, and `optimizer` takes steps on them. The result has the same
+/// bits on any number of threads.
+///
+/// `parameters` end as those of the best epoch if there is validation, and otherwise as the last.
+/// A run that diverges stops and says so in its result; its last parameters are then the last
+/// whose loss was finite. Throws, leaving `parameters` alone, on options or shapes that are wrong.
+template <Real T, Source<T> S, Schedule G, Loss<T> L, Optimizer<T> O>
+TrainResult train(const Model<T>& model, Vector<T>& parameters, const S& source, const G& schedule,
+                  const L& loss, const O& optimizer,
+                  const std::type_identity_t<TrainOptions<T>>& options = {}) {
+  return detail::Trainer<T>(model, detail::erase_parts<T>(source, schedule, loss, optimizer),
+                            options)
+      .run(parameters);
+}
+
+/// Trains on the same `batch` in every epoch.
+template <Real T, Loss<T> L, Optimizer<T> O>
+TrainResult train(const Model<T>& model, Vector<T>& parameters,
+                  const std::type_identity_t<Batch<T>>& batch, const L& loss, const O& optimizer,
+                  const std::type_identity_t<TrainOptions<T>>& options = {}) {
+  return train(
+      model, parameters, [&](Index, Key) { return batch; }, FixedSize{batch.graph.size()}, loss,
+      optimizer, options);
+}
+
+}  // namespace graphonet

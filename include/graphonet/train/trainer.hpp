@@ -1,0 +1,231 @@
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <functional>
+#include <graphonet/nn/objective.hpp>
+#include <graphonet/train/schedules.hpp>
+#include <graphonet/train/state.hpp>
+#include <limits>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graphonet::detail {
+
+/// The parts of a run with their types erased, so that the loop is compiled once.
+template <Real T>
+struct TrainParts {
+  std::function<std::vector<Batch<T>>(Index, Key)> source;
+  std::function<Index(const GrowthContext&)> schedule;
+  AnyLoss<T> loss;
+  std::function<void(Vector<T>&, const Vector<T>&, OptimizerState<T>&, double rate_factor)> update;
+  Settings settings;
+  /// If set, replaces this process's sums and undivided gradient by those of all processes.
+  std::function<void(LossSums&, Vector<T>&)> combine{};
+};
+
+inline void require_same_settings(const Settings& saved, const Settings& given) {
+  const auto value = [](const Settings& settings, const std::string& name) {
+    return settings.contains(name) ? settings.at(name) : "not set";
+  };
+  for (const Settings* side : {&given, &saved}) {
+    for (const auto& entry : *side) {
+      const std::string& name = entry.first;
+      require(value(saved, name) == value(given, name), "cannot resume: ", name, " was ",
+              value(saved, name), " and is now ", value(given, name));
+    }
+  }
+}
+
+/// Algorithm 1 of the growing-graphs paper: an epoch on a graph, then a larger graph.
+template <Real T>
+class Trainer {
+ public:
+  Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
+      : parts_(std::move(parts)), options_(options), workspace_(model) {
+    require(options.epochs >= 0, "the number of epochs is ", options.epochs,
+            "; it must not be negative");
+    require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
+    require_positive("training", "patience", options.patience.value_or(1));
+    require(!options.patience || options.validate, "patience needs a validate function");
+    require(options.clip_norm.value_or(1) > 0, "clip_norm is ", options.clip_norm.value_or(1),
+            "; it must be positive");
+    state_.settings = all_settings();
+  }
+
+  /// `parameters` change only when the run ends without an exception.
+  TrainResult run(Vector<T>& parameters) {
+    if (options_.resume) {
+      require_same_settings(options_.resume->settings, state_.settings);
+      state_ = *options_.resume;
+    } else {
+      state_.parameters = parameters;
+    }
+    steps_ = state_.history.empty() ? 0 : state_.history.back().steps;
+    earlier_seconds_ = state_.history.empty() ? 0 : state_.history.back().seconds;
+    last_good_ = state_.parameters;
+    const TrainEnd end = run_epochs();
+    const bool best = options_.keep_best && state_.best_epoch;
+    parameters = best                        ? state_.best_parameters
+                 : end == TrainEnd::diverged ? last_good_
+                                             : state_.parameters;
+    return {end, message(end), steps_, state_.history, state_.best_epoch};
+  }
+
+ private:
+  enum Purpose : std::uint8_t { for_graphs, for_dropout, for_probes };
+
+  Index epoch() const { return std::ssize(state_.history); }
+
+  double rate_factor(Index epoch) const {
+    return options_.learning_rate_factor ? options_.learning_rate_factor(epoch, options_.epochs)
+                                         : 1;
+  }
+
+  Settings all_settings() const {
+    std::string layers = std::to_string(workspace_.model().input_width());
+    for (const LayerInfo& info : workspace_.model().layers()) {
+      layers += text(", ", info.type, " ", info.width);
+    }
+    // A hundred epochs tell two schedules apart, however many are planned.
+    std::vector<double> rates;
+    for (Index e = 0; e < options_.epochs; e += 1 + options_.epochs / 100) {
+      rates.push_back(rate_factor(e));
+    }
+    Settings settings = parts_.settings;
+    settings.insert({{"model.layers", layers},
+                     {"model.parameters", std::to_string(workspace_.model().parameter_count())},
+                     {"epochs", std::to_string(options_.epochs)},
+                     {"steps_per_epoch", std::to_string(options_.steps_per_epoch.value_or(0))},
+                     {"key", std::to_string(options_.key.seed)},
+                     {"clip_norm", exact_text(options_.clip_norm.value_or(0))},
+                     {"learning_rate_factor", digest(rates)},
+                     {"validate", options_.validate ? "set" : "not set"},
+                     {"patience", std::to_string(options_.patience.value_or(0))}});
+    return settings;
+  }
+
+  TrainEnd run_epochs() {
+    while (epoch() < options_.epochs) {
+      if (options_.patience && epoch() - 1 - state_.best_epoch.value_or(-1) >= *options_.patience) {
+        return TrainEnd::no_improvement;
+      }
+      if (!run_epoch()) {
+        return TrainEnd::diverged;
+      }
+      if (options_.on_epoch) {
+        options_.on_epoch(state_);
+      }
+      if (options_.should_stop && options_.should_stop(state_)) {
+        return TrainEnd::stopped;
+      }
+    }
+    return TrainEnd::finished;
+  }
+
+  bool run_epoch() {
+    const auto probe = [this](Index nodes, std::uint64_t number) -> Vector<double> {
+      find_gradient(
+          draw(nodes, options_.key.child(for_probes).child(epoch()).child(number)).front(), {});
+      return gradient_.template cast<double>();
+    };
+    EpochRecord record;
+    record.nodes = parts_.schedule(
+        {epoch(), options_.epochs, epoch() == 0 ? 0 : state_.history.back().nodes, probe});
+    const std::vector<Batch<T>> batches =
+        draw(record.nodes, options_.key.child(for_graphs).child(epoch()));
+    const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
+    const double factor = rate_factor(epoch());
+    for (Index i = 0; i < steps; ++i) {
+      const double loss = step(batches[i % std::ssize(batches)], factor);
+      if (!std::isfinite(loss)) {
+        return false;
+      }
+      record.loss += loss / static_cast<double>(steps);
+      record.steps = ++steps_;
+    }
+    validate(record);
+    record.seconds =
+        earlier_seconds_ +
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    state_.history.push_back(record);
+    return true;
+  }
+
+  std::vector<Batch<T>> draw(Index nodes, Key key) {
+    require(nodes >= 1, "the schedule gives ", nodes, " nodes for epoch ", epoch(),
+            "; it must give at least 1");
+    // The last graph may take most of the memory there is, so it goes before the next is drawn,
+    // unless someone else holds it too and may hand it in again.
+    if (ShiftAccess::object(WorkspaceAccess::engine(workspace_).graph().shift()).use_count() == 1) {
+      workspace_.bind({});
+    }
+    std::vector<Batch<T>> batches = parts_.source(nodes, key);
+    require(!batches.empty(), "the source gives no batch for ", nodes, " nodes");
+    return batches;
+  }
+
+  LossSums find_gradient(const Batch<T>& batch, const ForwardOptions& options) {
+    LossSums sums = parts_.loss.sums(workspace_, state_.parameters, batch, &gradient_, options);
+    if (parts_.combine) {
+      parts_.combine(sums, gradient_);
+    }
+    gradient_ *= static_cast<T>(sums.scale());
+    return sums;
+  }
+
+  /// The loss, or NaN if the step went wrong.
+  double step(const Batch<T>& batch, double factor) {
+    constexpr double failed = std::numeric_limits<double>::quiet_NaN();
+    const LossSums sums = find_gradient(
+        batch, {.training = true, .key = options_.key.child(for_dropout).child(steps_)});
+    const double norm = gradient_.template cast<double>().norm();
+    if (!std::isfinite(sums.loss) || !std::isfinite(norm)) {
+      return failed;
+    }
+    last_good_ = state_.parameters;
+    if (sums.weight > 0) {
+      if (options_.clip_norm && norm > *options_.clip_norm) {
+        gradient_ *= static_cast<T>(*options_.clip_norm / norm);
+      }
+      parts_.update(state_.parameters, gradient_, state_.optimizer, factor);
+    }
+    return state_.parameters.allFinite() ? sums.mean() : failed;
+  }
+
+  void validate(EpochRecord& record) {
+    if (!options_.validate) {
+      return;
+    }
+    record.validation = options_.validate(state_.parameters);
+    if (*record.validation <
+        (state_.best_epoch ? *state_.history[*state_.best_epoch].validation : HUGE_VAL)) {
+      state_.best_epoch = epoch();
+      state_.best_parameters = state_.parameters;
+    }
+  }
+
+  std::string message(TrainEnd end) const {
+    if (end == TrainEnd::diverged) {
+      return text("training diverged at step ", steps_, " of the run, in epoch ", epoch(),
+                  ": the loss, its gradient or the update is not finite");
+    }
+    const char* const how = end == TrainEnd::finished  ? "finished"
+                            : end == TrainEnd::stopped ? "was told to stop"
+                                                       : "stopped improving";
+    return text("training ", how, " after ", epoch(), " epochs and ", steps_, " steps");
+  }
+
+  TrainParts<T> parts_;
+  const TrainOptions<T>& options_;
+  Workspace<T> workspace_;
+  TrainState<T> state_;
+  Vector<T> gradient_;
+  Vector<T> last_good_;
+  Index steps_ = 0;
+  double earlier_seconds_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace graphonet::detail
