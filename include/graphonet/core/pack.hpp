@@ -102,7 +102,8 @@ class Tail {
 #elif defined(__AVX__)
   __m256i mask() const {
     const __m256 word = {0, 1, 2, 3, 4, 5, 6, 7};
-    return __m256i(word < static_cast<float>(count_ * sizeof(T) / 4));
+    constexpr Index words_in_a_lane = sizeof(T) / 4;
+    return __m256i(word < static_cast<float>(count_ * words_in_a_lane));
   }
 #endif
 
