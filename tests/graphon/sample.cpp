@@ -100,7 +100,7 @@ TEST_CASE("Certain and impossible edges are exact") {
 TEST_CASE("Storage follows density, and memory follows storage") {
   const auto bits = sample(ConstantGraphon{0.1}, 1024, Key{});
   CHECK(bits.storage() == Storage::bits);
-  CHECK_THAT(bits.bytes(), near(1024 * (1024 / 8 + 16), 100));
+  CHECK_THAT(bits.bytes(), near(1024 * (128 + 16), 100));
   const auto sparse = sample(GeometricGraphon{0.005}, 1024, Key{});
   CHECK(sparse.storage() == Storage::sparse);
   CHECK_THAT(sparse.bytes(), near(8 * sparse.entries() + 24 * 1024, 100));
