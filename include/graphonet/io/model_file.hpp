@@ -1,0 +1,130 @@
+#pragma once
+
+#include <filesystem>
+#include <graphonet/io/architecture.hpp>
+#include <graphonet/io/envelope.hpp>
+#include <map>
+#include <string>
+#include <utility>
+
+namespace graphonet {
+
+/// What someone who runs a saved model must know beside its layers.
+struct ModelUsage {
+  /// Each missing reverse edge is added to a graph first.
+  bool undirected = false;
+  /// Then the graph is normalised like this.
+  Normalization normalization = Normalization::none;
+  /// Any other UTF-8 text, such as the names of classes. No key may start with "graphonet.".
+  std::map<std::string, std::string> metadata{};
+};
+
+/// A model that is ready to run.
+template <Real T = float>
+struct LoadedModel {
+  Model<T> model;          ///< The layers.
+  Vector<T> parameters{};  ///< In the model's layout.
+  ModelUsage usage{};      ///< As it was saved.
+
+  /// `graph` as `usage` says that the model expects it. Throws as `normalize` does.
+  Graph<T> prepare(const Graph<T>& graph) const {
+    return normalize(usage.undirected ? with_reverse_edges(graph) : graph, usage.normalization);
+  }
+};
+
+namespace detail {
+
+inline void archive_usage(FieldArchive field, ModelUsage& usage) {
+  field("undirected", usage.undirected)("normalization", usage.normalization);
+}
+
+inline ModelUsage read_usage(const TensorFile& file) {
+  ModelUsage usage;
+  parse_part(file, "graph", [&](const Json& object) {
+    JsonMembers members(object, "graph");
+    archive_usage(FieldArchive(members), usage);
+    members.require_all_taken(too_new);
+  });
+  for (const auto& entry : file.metadata()) {
+    if (!entry.first.starts_with(own_prefix)) {
+      usage.metadata.insert(entry);
+    }
+  }
+  return usage;
+}
+
+template <Real T>
+void require_parameters(const Model<T>& model, const Vector<T>& parameters) {
+  require(parameters.size() == model.parameter_count(), "the model has ", model.parameter_count(),
+          " parameters, but the vector holds ", parameters.size());
+  for (const ParameterSlot& slot : model.parameter_slots()) {
+    require_finite<T>({parameters.data() + slot.offset, slot.rows, slot.cols},
+                      "'" + slot.name + "'");
+  }
+}
+
+template <Real T>
+Vector<T> read_parameters(TensorFile& file, const Model<T>& model) {
+  // Every shape is checked first, so that the vector is no longer than the file's data.
+  for (const ParameterSlot& slot : model.parameter_slots()) {
+    file.take(slot.name, {slot.rows, slot.cols});
+  }
+  file.require_all_taken();
+  Vector<T> parameters(model.parameter_count());
+  for (const ParameterSlot& slot : model.parameter_slots()) {
+    parameters.segment(slot.offset, slot.rows * slot.cols) = values_of<T>(file.take(slot.name));
+  }
+  require_parameters(model, parameters);
+  return parameters;
+}
+
+}  // namespace detail
+
+/// Writes a safetensors file with a tensor for each of `model.parameter_slots()`, and the layers in
+/// its metadata. Throws if `parameters` do not fit the model or are not finite, or if the file
+/// cannot be written; an existing file is then left as it was.
+template <Real T>
+void save_model(const std::filesystem::path& path, const Model<T>& model,
+                const Vector<T>& parameters, ModelUsage usage = {}) {
+  detail::require_parameters(model, parameters);
+  detail::Tensors tensors;
+  for (const ParameterSlot& slot : model.parameter_slots()) {
+    detail::require(!tensors.contains(slot.name), "two parameters are called '", slot.name, "'");
+    tensors[slot.name] = detail::tensor_of(parameters.data() + slot.offset, {slot.rows, slot.cols});
+  }
+  detail::Json graph;
+  detail::archive_usage(detail::FieldArchive(graph), usage);
+  detail::Metadata metadata = detail::envelope(
+      "model", {{"architecture", detail::architecture_json(model)}, {"graph", graph}});
+  for (const auto& entry : usage.metadata) {
+    detail::require(!entry.first.starts_with(detail::own_prefix), "the metadata key '", entry.first,
+                    "' is reserved");
+    metadata.insert(entry);
+  }
+  detail::write_safetensors(path, tensors, metadata);
+}
+
+/// Restores what `save_model` wrote, in either scalar type. Throws, with the file, the layer or key
+/// and the cause, on what is damaged, unknown or past a limit, and on a layer of the user's own.
+template <Real T = float>
+LoadedModel<T> load_model(const std::filesystem::path& path) {
+  return detail::read_safetensors(path, [](detail::TensorFile& file) {
+    detail::require_kind(file, "model");
+    Model<T> model = detail::parse_part(file, "architecture", detail::parse_architecture<T>);
+    Vector<T> parameters = detail::read_parameters(file, model);
+    return LoadedModel<T>{std::move(model), std::move(parameters), detail::read_usage(file)};
+  });
+}
+
+/// The parameters that `save_model` wrote, for a `model` built in C++, which may have layers of the
+/// user's own. Only names and shapes must agree: it throws, naming the key, on one that is missing,
+/// extra, of another shape or not finite.
+template <Real T>
+Vector<T> load_parameters(const std::filesystem::path& path, const Model<T>& model) {
+  return detail::read_safetensors(path, [&](detail::TensorFile& file) {
+    detail::require_kind(file, "model");
+    return detail::read_parameters(file, model);
+  });
+}
+
+}  // namespace graphonet
