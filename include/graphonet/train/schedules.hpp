@@ -37,7 +37,7 @@ inline void require_growth(std::string_view type, Index start, Index limit) {
           "; it needs 1 <= start <= limit");
 }
 
-inline Index rounded_up_to(Index limit, double nodes) {
+inline Index at_most(Index limit, double nodes) {
   return nodes < static_cast<double>(limit) ? static_cast<Index>(std::llround(nodes)) : limit;
 }
 
@@ -79,8 +79,8 @@ struct LinearGrowth {
     const double each =
         step ? static_cast<double>(*step)
              : static_cast<double>(limit - start) / static_cast<double>(context.epochs - 1);
-    return detail::rounded_up_to(
-        limit, static_cast<double>(start) + each * static_cast<double>(context.epoch));
+    return detail::at_most(limit,
+                           static_cast<double>(start) + each * static_cast<double>(context.epoch));
   }
 
   /// See `Settings`.
@@ -108,7 +108,7 @@ struct GeometricGrowth {
     const double each = factor ? *factor
                                : std::pow(static_cast<double>(limit) / static_cast<double>(start),
                                           1 / static_cast<double>(context.epochs - 1));
-    return detail::rounded_up_to(
+    return detail::at_most(
         limit, static_cast<double>(start) * std::pow(each, static_cast<double>(context.epoch)));
   }
 

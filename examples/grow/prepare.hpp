@@ -1,0 +1,87 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <graphonet/core/random.hpp>
+#include <graphonet/io/dataset.hpp>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+namespace graphonet::examples::grow {
+
+/// Deals `nodes` to `hands` in turn, in random order but class after class, so that each hand gets
+/// its share of a rare class.
+inline void deal(const std::vector<Index>& nodes, const Labels<float>& labels,
+                 const std::vector<std::vector<Index>*>& hands, Key key) {
+  std::vector<Index> order = Random(key).permutation(std::ssize(nodes));
+  if (!labels.classes.empty()) {
+    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
+      return labels.classes[nodes[a]] < labels.classes[nodes[b]];
+    });
+  }
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    hands[i % hands.size()]->push_back(nodes[order[i]]);
+  }
+}
+
+/// The labelled nodes of the file's split number `which`, with a quarter of its training nodes for
+/// validation if it has none. A file without splits is divided 60/20/20, anew for each `which`.
+inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) {
+  const std::vector<Index> labeled = data.labels.labeled_nodes();
+  if (labeled.empty()) {
+    throw std::runtime_error("the nodes have no labels; give them with --labels");
+  }
+  DataSplit split;
+  if (data.splits.empty()) {
+    deal(labeled, data.labels,
+         {&split.train, &split.validation, &split.test, &split.train, &split.train},
+         key.child(which));
+  } else if (which >= std::ssize(data.splits)) {
+    throw std::runtime_error(fmt::format("there is no split {}: the file has {}, numbered from 0",
+                                         which, data.splits.size()));
+  } else {
+    split = data.splits[which];
+    for (std::vector<Index>* part : {&split.train, &split.validation, &split.test}) {
+      std::erase_if(*part, [&](Index node) {
+        return !std::binary_search(labeled.begin(), labeled.end(), node);
+      });
+    }
+    if (split.validation.empty()) {
+      deal(std::exchange(split.train, {}), data.labels,
+           {&split.train, &split.validation, &split.train, &split.train}, key);
+    }
+  }
+  if (split.train.empty() || split.validation.empty() || split.test.empty()) {
+    throw std::runtime_error(
+        fmt::format("the split has {} labelled nodes for training, {} for validation and {} for "
+                    "testing; each needs one",
+                    split.train.size(), split.validation.size(), split.test.size()));
+  }
+  return split;
+}
+
+/// The mean and deviation of each column over some rows. A constant column has deviation 1.
+struct Scaling {
+  Scaling(const Matrix<float>& values, const std::vector<Index>& rows) {
+    Eigen::ArrayXXd some(rows.size(), values.cols());
+    for (Index i = 0; i < some.rows(); ++i) {
+      some.row(i) = values.row(rows[i]).cast<double>();
+    }
+    const Eigen::Array<double, 1, Eigen::Dynamic> center = some.colwise().mean();
+    mean = center.cast<float>();
+    deviation = (some.rowwise() - center).square().colwise().mean().sqrt().cast<float>();
+    deviation = (deviation > 1e-6F * mean.abs()).select(deviation, 1);
+  }
+
+  /// `values` with mean 0 and deviation 1 over those rows.
+  Matrix<float> apply(const Matrix<float>& values) const {
+    return (values.array().rowwise() - mean).rowwise() / deviation;
+  }
+
+  Eigen::Array<float, 1, Eigen::Dynamic> mean;
+  Eigen::Array<float, 1, Eigen::Dynamic> deviation;
+};
+
+}  // namespace graphonet::examples::grow
