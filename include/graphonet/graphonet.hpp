@@ -6,6 +6,7 @@
 #include <graphonet/analysis/dirichlet.hpp>
 #include <graphonet/analysis/ergodicity.hpp>
 #include <graphonet/analysis/mixing.hpp>
+#include <graphonet/core/capacity.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/random.hpp>
 #include <graphonet/core/settings.hpp>
@@ -30,9 +31,15 @@
 #include <graphonet/nn/features.hpp>
 #include <graphonet/nn/layer.hpp>
 #include <graphonet/nn/layers/activations.hpp>
+#include <graphonet/nn/layers/attention_matrix.hpp>
+#include <graphonet/nn/layers/drop_edge.hpp>
 #include <graphonet/nn/layers/dropout.hpp>
+#include <graphonet/nn/layers/gat.hpp>
+#include <graphonet/nn/layers/gcn.hpp>
+#include <graphonet/nn/layers/gcn2.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/residual.hpp>
 #include <graphonet/nn/losses.hpp>
 #include <graphonet/nn/model.hpp>

@@ -40,7 +40,9 @@ class BoundGraph {
     const Csr<T>& all = whole.derived({}).edges();
     const auto threshold = static_cast<std::uint64_t>(rate * 0x1p32);
     thinned_.kept.clear();
-    thinned_.kept.reserve(all.rows(), all.entries());
+    most_entries_ = all.entries();
+    thinned_.kept.reserve(all.rows(), most_entries_);
+    thinned_.reverse.reserve(all.rows(), most_entries_);
     for (Index row = 0; row < all.rows(); ++row) {
       for (Index entry = all.offsets[row]; entry < all.offsets[row + 1]; ++entry) {
         const Index column = all.columns[entry];
@@ -62,7 +64,7 @@ class BoundGraph {
         return known;
       }
     }
-    derived_.emplace_back(convention).reset(shift_);
+    derived_.emplace_back(convention).reset(shift_, most_entries_);
     return derived_.back();
   }
 
@@ -85,12 +87,13 @@ class BoundGraph {
 
   void forget() {
     for (DerivedGraph<T>& known : derived_) {
-      known.reset(shift_);
+      known.reset(shift_, most_entries_);
     }
   }
 
   AnyShift<T> shift_;
   Thinned thinned_;
+  Index most_entries_ = 0;  ///< Of the graph that was thinned, if one was.
   std::deque<DerivedGraph<T>> derived_;
 };
 

@@ -18,10 +18,27 @@ class DerivedGraph {
 
   const Convention& convention() const { return convention_; }
 
-  /// Forgets all that was derived. `source` must outlive its use here.
-  void reset(const AnyShift<T>& source) {
+  /// Forgets all that was derived. `source` must outlive its use here. A source that is drawn
+  /// anew for each pass gives `most_entries`, so that a larger draw allocates nothing.
+  void reset(const AnyShift<T>& source, Index most_entries = 0) {
     source_ = &source;
     has_edges_ = has_reverse_ = has_factors_ = false;
+    reserved_ = most_entries > 0 ? most_entries + source.size() : 0;
+    if (reserved_ > 0) {
+      edges_.reserve(source.size(), reserved_);
+      reverse_.reserve(source.size(), reserved_);
+      room(origin_, reserved_);
+    }
+  }
+
+  /// How many numbers to set aside, to have one for each entry of `edges()`.
+  Index entry_room() { return std::max(reserved_, edges().entries()); }
+
+  /// Whether `apply` does without `edges()`, which would then have to be listed.
+  bool wraps() const {
+    const ShiftTable<T>& table = ShiftAccess::table(*source_);
+    return table.rows == nullptr && !convention_.unweighted &&
+           (table.loop_weight != nullptr || convention_.loops == SelfLoops::as_given);
   }
 
   /// y = S′·x or S′ᵀ·x.
@@ -85,12 +102,6 @@ class DerivedGraph {
   bool is_laplacian() const {
     return convention_.normalization == Normalization::laplacian ||
            convention_.normalization == Normalization::normalized_laplacian;
-  }
-
-  bool wraps() const {
-    const ShiftTable<T>& table = ShiftAccess::table(*source_);
-    return table.rows == nullptr && !convention_.unweighted &&
-           (table.loop_weight != nullptr || convention_.loops == SelfLoops::as_given);
   }
 
   void apply_source(const ConstView<T>& x, const View<T>& y, bool transposed) const {
@@ -204,6 +215,7 @@ class DerivedGraph {
 
   Convention convention_;
   const AnyShift<T>* source_ = nullptr;
+  Index reserved_ = 0;
   bool has_edges_ = false;
   bool has_reverse_ = false;
   bool has_factors_ = false;

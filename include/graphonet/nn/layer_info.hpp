@@ -48,6 +48,9 @@ struct LayerInfo {
   /// If set, this layer and the later ones see the bound graph, in training, with each pair of
   /// nodes losing its edges with this probability.
   std::optional<double> edge_dropout{};
+  /// Set by the library's attention layers, to the number of matrices that `attention_matrix` can
+  /// read for each signal.
+  Index attention_heads = 0;
 };
 
 }  // namespace graphonet

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <graphonet/core/capacity.hpp>
 #include <graphonet/nn/engine.hpp>
 #include <graphonet/nn/features.hpp>
+#include <graphonet/nn/stand_ins.hpp>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -17,13 +19,6 @@ struct ForwardOptions {
   bool keep_outputs = false;    ///< Keep every layer's output for `Workspace::layer_output`.
 };
 
-/// The largest problem that `Workspace::reserve` prepares for.
-struct Capacity {
-  Index nodes = 0;    ///< The most nodes.
-  Index entries = 0;  ///< The most entries of S, which matters to layers that rewrite or list them.
-  Index batch = 1;    ///< The most signals at once.
-};
-
 template <Real T>
 class Workspace;
 
@@ -33,6 +28,11 @@ struct WorkspaceAccess {
   template <Real T>
   static Engine<T>& engine(Workspace<T>& workspace) {
     return *workspace.engine_;
+  }
+  /// Whether the last pass was a `forward`, on the bound graph, that came to its end.
+  template <Real T>
+  static bool has_forward(const Workspace<T>& workspace) {
+    return workspace.finished_ && workspace.engine_->settings().keep != Keep::output;
   }
   /// Room for a loss's gradient, and for its partial sums.
   template <Real T>
@@ -67,23 +67,16 @@ class Workspace {
   }
 
   /// Allocates now all that `predict` needs on dense inputs up to `capacity`, and makes it throw
-  /// past that instead of allocating. Unbinds the graph.
+  /// past that instead of allocating. The entries count only if a layer rewrites or lists them.
+  /// Unbinds the graph.
   void reserve(const Capacity& capacity) {
-    detail::require(capacity.nodes >= 1 && capacity.entries >= 0 && capacity.batch >= 1,
-                    "cannot reserve for ", capacity.nodes, " nodes, ", capacity.entries,
-                    " entries and a batch of ", capacity.batch);
-    detail::require_node_count(capacity.nodes);
+    detail::begin_reserving(capacity);
     capacity_.reset();
-    detail::Csr<T> rows;
-    for (Index row = 0; row < capacity.nodes; ++row) {
-      while (std::ssize(rows.columns) < capacity.entries * (row + 1) / capacity.nodes) {
-        rows.push((row + 1) % capacity.nodes, T{1});
-      }
-      rows.end_row();
+    const Vector<T> parameters = model().initialize({});
+    for (const AnyShift<T>& graph : detail::stand_ins(model(), capacity)) {
+      bind(graph);
+      predict(parameters, Matrix<T>::Zero(capacity.nodes, capacity.batch * model().input_width()));
     }
-    bind(detail::GraphAccess::adopt(std::move(rows)));
-    predict(model().initialize({}),
-            Matrix<T>::Zero(capacity.nodes, capacity.batch * model().input_width()));
     bind({});
     capacity_ = capacity;
   }
@@ -114,7 +107,7 @@ class Workspace {
   template <class Derived>
   void backward(const Vector<T>& parameters, const Eigen::DenseBase<Derived>& output_gradient,
                 Vector<T>& gradient) {
-    detail::require(finished_ && engine_->settings().keep != detail::Keep::output,
+    detail::require(detail::WorkspaceAccess::has_forward(*this),
                     "backward needs a forward pass on the bound graph first");
     detail::require(&gradient != &parameters, "the gradient must not overwrite the parameters");
     require_length(parameters);
@@ -204,6 +197,8 @@ class Workspace {
       detail::require(rows <= capacity_->nodes && cols / width <= capacity_->batch, rows,
                       " nodes in a batch of ", cols / width, " are past the reserved capacity of ",
                       capacity_->nodes, " nodes in a batch of ", capacity_->batch);
+      detail::require_capacity(detail::entries_to_derive(model(), graph), capacity_->entries,
+                               "entries");
     }
   }
 

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <graphonet/nn/layers/steps.hpp>
+
+namespace graphonet {
+
+/// The graph convolution Y = Â·X·W + b (Kipf and Welling, 2017), where Â is the graph with loops
+/// added and then normalised. Parameters: `weight` (inputs × width, Glorot) and `bias` (1 × width,
+/// zero). A pass throws, naming the node, on a negative degree under a square root.
+struct Gcn {
+  Index width = 0;   ///< The number of output features; at least 1.
+  bool bias = true;  ///< Whether there is a b.
+  /// `random_walk` gives D⁻¹·A, and `none` leaves the weights as they are.
+  Normalization normalization = Normalization::symmetric;
+  SelfLoops loops = SelfLoops::added;  ///< Applied before the normalisation.
+  double loop_weight = 1;              ///< Of an added loop; 2 is the "improved" GCN.
+
+  /// See `Layer`.
+  LayerInfo describe(Index input_width) const {
+    detail::require_finite_field("Gcn", "loop_weight", loop_weight);
+    LayerInfo info{
+        .type = "Gcn",
+        .width = width,
+        .parameters = {detail::glorot("weight", input_width, width)},
+        .graph =
+            Convention{.loops = loops, .loop_weight = loop_weight, .normalization = normalization},
+        .backward_reads_output = false};
+    if (bias) {
+      info.parameters.push_back({"bias", 1, width});
+    }
+    return info;
+  }
+
+  /// See `Layer`.
+  template <Real T>
+  void forward(const Pass<T>& pass) const {
+    detail::ShiftedMix(pass, 0).forward(bias ? pass.parameter(1).data() : nullptr, pass.output());
+  }
+
+  /// See `Layer`.
+  template <Real T>
+  void backward(const Pass<T>& pass) const {
+    detail::ShiftedMix(pass, 0).backward(pass.output_gradient());
+    if (bias) {
+      detail::bias_gradient(pass, 1);
+    }
+  }
+};
+
+}  // namespace graphonet
