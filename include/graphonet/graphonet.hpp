@@ -50,6 +50,7 @@
 #include <graphonet/shift/leading_eigenvalue.hpp>
 #include <graphonet/shift/normalize.hpp>
 #include <graphonet/shift/shift.hpp>
+#include <graphonet/train/adaptive_growth.hpp>
 #include <graphonet/train/graphon_source.hpp>
 #include <graphonet/train/learning_rate.hpp>
 #include <graphonet/train/metrics.hpp>

@@ -12,13 +12,14 @@ namespace graphonet {
 /// Before each epoch it takes the gradients g(n) and g(n/2) on nested graphs. Whether the error of
 /// g is noise that falls as 1/√n or a bias that falls as 1/n, their difference is about as large as
 /// the error of g(n). If r = ‖g(n) − g(n/2)‖/‖g(n)‖ is above `tolerance`, n is multiplied by
-/// r/tolerance, or by 2 if that is less. It also doubles as late as it can to end at `limit`.
+/// √(r/tolerance), and at most by 2: the root goes half way, since one measurement is noisy.
+/// So that training ends at `limit`, n is also at least limit/√2ᵏ when k epochs are to follow.
 /// Measuring costs up to one and a half steps and graphs an epoch. The source must take any size.
 struct AdaptiveGrowth {
   Index start = 0;  ///< The first size; at least 1.
   Index limit = 0;  ///< The largest size; at least `start`.
-  /// Positive. At 1/√2 it grows once the gap outweighs the gradient that it disturbs.
-  double tolerance = 0.7;
+  /// Positive. While the error is shorter than g(n), a step along −g(n) descends in the limit too.
+  double tolerance = 1;
 
   /// See `Schedule`. Throws on a field out of range.
   Index operator()(const GrowthContext& context) const {
@@ -26,14 +27,14 @@ struct AdaptiveGrowth {
     detail::require(tolerance > 0, "AdaptiveGrowth has tolerance = ", tolerance,
                     "; it must be positive");
     const auto epochs_after = static_cast<double>(context.epochs - 1 - context.epoch);
-    const double to_finish = static_cast<double>(limit) * std::exp2(-epochs_after);
+    const double to_finish = static_cast<double>(limit) * std::exp2(-epochs_after / 2);
     auto wanted = static_cast<double>(std::max(context.nodes, start));
     if (context.nodes > 0 && context.nodes < limit && to_finish < 2 * wanted) {
       const Vector<double> gradient = context.gradient(context.nodes, 0);
       const double gap = (gradient - context.gradient((context.nodes + 1) / 2, 0)).norm();
       const double allowed = tolerance * gradient.norm();
       // Without any gradient the graph was too small to hold a training node.
-      wanted *= gap < 2 * allowed ? std::max(1.0, gap / allowed) : 2;
+      wanted *= gap < 4 * allowed ? std::sqrt(std::max(1.0, gap / allowed)) : 2;
     }
     return detail::at_most(limit, std::max(wanted, to_finish));
   }

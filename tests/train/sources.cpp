@@ -1,0 +1,80 @@
+#include <graphonet/graph/components.hpp>
+#include <graphonet/graphon/families.hpp>
+#include <graphonet/train/graphon_source.hpp>
+#include <graphonet/train/subgraph_source.hpp>
+#include <support/catch.hpp>
+#include <support/matrices.hpp>
+
+namespace graphonet::test::sources_tests {
+
+Graph<double> ring(Index nodes) {
+  std::vector<Edge> edges(nodes);
+  for (Index node = 0; node < nodes; ++node) {
+    edges[node] = {node, (node + 1) % nodes};
+  }
+  return from_edges<double>(nodes, edges, {.undirected = true});
+}
+
+SubgraphSource<double> numbered(const Graph<double>& graph, const SubgraphOptions& options,
+                                const Matrix<double>& weights = {}) {
+  const Matrix<double> ids =
+      Vector<double>::LinSpaced(graph.size(), 0, static_cast<double>(graph.size() - 1));
+  return {graph, ids, -ids, weights, options};
+}
+
+TEST_CASE("a subgraph source gives nested sets, their data, and the subgraph normalised anew") {
+  const auto selection = GENERATE(Selection::uniform, Selection::regions, Selection::ordered);
+  const auto graph = awkward_graph(60, 400, 1);
+  const auto source = numbered(
+      graph,
+      {.selection = selection, .normalization = Normalization::random_walk, .region_size = 7});
+  const auto few = source.nodes(13, Key{2});
+  const auto many = source.nodes(31, Key{2});
+  CHECK(std::includes(many.begin(), many.end(), few.begin(), few.end()));
+  CHECK((source.nodes(13, Key{3}) == few) == (selection == Selection::ordered));
+
+  const Batch<double> batch = source(31, Key{2});
+  Matrix<double> expected = dense(graph)(many, many);
+  for (Index i = 0; i < 31; ++i) {
+    CHECK(batch.input.to_dense()(i) == static_cast<double>(many[i]));
+    CHECK(batch.target(i) == -static_cast<double>(many[i]));
+    expected.row(i) /= std::max(expected.row(i).sum(), 1e-9);
+  }
+  CHECK(distance(dense(batch.graph.to_graph()), expected) < 1e-14);
+  CHECK(source(60, Key{2}).target == source.whole().target);
+  CHECK_THROWS_WITH(source(61, Key{}), says("61 nodes of a graph of 60"));
+}
+
+TEST_CASE("regions keep a sparse graph's edges, and start at training nodes") {
+  Matrix<double> weights = Matrix<double>::Zero(1000, 1);
+  weights(123) = weights(700) = 1;
+  const auto source =
+      numbered(ring(1000), {.selection = Selection::regions, .region_size = 25}, weights);
+  const Batch<double> batch = source(50, Key{1});
+  CHECK(connected_components(batch.graph.to_graph()).sizes == std::vector<Index>{25, 25});
+  CHECK(batch.weights.sum() == 2);
+}
+
+TEST_CASE("a given order is followed, and must list each node once") {
+  const auto with_order = [](std::vector<Index> order) {
+    return numbered(ring(4), {.selection = Selection::ordered, .order = std::move(order)});
+  };
+  CHECK(with_order({3, 1, 0, 2}).nodes(2, Key{}) == std::vector<Index>{1, 3});
+  CHECK_THROWS_WITH(with_order({3, 1}), says("lists 2 nodes"));
+  CHECK_THROWS_WITH(with_order({3, 1, 1, 0}), says("node 1 twice"));
+  CHECK_THROWS_WITH(numbered(ring(4), {}, Matrix<double>::Ones(3, 1)), says("the weights 3"));
+}
+
+TEST_CASE("a graphon source hands its sample to the signals and to their batches") {
+  const GraphonSource source(ConstantGraphon{0.3}, [](const SampledGraph<float>& graph, Key) {
+    return std::vector<Batch<float>>(
+        2, {.target = AnyShift(graph) * Matrix<float>::Ones(graph.size(), 1)});
+  });
+  const auto batches = source(200, Key{1});
+  REQUIRE(batches.size() == 2);
+  CHECK(batches[1].graph * Matrix<float>::Ones(200, 1) == batches[1].target);
+  CHECK_THAT(batches[0].target.mean(), near(0.3, 0.015));
+  CHECK(source(200, Key{2})[0].target != batches[0].target);
+}
+
+}  // namespace graphonet::test::sources_tests
