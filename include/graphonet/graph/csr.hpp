@@ -7,6 +7,7 @@
 #include <graphonet/core/threads.hpp>
 #include <limits>
 #include <numeric>
+#include <span>
 
 namespace graphonet::detail {
 
@@ -32,6 +33,13 @@ struct Csr {
 
   Index rows() const { return std::ssize(offsets) - 1; }
   Index entries() const { return offsets.back(); }
+
+  /// The part of `columns` or `weights` that belongs to `node`. Throws if there is no such node.
+  template <class Value>
+  std::span<const Value> part_of(const Buffer<Value>& values, Index node) const {
+    require_node(node, rows());
+    return {values.data() + offsets[node], values.data() + offsets[node + 1]};
+  }
 
   void clear() {
     offsets.assign(1, 0);

@@ -114,11 +114,13 @@ class Graph {
 
   /// The nodes that reach `node`, in increasing order. Throws if there is no such node.
   std::span<const std::int32_t> neighbors(Index node) const {
-    return row(data_->rows.columns, node);
+    return data_->rows.part_of(data_->rows.columns, node);
   }
 
   /// The weights that go with `neighbors(node)`. Throws if there is no such node.
-  std::span<const T> weights(Index node) const { return row(data_->rows.weights, node); }
+  std::span<const T> weights(Index node) const {
+    return data_->rows.part_of(data_->rows.weights, node);
+  }
 
   /// Whether S = Sᵀ exactly.
   bool is_symmetric() const { return &detail::transposed_rows(*data_) == &data_->rows; }
@@ -156,13 +158,6 @@ class Graph {
                       "; it must be finite");
     });
     return detail::GraphAccess::adopt(std::move(rows));
-  }
-
-  template <class Value>
-  std::span<const Value> row(const detail::Buffer<Value>& values, Index node) const {
-    detail::require_node(node, size());
-    const auto& offsets = data_->rows.offsets;
-    return {values.data() + offsets[node], values.data() + offsets[node + 1]};
   }
 
   std::shared_ptr<const detail::GraphData<T>> data_;

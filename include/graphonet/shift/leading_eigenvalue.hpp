@@ -27,7 +27,7 @@ namespace detail {
 /// The largest modulus of an eigenvalue of a symmetric tridiagonal matrix, by bisection on the
 /// signs of its pivots. `off[i]` joins rows i − 1 and i.
 inline double tridiagonal_radius(const std::vector<double>& diagonal,
-                                 const std::vector<double>& off, double low) {
+                                 const std::vector<double>& off, double low, double resolution) {
   const auto encloses = [&](double radius) {
     double above = 1;
     double below = 1;
@@ -41,25 +41,51 @@ inline double tridiagonal_radius(const std::vector<double>& diagonal,
   for (std::size_t i = 0; i < diagonal.size(); ++i) {
     high = std::max(high, std::abs(diagonal[i]) + off[i] + off[i + 1]);
   }
-  for (int halving = 0; halving < 60; ++halving) {
+  for (int halving = 0; halving < 60 && high - low > resolution * high; ++halving) {
     const double middle = (low + high) / 2;
     (encloses(middle) ? high : low) = middle;
   }
   return high;
 }
 
-/// Lanczos without reorthogonalisation, which an extreme eigenvalue does not need.
+/// What the Lanczos iteration works in.
 template <Real T>
-LeadingEigenvalue lanczos_radius(const AnyShift<T>& shift, Matrix<T> current, double tolerance,
-                                 Index max_iterations) {
-  constexpr Index between_checks = 8;
-  Matrix<T> previous = Matrix<T>::Zero(shift.size(), 1);
-  Matrix<T> next(shift.size(), 1);
+struct LanczosMemory {
+  Buffer<T> vectors;
   std::vector<double> diagonal;
-  std::vector<double> off{0};
+  std::vector<double> off;
+
+  /// One of three vectors that take turns, each starting on a cache line.
+  View<T> vector(Index turn, Index nodes) {
+    const Index stride = ceil_div(nodes, 16) * 16;
+    return {room(vectors, 3 * stride) + turn % 3 * stride, nodes, 1};
+  }
+  void reserve(Index nodes, Index iterations) {
+    vector(0, nodes);
+    diagonal.reserve(iterations);
+    off.reserve(iterations + 1);
+  }
+};
+
+/// Lanczos without reorthogonalisation, which an extreme eigenvalue does not need. `apply(x, y)`
+/// sets y = S·x, and `start` is a column of length 1.
+template <Real T, class Apply, class Start>
+LeadingEigenvalue lanczos_radius(const Apply& apply, const Start& start, LanczosMemory<T>& memory,
+                                 double tolerance, Index max_iterations) {
+  constexpr Index between_checks = 8;
+  const Index n = start.rows();
+  memory.vector(0, n).setZero();
+  memory.vector(1, n) = start;
+  std::vector<double>& diagonal = memory.diagonal;
+  std::vector<double>& off = memory.off;
+  diagonal.clear();
+  off.assign(1, 0);
   LeadingEigenvalue result;
   while (!result.converged && result.iterations < max_iterations) {
-    shift.apply(const_view(current), view(next));
+    const View<T> previous = memory.vector(result.iterations, n);
+    const View<T> current = memory.vector(result.iterations + 1, n);
+    View<T> next = memory.vector(result.iterations + 2, n);
+    apply(const_view(current), next);
     diagonal.push_back(
         next.template cast<double>().cwiseProduct(current.template cast<double>()).sum());
     next -= static_cast<T>(diagonal.back()) * current + static_cast<T>(off.back()) * previous;
@@ -69,14 +95,27 @@ LeadingEigenvalue lanczos_radius(const AnyShift<T>& shift, Matrix<T> current, do
     ++result.iterations;
     if (result.iterations % between_checks == 0 || exhausted ||
         result.iterations == max_iterations) {
-      const double value = tridiagonal_radius(diagonal, off, result.value);
+      const double value =
+          tridiagonal_radius(diagonal, off, result.value, std::numeric_limits<T>::epsilon() / 4);
       result.converged = exhausted || value - result.value <= tolerance * value;
       result.value = value;
     }
-    previous.swap(current);
-    current = next / static_cast<T>(off.back());
+    next /= static_cast<T>(off.back());
   }
   return result;
+}
+
+template <Real T>
+LeadingEigenvalue lanczos_radius(const AnyShift<T>& shift, Matrix<T> start, double tolerance,
+                                 Index max_iterations) {
+  LanczosMemory<T> memory;
+  return lanczos_radius([&](ConstView<T> x, View<T> y) { shift.apply(x, y); }, start, memory,
+                        tolerance, max_iterations);
+}
+
+template <Real T>
+double reachable_tolerance(const IterationOptions& options) {
+  return std::max<double>(options.tolerance, 4 * std::numeric_limits<T>::epsilon());
 }
 
 /// Power iteration on S + cI, whose added diagonal keeps a periodic graph from oscillating.
@@ -112,8 +151,7 @@ LeadingEigenvalue leading_eigenvalue(const AnyShift<T>& shift,
   if (n == 0) {
     return {.converged = true};
   }
-  const double tolerance =
-      std::max<double>(options.tolerance, 4 * std::numeric_limits<T>::epsilon());
+  const double tolerance = detail::reachable_tolerance<T>(options);
   Random random(Key{});
   Matrix<T> start(n, 1);
   std::generate_n(start.data(), n, [&] { return static_cast<T>(random.uniform(0.5, 1)); });

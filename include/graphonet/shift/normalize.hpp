@@ -60,6 +60,12 @@ void require_symmetric_or_nonnegative(const Graph<T>& graph) {
   }
 }
 
+inline double converged_value(const LeadingEigenvalue& found) {
+  require(found.converged, "the graph's largest eigenvalue did not converge in ", found.iterations,
+          " iterations (last value ", found.value, "); choose another normalisation");
+  return found.value;
+}
+
 }  // namespace detail
 
 /// `graph` under `normalization`. Throws, naming the node, on a negative degree under a square
@@ -73,10 +79,7 @@ Graph<T> normalize(const Graph<T>& graph, Normalization normalization) {
       return detail::divided(graph, static_cast<double>(graph.size()));
     case Normalization::by_eigenvalue: {
       detail::require_symmetric_or_nonnegative(graph);
-      const auto [value, converged, iterations] = leading_eigenvalue(graph);
-      detail::require(converged, "the graph's largest eigenvalue did not converge in ", iterations,
-                      " iterations (last value ", value, "); choose another normalisation");
-      return detail::divided(graph, value);
+      return detail::divided(graph, detail::converged_value(leading_eigenvalue(graph)));
     }
     case Normalization::symmetric:
       return detail::divided_by_degrees(graph, detail::DegreeScaling::symmetric);
