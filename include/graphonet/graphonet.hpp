@@ -18,6 +18,7 @@
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/graph/subgraph.hpp>
+#include <graphonet/graph/unroll.hpp>
 #include <graphonet/graphon/block_graphon.hpp>
 #include <graphonet/graphon/families.hpp>
 #include <graphonet/graphon/graphon.hpp>
@@ -28,6 +29,7 @@
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/nn/check_gradients.hpp>
 #include <graphonet/nn/convention.hpp>
+#include <graphonet/nn/delayed.hpp>
 #include <graphonet/nn/features.hpp>
 #include <graphonet/nn/layer.hpp>
 #include <graphonet/nn/layers/activations.hpp>
@@ -48,6 +50,7 @@
 #include <graphonet/shift/any_shift.hpp>
 #include <graphonet/shift/dense_shift.hpp>
 #include <graphonet/shift/leading_eigenvalue.hpp>
+#include <graphonet/shift/neighbor_graph.hpp>
 #include <graphonet/shift/normalize.hpp>
 #include <graphonet/shift/shift.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
