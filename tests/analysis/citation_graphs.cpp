@@ -31,8 +31,7 @@ TEST_CASE("lambda and the attention family's gap on the citation graphs", "[.dat
     CHECK(graph.size() == nodes);
     CHECK_THAT(mixing(graph).lambda, near(lambda, 1e-6));
     const auto check_within = [name = file](const AttentionGap& gap, Interval reference) {
-      INFO(name);
-      CAPTURE(gap.lower, gap.upper);
+      INFO(name << ": 1 - J lies in [" << gap.lower << ", " << gap.upper << "]");
       CHECK(
           (reference.lower <= gap.lower && gap.lower <= gap.upper && gap.upper <= reference.upper));
     };

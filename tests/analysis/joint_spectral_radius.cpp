@@ -94,12 +94,22 @@ TEST_CASE("triangular and nilpotent sets are exact") {
 }
 
 TEST_CASE("rounding does not carry a defective eigenvalue past the radius") {
-  for (Index n = 2; n <= 4; ++n) {
+  for (Index n = 2; n <= 5; ++n) {
     M jordan = M::Identity(n + 1, n + 1);
     jordan.diagonal(1).setOnes();
     jordan(n, n) = -0.5;
     check_closes(disguised({jordan}), 1, 1);
   }
+}
+
+TEST_CASE("precise products keep the digits that double loses") {
+  using detail::jsr::Precise;
+  const Precise a(Eigen::MatrixXd{{1 + 0x1p-30, 0x1p-80}, {0, 1}});
+  const Precise b(Eigen::MatrixXd{{1 - 0x1p-30, 0}, {1, 1}});
+  const Precise product = a * b;
+  CHECK(product.high(0, 0) == 1);
+  CHECK(product.low(0, 0) == 0x1p-80 - 0x1p-60);
+  CHECK(multiply_add(-product, Precise(Eigen::MatrixXd::Identity(2, 2)), product).high.isZero(0));
 }
 
 TEST_CASE("a reducible set is bounded, whether or not its blocks show") {

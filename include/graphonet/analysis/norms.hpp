@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <graphonet/analysis/rank.hpp>
 #include <graphonet/shift/leading_eigenvalue.hpp>
 #include <limits>
@@ -43,15 +44,16 @@ struct GramOperator {
   void apply_transposed(ConstView<double> x, View<double> y) const { apply(x, y); }
 };
 
-inline double sparse_spectral_norm(SparseMatrix<double> matrix) {
+inline double sparse_spectral_norm(GramOperator gram) {
+  SparseMatrix<double>& matrix = gram.matrix;
   if (matrix.nonZeros() == 0) {
     return 0;
   }
   const int exponent = binary_exponent(matrix.coeffs().abs().maxCoeff());
   scale_by_power_of_two(matrix.coeffs(), -exponent);
   Matrix<double> start = Random(Key{}).normal_matrix<double>(matrix.cols(), 1).normalized();
-  const auto [value, converged, iterations] = lanczos_radius(
-      AnyShift<double>(GramOperator{std::move(matrix)}), std::move(start), 1e-13, 20'000);
+  const auto [value, converged, iterations] =
+      lanczos_radius(AnyShift<double>(std::cref(gram)), std::move(start), 1e-13, 20'000);
   require(converged, "the spectral norm did not converge in ", iterations, " iterations");
   return std::ldexp(std::sqrt(value), exponent);
 }
@@ -83,7 +85,7 @@ double operator_norm(const M& matrix, double p = 2) {
   detail::require(p == 2, "the operator norm for p = ", p,
                   " has no closed form; p must be 1, 2 or infinity");
   if constexpr (detail::EigenSparse<M>) {
-    return detail::sparse_spectral_norm(detail::checked_sparse(matrix, "the matrix"));
+    return detail::sparse_spectral_norm({detail::checked_sparse(matrix, "the matrix")});
   } else {
     const detail::Scaled scaled(detail::checked_dense(matrix, "the matrix"));
     return scaled.restore(detail::largest_singular_value(scaled));

@@ -33,7 +33,9 @@ class BlockSearch {
         tolerance_(tolerance),
         best_(family, std::clamp(tolerance * 1e-3, 1e-13, 1e-9)),
         ellipsoid_(family),
-        upper_(plain_norm_bound(family)) {}
+        upper_(plain_norm_bound(family)),
+        turn_(2e4 +
+              8 * static_cast<double>(family.count()) * Costs(family.size()).singular_vectors) {}
 
   [[nodiscard]] const BestProduct& best() const { return best_; }
   [[nodiscard]] double upper() const { return upper_; }
@@ -93,19 +95,22 @@ class BlockSearch {
 
   void improve_basis(Budget& budget) {
     const double before = ellipsoid_.bound();
-    ellipsoid_.advance(lower(), 0.95 * tolerance_, budget, budget.spent() + 2 * turn_);
-    upper_ = std::min(upper_, ellipsoid_.bound());
-    if (ellipsoid_.bound() < before) {
-      best_.offer(Word(best_.word()), ellipsoid_.family(), budget);
-    }
-    // A new basis is worth what starting again loses only if it is clearly better.
-    const double gap = ellipsoid_.bound() - lower();
-    if (gap > 0.9 * (adopted_bound_ - lower())) {
+    const double share = ellipsoid_.is_polishing() ? 0.7 : 2;
+    ellipsoid_.advance(lower(), 0.95 * tolerance_, budget, budget.spent() + share * turn_);
+    const double bound = ellipsoid_.bound();
+    if (bound == before) {
       return;
     }
-    adopted_bound_ = ellipsoid_.bound();
-    tree_.reset();
-    if (!is_nonnegative(original_) && ellipsoid_.family().error < 1e-6 * tolerance_ * lower()) {
+    upper_ = std::min(upper_, bound);
+    best_.offer(Word(best_.word()), ellipsoid_.family(), budget);
+    // A new basis is worth what starting again loses only if it is clearly better.
+    if (tree_basis_ - bound > 0.1 * (upper_ - lower())) {
+      tree_basis_ = bound;
+      tree_.reset();
+    }
+    if (polytope_basis_ - bound > 0.1 * (bound - lower()) && !is_nonnegative(original_) &&
+        ellipsoid_.family().error < 1e-6 * tolerance_ * lower()) {
+      polytope_basis_ = bound;
       conditioned_ = ellipsoid_.family();
       final_.reset();
       interim_.reset();
@@ -144,10 +149,11 @@ class BlockSearch {
   std::optional<InvariantPolytope> final_;
   std::optional<InvariantPolytope> interim_;
   double upper_;
+  double turn_;  ///< The work of a turn: at first, about that of a few steps of the ellipsoid.
   double known_ = 0;
   double tree_bound_ = infinity;
-  double adopted_bound_ = infinity;  ///< Of the ellipsoid when its basis was last taken up.
-  double turn_ = 3e4;                ///< The work of a turn.
+  double tree_basis_ = infinity;      ///< The ellipsoid's bound when the tree took up its basis.
+  double polytope_basis_ = infinity;  ///< The same for the polytopes.
   bool deep_ = true;
   bool tried_nilpotent_ = false;
 };

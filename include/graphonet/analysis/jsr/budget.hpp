@@ -56,7 +56,7 @@ struct Costs {
   explicit Costs(Index size) {
     const auto n = static_cast<double>(size);
     product = 50 + n * n * (3 + n / 10);
-    precise_product = 150 + n * n * (10 + 1.5 * n);
+    precise_product = 200 + n * n * (10 + 3 * n);
     singular_values = 300 + n * n * (40 + n / 2);
     singular_vectors = 600 + n * n * (80 + 2 * n);
     schur = 3000 + n * n * (500 + 40 * n);

@@ -6,39 +6,12 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <graphonet/analysis/jsr/family.hpp>
+#include <graphonet/analysis/jsr/precise.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
 
 namespace graphonet::detail::jsr {
-
-/// {T A T⁻¹}, with a bound on its error, given a rough `inverse` of T, which is improved.
-inline Family in_basis(const Family& family, const Precise& t, Precise& inverse) {
-  const auto times = [](const Precise& a, const Precise& b) -> Precise { return a.lazyProduct(b); };
-  const auto norm = [](const Precise& m) { return static_cast<double>(m.norm()); };
-  const Index n = family.size();
-  const Precise identity = Precise::Identity(n, n);
-  for (int newton_step = 0; newton_step < 2; ++newton_step) {
-    inverse += times(inverse, identity - times(t, inverse));
-  }
-  const double unit = rounding<long double>(2 * n);
-  const Precise t_moduli = t.cwiseAbs();
-  const Precise inverse_moduli = inverse.cwiseAbs();
-  // T · inverse = I + F, so T A T⁻¹ = T A · inverse · (I + F)⁻¹.
-  const double f =
-      norm(identity - times(t, inverse)) + unit * norm(times(t_moduli, inverse_moduli));
-  Family result;
-  for (const Square& matrix : family.matrices) {
-    const Precise a = matrix.cast<long double>();
-    const Precise similar = times(times(t, a), inverse);
-    const double error = unit * norm(times(times(t_moduli, a.cwiseAbs()), inverse_moduli)) +
-                         (f + 0x1p-52) * norm(similar) + family.error * norm(t) * norm(inverse);
-    result.error = f < 0.25 ? std::max(result.error, 1.5 * error) : infinity;
-    result.matrices.emplace_back(similar.cast<double>());
-  }
-  return result;
-}
 
 /// The soft maximum (1/2p) ln Σ σ^{2p} over the singular values of all the matrices.
 struct SoftNorm {
@@ -82,33 +55,43 @@ class Ellipsoid {
   explicit Ellipsoid(const Family& original)
       : original_(original),
         family_(original),
-        basis_(Precise::Identity(original.size(), original.size())),
+        best_(original),
+        basis_(Square::Identity(original.size(), original.size())),
         inverse_(basis_) {}
 
   /// The matrices in the best basis so far.
-  [[nodiscard]] const Family& family() const { return family_; }
+  [[nodiscard]] const Family& family() const { return best_; }
 
   /// An upper bound on the joint spectral radius.
   [[nodiscard]] double bound() const { return bound_; }
 
-  /// Takes steps until the count of work reaches `end`, or until they no longer pay against what
-  /// separates the bound from `lower`.
+  /// Whether p has been through its whole range once.
+  [[nodiscard]] bool is_polishing() const { return pass_ > 0; }
+
+  /// Takes steps until the count of work reaches `end`. A p is left when its steps no longer pay
+  /// against what separates the bound from `lower`. Couplings between hidden blocks fade slowly,
+  /// and best at low p, so there are a few passes, each more patient than the last.
   void advance(double lower, double tolerance, Budget& budget, double end) {
-    const auto terms = static_cast<double>(original_.size() * original_.count());
-    while (!stuck_ && bound_ > lower * (1 + tolerance) && budget.before(end)) {
+    const double log_terms = std::log(static_cast<double>(original_.size() * original_.count()));
+    while (pass_ < passes && bound_ > lower * (1 + tolerance) && budget.before(end)) {
       const double gap = std::clamp(std::log(bound_ / lower), std::min(tolerance, 0.2), 0.2);
-      if (settled_) {
-        if (std::log(terms) / (2 * p_) < gap / 4) {
-          return;
-        }
-        p_ *= 4;
-        history_.clear();
+      const double softness = log_terms / (2 * p_);
+      if (descend(budget) >= 0.003 * std::pow(0.01, pass_) * std::min(gap, softness)) {
+        continue;
       }
-      settled_ = descend(budget) < 0.003 * std::min(gap, std::log(terms) / (2 * p_));
+      history_.clear();
+      p_ *= 4;
+      if (softness < gap / 4) {
+        p_ = 1;
+        ++pass_;
+        return;
+      }
     }
   }
 
  private:
+  static constexpr int passes = 4;
+
   struct Secant {
     Square step;
     Square change;  ///< Of the gradient.
@@ -192,36 +175,38 @@ class Ellipsoid {
     }
     const Costs costs(n);
     const auto count = static_cast<double>(original_.count());
-    if (!budget.spend((8 + 4 * count) * costs.precise_product + count * costs.singular_values)) {
+    if (!budget.spend((7 + 2 * count) * costs.precise_product + count * costs.singular_values)) {
       return 0;
     }
-    const Precise basis = Precise(at.basis.cast<long double>()).lazyProduct(basis_);
-    Precise inverse = inverse_.lazyProduct(Precise(at.inverse.cast<long double>()));
+    Precise basis = Precise(at.basis) * basis_;
+    Precise inverse = inverse_ * Precise(at.inverse);
     Family family = in_basis(original_, basis, inverse);
-    // Past this, what a still more skewed basis gains is lost to its rounding.
-    stuck_ = !(family.error < 1e-2 * family.largest_frobenius_norm());
-    if (stuck_) {
+    // What a still more skewed basis gains is lost to its rounding.
+    if (!(family.error < 1e-3 * family.largest_frobenius_norm())) {
       return 0;
     }
     double norm = 0;
     for (const Square& matrix : family.matrices) {
       norm = std::max(norm, spectral_norm_above(matrix));
     }
-    bound_ = std::min(bound_, (norm + family.error) * (1 + rounding(0)));
+    if (const double bound = (norm + family.error) * (1 + rounding(0)); bound < bound_) {
+      bound_ = bound;
+      best_ = family;
+    }
     family_ = std::move(family);
-    basis_ = basis;
+    basis_ = std::move(basis);
     inverse_ = std::move(inverse);
     return taken < steps ? 0 : start->value - at.norm.value;
   }
 
   Family original_;
-  Family family_;
+  Family family_;  ///< In `basis_`.
+  Family best_;
   Precise basis_;
   Precise inverse_;
   double bound_ = infinity;
   double p_ = 1;
-  bool settled_ = false;  ///< Whether this p has been given enough steps.
-  bool stuck_ = false;
+  int pass_ = 0;
   std::deque<Secant> history_;
 };
 

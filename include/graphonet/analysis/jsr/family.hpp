@@ -12,17 +12,12 @@ namespace graphonet::detail::jsr {
 
 using Square = Eigen::MatrixXd;
 
-/// For the few products whose rounding would otherwise limit a bound.
-using Precise = Eigen::Matrix<long double, Eigen::Dynamic, Eigen::Dynamic>;
-
 /// A product, as the numbers of its factors from left to right.
 using Word = std::vector<Index>;
 
 /// Bounds the relative error of a sum of `terms` products, with room for a few operations more.
-template <class Scalar = double>
-double rounding(Index terms) {
-  return static_cast<double>(terms + 4) *
-         static_cast<double>(std::numeric_limits<Scalar>::epsilon());
+inline double rounding(Index terms) {
+  return static_cast<double>(terms + 4) * std::numeric_limits<double>::epsilon();
 }
 
 /// Square matrices of one size, which stand for exact ones that may not be representable.

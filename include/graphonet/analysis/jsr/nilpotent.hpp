@@ -42,6 +42,7 @@ inline bool vanishes_modulo(const Family& family, int places, double modulus, Bu
   };
   const double work = 2 * Costs(n).product + 60 * static_cast<double>(n * n);
   std::vector<Square> residues;
+  residues.reserve(family.count());
   for (const Square& matrix : family.matrices) {
     residues.emplace_back(matrix.unaryExpr([&](double x) { return residue(x, places, modulus); }));
   }

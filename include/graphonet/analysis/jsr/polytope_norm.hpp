@@ -86,7 +86,7 @@ class PolytopeNorm {
       return best;
     }
     double most = negligible;
-    budget.spend(static_cast<double>(std::ssize(shortlist_) * (4 + n / 4)));
+    budget.spend(static_cast<double>(std::ssize(shortlist_) * (16 + n)) / 4);
     for (const auto& [old_gain, j] : shortlist_) {
       if (const double value = gain(vertices_.row(j).dot(dual_)); value > most) {
         most = value;

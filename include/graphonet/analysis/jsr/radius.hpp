@@ -6,10 +6,11 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <graphonet/analysis/jsr/family.hpp>
+#include <graphonet/analysis/jsr/precise.hpp>
 #include <graphonet/core/complex_schur.hpp>
 #include <numeric>
 #include <span>
+#include <utility>
 
 namespace graphonet::detail::jsr {
 
@@ -20,27 +21,27 @@ struct Enclosure {
   double exponent = 0;
 };
 
+/// Keeps a product of any length in range.
+inline Enclosure normalized(Enclosure a) {
+  const int exponent = binary_exponent(std::max(a.matrix.high.cwiseAbs().maxCoeff(), a.error));
+  scale_by_power_of_two(a.matrix.high, -exponent);
+  scale_by_power_of_two(a.matrix.low, -exponent);
+  return {std::move(a.matrix), std::ldexp(a.error, -exponent), a.exponent + exponent};
+}
+
 /// Multiplies by halves, so that the error passes through log₂(length) products and not them all.
 inline Enclosure enclose_product(const Family& family, std::span<const Index> word) {
-  Enclosure result;
   if (word.size() == 1) {
-    result = {family.matrices[word.front()].cast<long double>(), family.error};
-  } else {
-    const Enclosure a = enclose_product(family, word.first(word.size() / 2));
-    const Enclosure b = enclose_product(family, word.subspan(word.size() / 2));
-    const auto norm_a = static_cast<double>(a.matrix.norm());
-    const auto norm_b = static_cast<double>(b.matrix.norm());
-    const double error = a.error * norm_b + (norm_a + a.error) * b.error +
-                         rounding<long double>(family.size()) * norm_a * norm_b;
-    result = {a.matrix.lazyProduct(b.matrix), error * (1 + rounding(a.matrix.size())),
-              a.exponent + b.exponent};
+    return normalized({Precise(family.matrices[word.front()]), family.error});
   }
-  const int exponent = binary_exponent(
-      std::max(static_cast<double>(result.matrix.cwiseAbs().maxCoeff()), result.error));
-  scale_by_power_of_two(result.matrix, -exponent);
-  result.error = std::ldexp(result.error, -exponent);
-  result.exponent += exponent;
-  return result;
+  const Enclosure a = enclose_product(family, word.first(word.size() / 2));
+  const Enclosure b = enclose_product(family, word.subspan(word.size() / 2));
+  const double norm_a = safe_norm(a.matrix.high);
+  const double norm_b = safe_norm(b.matrix.high);
+  const double error = a.error * norm_b + (norm_a + a.error) * b.error +
+                       precise_rounding(family.size()) * norm_a * norm_b;
+  return normalized(
+      {a.matrix * b.matrix, error * (1 + rounding(a.matrix.high.size())), a.exponent + b.exponent});
 }
 
 /// Whether every matrix within `error` of the triangular T has an eigenvalue within `radius` of
@@ -103,7 +104,7 @@ inline double radius_below(const Square& matrix, double error) {
 /// A lower bound on ρ(product)^{1/length} for the exact matrices that `family` stands for.
 inline double growth_below(const Family& family, const Word& word) {
   const Enclosure product = enclose_product(family, word);
-  const Square matrix = product.matrix.cast<double>();
+  const Square& matrix = product.matrix.high;
   const double radius = radius_below(matrix, product.error + rounding(0) * matrix.norm());
   const auto length = static_cast<double>(word.size());
   const double log_growth = (std::log2(radius) + product.exponent) / length;
