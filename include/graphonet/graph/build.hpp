@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <graphonet/graph/graph.hpp>
+#include <graphonet/graph/sort_entries.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -137,18 +138,14 @@ Graph<T> from_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions&
     detail::require(source != target || options.loops != Loops::refuse, "edge ", i,
                     " is a loop at node ", source);
   }
-  // Two stable counting sorts order each row by column, and keep duplicates as they were listed.
-  detail::Csr<T> by_source;
-  detail::fill_by_rows(by_source, nodes, [&](const auto& put) {
-    for (const Edge& edge : edges) {
-      if (edge.source != edge.target || options.loops == Loops::keep) {
-        put(edge.source, edge.target, static_cast<T>(edge.weight));
-      }
-    }
-  });
-  detail::Csr<T> rows;
-  detail::transpose(by_source, nodes, rows);
-  by_source = {};
+  detail::Csr<T> rows = detail::sort_entries<T>(
+      nodes, std::ssize(edges), [&](Index begin, Index end, const auto& put) {
+        for (const Edge& edge : edges.subspan(begin, end - begin)) {
+          if (edge.source != edge.target || options.loops == Loops::keep) {
+            put(edge.target, edge.source, static_cast<T>(edge.weight));
+          }
+        }
+      });
   if (options.duplicates != Duplicates::keep) {
     detail::merge_duplicates(rows, options.duplicates);
   }
