@@ -189,7 +189,8 @@ class DerivedGraph {
     View<T> ones = room(scaled_, 2 * n, 1);
     ones.setOnes();
     const View<T> degree(ones.data() + n, n, 1);
-    apply_source({ones.data(), n, 1}, degree, convention_.out_degree);
+    apply_source({ones.data(), n, 1}, degree,
+                 convention_.out_degree && !ShiftAccess::table(*source_).undirected);
     make_room(n);
     for (Index node = 0; node < n; ++node) {
       const double change = loop_change(node);

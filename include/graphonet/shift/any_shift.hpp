@@ -16,7 +16,7 @@ class AnyShift;
 
 namespace detail {
 
-/// What the library can ask of an operator. The last four are null where it has no answer.
+/// What the library can ask of an operator. Past the first three, null means that it has no answer.
 template <Real T>
 struct ShiftTable {
   Index (*size)(const void*);
@@ -27,6 +27,8 @@ struct ShiftTable {
   Graph<T> (*to_graph)(const void*) = nullptr;
   /// For an operator that holds only some rows of a larger graph: the number of its first.
   Index (*first_node)(const void*) = nullptr;
+  /// S is not symmetric only because its nodes have unequal weights, so out-degrees are S·1 too.
+  bool undirected = false;
 };
 
 /// The library's way into the private members that its own operators offer.
@@ -39,6 +41,8 @@ struct ShiftAccess {
   static auto first_node(const S& shift) -> decltype(shift.first_global_node()) {
     return shift.first_global_node();
   }
+  template <class S>
+  static auto undirected(const S&) -> decltype(S::undirected);
   template <Real T>
   static const ShiftTable<T>& table(const AnyShift<T>& shift) {
     return *shift.table_;
@@ -75,6 +79,7 @@ inline constexpr ShiftTable<T> shift_table = [] {
   if constexpr (requires(const S& s) { ShiftAccess::first_node(s); }) {
     table.first_node = [](const void* s) -> Index { return ShiftAccess::first_node(*Self(s)); };
   }
+  table.undirected = requires(const S& s) { ShiftAccess::undirected(s); };
   return table;
 }();
 
