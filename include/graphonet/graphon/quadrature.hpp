@@ -1,0 +1,129 @@
+#pragma once
+
+#include <graphonet/graphon/latents.hpp>
+#include <graphonet/graphon/quadrature_rule.hpp>
+#include <graphonet/shift/any_shift.hpp>
+#include <graphonet/shift/normalize.hpp>
+#include <vector>
+
+namespace graphonet {
+namespace detail {
+
+struct QuadratureAccess;
+
+}  // namespace detail
+
+/// What a quadrature must attend to besides its graphon.
+struct QuadratureOptions {
+  /// Positions in [0, 1] where a signal jumps or has a kink. Panels end there too.
+  std::vector<double> breaks{};
+  /// Positions in [0, 1] at which to read outputs. They become the last nodes, with weight 0: they
+  /// hear all the others and change none.
+  Vector<double> probes{};
+};
+
+/// A graphon's operator (T·X)(u) = ∫ W(u, v)·X(v) dv as a `Shift`: S(i, j) = W(uᵢ, uⱼ)·wⱼ on nodes
+/// uᵢ of weights wᵢ, with a small correction to S(i, i) for a kink of W on the diagonal. A model
+/// that runs on it is the graphon neural network. It never changes, and copies share its matrix.
+template <Real T = float>
+class Quadrature {
+ public:
+  /// The type of the signals.
+  using Scalar = T;
+
+  /// The number of nodes, probes included.
+  Index size() const { return latents_.size(); }
+  /// Each node's position in [0, 1]: increasing, and then the probes.
+  const Vector<double>& latents() const { return latents_; }
+  /// wᵢ, so that ∫ f ≈ Σ wᵢ·f(uᵢ). They sum to 1, and belong in `Batch::weights`.
+  const Vector<double>& weights() const { return weights_; }
+
+  /// 0: a graphon has no loops, and nor have its samples. S(i, i) stands for the nodes near uᵢ, so
+  /// a layer that removes loops keeps it, and one that adds loops adds to it.
+  T loop_weight(Index /*node*/) const { return 0; }
+
+  /// Throws. A layer that counts edges would take each node for one neighbour, whatever W and the
+  /// weights are, and so compute something that no sampled graph comes near.
+  Graph<T> to_graph() const {
+    detail::fail(
+        "a graphon has no edges to list, so attention, edge dropout and layers that ignore "
+        "weights cannot run on its quadrature; sample a graph instead");
+  }
+
+  /// y = S·x, unchecked: see `Shift`.
+  void apply(ConstView<T> x, View<T> y) const { shift_.apply(x, y); }
+  /// y = Sᵀ·x, unchecked: see `Shift`.
+  void apply_transposed(ConstView<T> x, View<T> y) const { shift_.apply_transposed(x, y); }
+
+ private:
+  friend struct detail::ShiftAccess;
+  friend struct detail::QuadratureAccess;
+
+  static constexpr bool undirected = true;
+
+  Quadrature(const detail::Kernel& kernel, const detail::QuadratureRule& rule,
+             const Vector<double>& probes)
+      : latents_(rule.size() + probes.size()), weights_(Vector<double>::Zero(size())) {
+    detail::require_latents(probes);
+    latents_.head(rule.size()) = rule.latents();
+    latents_.tail(probes.size()) = probes;
+    weights_.head(rule.size()) = rule.weights();
+    if (kernel.adjacency != nullptr && kernel.adjacency->size() == size()) {
+      shift_ = detail::divided(*kernel.adjacency, static_cast<double>(size()));
+    } else {
+      shift_ = DenseShift<T>(tabulate(kernel, rule));
+    }
+  }
+
+  Matrix<T> tabulate(const detail::Kernel& kernel, const detail::QuadratureRule& rule) const {
+    constexpr Index limit = 16'384;
+    detail::require(size() <= limit, "a quadrature of ", size(), " nodes is past the limit of ",
+                    limit, "; it has at least one between each two breaks");
+    Matrix<T> s = Matrix<T>::Zero(size(), size());
+    detail::parallel_ranges(size(), 16 * rule.size(), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const double u = latents_[i];
+        for (Index j = 0; j < std::min(i, rule.size()); ++j) {
+          const double value = kernel.value(u, latents_[j]);
+          s(i, j) = static_cast<T>(value * weights_[j]);
+          s(j, i) = static_cast<T>(value * weights_[i]);
+        }
+        s(i, i) =
+            static_cast<T>(kernel.value(u, u) * weights_[i] + rule.diagonal_correction(kernel, u));
+      }
+    });
+    return s;
+  }
+
+  Vector<double> latents_;
+  Vector<double> weights_;
+  AnyShift<T> shift_;
+};
+
+namespace detail {
+
+struct QuadratureAccess {
+  template <Real T>
+  static Quadrature<T> make(const Kernel& kernel, const QuadratureRule& rule,
+                            const Vector<double>& probes = {}) {
+    return {kernel, rule, probes};
+  }
+};
+
+}  // namespace detail
+
+/// The operator of `w` on about `nodes` Gauss–Legendre nodes, in panels that end at its breaks.
+/// There is at least one node between each two breaks, and that one is exact for a block graphon
+/// and signals that are constant on its blocks. `refine` finds how many others need.
+///
+/// Throws if `nodes` is not positive, past 16,384 nodes (but for one node on each step of an
+/// `InducedGraphon`, which stays sparse), on a position outside [0, 1] and, giving u and v, if W is
+/// NaN, outside [0, 1] or not symmetric.
+template <Real T = float, Graphon W>
+Quadrature<T> quadrature(const W& w, Index nodes, const QuadratureOptions& options = {}) {
+  const detail::Kernel kernel = detail::kernel_of(w);
+  return detail::QuadratureAccess::make<T>(
+      kernel, {detail::joined_breaks(kernel.breaks, options.breaks), nodes}, options.probes);
+}
+
+}  // namespace graphonet
