@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <graphonet/graph/components.hpp>
 #include <graphonet/io/read.hpp>
+#include <graphonet/io/write_edge_list.hpp>
 #include <string>
 #include <support/program.hpp>
 #include <support/read_flags.hpp>

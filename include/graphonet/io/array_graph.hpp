@@ -15,7 +15,7 @@ GraphFile<T> graph_from_entries(Entries entries, Index first_id = 0) {
 }
 
 /// From 2 × E or E × 2; `by_columns` says which a 2 × 2 array is.
-inline std::vector<Edge> edges_from_pairs(const NpyArray& array, bool by_columns) {
+inline Buffer<Edge> edges_from_pairs(const NpyArray& array, bool by_columns) {
   if (array.size() == 0) {
     return {};
   }
@@ -25,7 +25,7 @@ inline std::vector<Edge> edges_from_pairs(const NpyArray& array, bool by_columns
   by_columns = rows == cols ? by_columns : rows == 2;
   const std::vector<Index> nodes = array.integers();
   const Index count = std::ssize(nodes) / 2;
-  std::vector<Edge> edges(count);
+  Buffer<Edge> edges(count);
   for (Index e = 0; e < count; ++e) {
     edges[e] = by_columns ? Edge{nodes[e], nodes[count + e]} : Edge{nodes[2 * e], nodes[2 * e + 1]};
   }
@@ -34,7 +34,7 @@ inline std::vector<Edge> edges_from_pairs(const NpyArray& array, bool by_columns
 
 /// Numbers the nodes from 0 to the highest that an edge names.
 template <Real T>
-GraphFile<T> graph_from_numbered(std::vector<Edge> edges) {
+GraphFile<T> graph_from_numbered(Buffer<Edge> edges) {
   Index last = -1;
   for (Index e = 0; e < std::ssize(edges); ++e) {
     const auto [low, high] = std::minmax(edges[e].source, edges[e].target);

@@ -16,8 +16,10 @@ inline std::string column_stem(std::string_view name) {
   std::erase_if(stem,
                 [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.' || c == ':'; });
   for (const std::string_view filler : {"id", "name", "index", "node", "vertex"}) {
-    if (const auto at = stem.find(filler); at != std::string::npos && stem != filler) {
-      stem.erase(at, at == 0 || at + filler.size() == stem.size() ? filler.size() : 0);
+    if (stem != filler && stem.ends_with(filler)) {
+      stem.erase(stem.size() - filler.size());
+    } else if (stem != filler && stem != "idx" && stem.starts_with(filler)) {
+      stem.erase(0, filler.size());
     }
   }
   return stem;
@@ -28,12 +30,18 @@ inline bool names_role(std::string_view name, Role role) {
     return false;
   }
   const std::string stem = column_stem(name);
+  // As in "source_city"; "source1" is more likely an id.
+  const auto starts = [&](std::string_view word) {
+    return stem.starts_with(word) && !is_digit(stem.back());
+  };
   switch (role) {
     case Role::source:
-      return is_one_of(stem, {"source", "src", "from", "origin", "start", "sender", "citing", "1"});
+      return starts("source") || starts("src") || starts("from") ||
+             is_one_of(stem, {"origin", "start", "sender", "citing", "1"});
     case Role::target:
-      return is_one_of(stem, {"target", "dst", "dest", "tgt", "trg", "to", "destination", "end",
-                              "receiver", "recipient", "cited", "2"});
+      return starts("target") || starts("dst") ||
+             is_one_of(stem, {"dest", "tgt", "trg", "to", "destination", "end", "receiver",
+                              "recipient", "cited", "2"});
     case Role::weight:
       return is_one_of(stem, {"weight", "weights", "edgeweight", "w", "value"});
     case Role::user:
@@ -51,6 +59,11 @@ inline bool names_role(std::string_view name, Role role) {
                               "unixts", "date", "datetime", "year", "type", "label"});
   }
   return false;
+}
+
+/// Whether it is the name that pandas and R give to their column of row numbers.
+inline bool is_unnamed(std::string_view name) {
+  return is_one_of(column_stem(name), {"", "unnamed0"});
 }
 
 }  // namespace graphonet::detail

@@ -64,7 +64,7 @@ enum class NodeSet : std::uint8_t {
 /// What one file holds, before it is joined to others.
 template <Real T>
 struct GraphFile {
-  std::vector<Edge> edges;
+  Buffer<Edge> edges;
   Ids ids;
   NodeSet node_set = NodeSet::complete;
   bool undirected = false;  ///< The format lists each edge in one direction for both.

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <graphonet/io/dataset.hpp>
-#include <graphonet/io/file.hpp>
+#include <graphonet/io/edge_rows.hpp>
 #include <graphonet/io/id_reader.hpp>
 
-namespace graphonet {
-namespace detail {
+namespace graphonet::detail {
 
 /// Gives the graph the nodes `ids`, and returns how many edges name others, which it drops.
 template <Real T>
@@ -89,30 +87,35 @@ void question_first_row(const Table& table, Index source, Index target, const Gr
   const auto touches_first = [&](const Edge& edge) {
     return std::min(edge.source, edge.target) <= std::max(first.source, first.target);
   };
-  if (!file.ids.number(0) && file.edges.size() > 1 &&
-      std::none_of(file.edges.begin() + 1, file.edges.end(), touches_first)) {
-    notes.push_back(
-        text("line ", table.sample()[0].line, " is read as an edge between ",
-             shown(file.ids[first.source]), " and ", shown(file.ids[first.target]),
-             ", which no other edge names; if it is a header, set the option `header`"));
+  if (file.ids.number(0) || file.edges.size() == 1 ||
+      std::any_of(file.edges.begin() + 1, file.edges.end(), touches_first)) {
+    return;
   }
+  const std::string a = file.ids[first.source];
+  const std::string b = file.ids[first.target];
+  const auto alike = [](const std::string& x, const std::string& y) {
+    return x.size() > 3 && y.starts_with(x.substr(0, 3));
+  };
+  const auto is_name = [&](Role role) {
+    return a.size() > 1 && b.size() > 1 && (names_role(a, role) || names_role(b, role));
+  };
+  // As with "gene_a,gene_b" above "BRCA1,TP53", or a title of two words above a blank line.
+  const bool suspect = !alike(a, file.ids[file.edges[1].source]) &&
+                       (alike(a, b) || table.sample()[1].follows_blank || is_name(Role::source) ||
+                        is_name(Role::target) || is_name(Role::user) || is_name(Role::id));
+  const std::string doubt = text("line ", table.sample()[0].line, " joins ", shown(a), " and ",
+                                 shown(b), ", which no other edge names");
+  require(!suspect, doubt, ", and may be a header or an edge; set the option `header`");
+  notes.push_back(doubt + "; if it is a header, set the option `header`");
 }
 
-/// A weight, which NetworkX writes as the dictionary {} or {'weight': 0.5}.
-template <Real T>
-double read_weight(const Table& table, Index column) {
-  if (table[column].starts_with('{')) [[unlikely]] {
-    if (table[column] == "{}") {
-      return 1;
-    }
-    if (const std::string_view last = table[table.width() - 1];
-        table[column] == "{'weight':" && column + 2 == table.width() && last.ends_with('}')) {
-      if (const auto weight = parse<double>(last.substr(0, last.size() - 1))) {
-        return *weight;
-      }
-    }
-  }
-  return table.number<T>(column);
+/// Four rows of four small numbers have the shape of a weighted list with times, and of a matrix.
+inline bool may_be_adjacency(const Table& table) {
+  const auto is_row = [](const SampleRow& row) {
+    return all_numeric(row) && parse<Index>(row.fields.back()).value_or(0) < 1000;
+  };
+  return table.width() == 4 && table.sample().size() == 4 && table.names().empty() &&
+         std::all_of(table.sample().begin(), table.sample().end(), is_row);
 }
 
 template <Real T>
@@ -123,32 +126,28 @@ GraphFile<T> parse_edge_list(std::string_view bytes, TableOptions options, Notes
     // Only `write_edge_list` lists names, and no name may be mistaken for a header or a number.
     options.text_ids = true;
     options.header = options.header.value_or(false);
+    options.separator = options.separator.empty() ? " " : options.separator;
   }
   Table table(bytes, options, notes);
   if (!table.sample().empty()) {
-    const auto [source, target, weight] =
+    const PairColumns columns =
         choose_columns(table, {Role::source, Role::target, Role::weight}, options, notes);
+    const auto [source, target, weight] = columns;
     IdReader ids(options.text_ids);
-    file.edges.reserve(
-        std::min<Index>(std::count(bytes.begin(), bytes.end(), '\n') + 1, std::ssize(bytes) / 4));
-    while (table.next()) {
-      file.edges.push_back({ids.key(table[source], table.line()),
-                            ids.key(table[target], table.line()),
-                            weight < 0 ? 1 : read_weight<T>(table, weight)});
+    if (!read_plain_edges<T>(table, columns, file.edges)) {
+      file.edges.clear();
+      while (table.next()) {
+        file.edges.push_back({ids.key(table[source], table.line()),
+                              ids.key(table[target], table.line()), read_weight<T>(table, weight)});
+      }
     }
-    require(table.width() != 4 || file.edges.size() != 4 || !table.names().empty() ||
-                !options.columns.empty() || !table.is_numeric(3) ||
-                table.sample()[0].fields[3].size() > 8,
+    require(!options.columns.empty() || !may_be_adjacency(table),
             "its 4 x 4 numbers may be edges or an adjacency matrix; if they are edges, set the "
             "option `columns`");
-    file.ids = ids.finish(
-        [&](const auto& visit) {
-          for (Edge& edge : file.edges) {
-            visit(edge.source);
-            visit(edge.target);
-          }
-        },
-        notes);
+    const auto end_point = [edges = file.edges.data()](Index i) -> Index& {
+      return i % 2 == 0 ? edges[i / 2].source : edges[i / 2].target;
+    };
+    file.ids = ids.finish(2 * std::ssize(file.edges), end_point, notes);
     if (!options.header) {
       question_first_row(table, source, target, file, notes);
     }
@@ -162,60 +161,4 @@ GraphFile<T> parse_edge_list(std::string_view bytes, TableOptions options, Notes
   return file;
 }
 
-/// `id` as a field that reads back the same. Throws if there is none.
-inline std::string id_field(const std::string& id) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
-  if (id.empty() || is_blank(id.front()) || is_blank(id.back()) ||
-      id.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
-    fail("the id ", shown(id),
-         " is empty, has a blank at one end or spans lines, so an edge list cannot hold it");
-  }
-  if (id.find_first_of(" \t,;|:\"#%") == std::string::npos) {
-    return id;
-  }
-  std::string field = "\"";
-  for (const char c : id) {
-    field.append(c == '"' ? 2 : 1, c);
-  }
-  return field + '"';
-}
-
-}  // namespace detail
-
-/// Writes a line of source, target and weight for each entry of `graph`, separated by tabs, under
-/// the nodes' `ids`. The weights are left out if all are 1. Comments above list the nodes, so that
-/// isolated ones and their order survive. If this throws, an existing file is left as it was.
-template <Real T>
-void write_edge_list(const std::filesystem::path& path, const Graph<T>& graph, const Ids& ids) {
-  const Index nodes = graph.size();
-  detail::require(ids.size() == nodes, "there are ", ids.size(), " ids for ", nodes, " nodes");
-  const detail::Csr<T>& rows = detail::rows(graph);
-  const bool weighted =
-      std::any_of(rows.weights.begin(), rows.weights.end(), [](T w) { return w != 1; });
-  detail::write_atomically(path, [&](detail::PendingFile& file) {
-    const std::optional<Index> first = nodes == 0 ? 0 : ids.number(0);
-    if (first && (nodes == 0 || ids.number(nodes - 1) == *first + (nodes - 1))) {
-      file.write(detail::text("# graphonet nodes ", nodes, " from ", *first, '\n'));
-    } else {
-      for (Index node = 0; node < nodes; ++node) {
-        file.write("# graphonet node " + detail::id_field(ids[node]) + '\n');
-      }
-    }
-    std::string line;
-    rows.for_each([&](Index target, Index entry) {
-      line = detail::id_field(ids[rows.columns[entry]]) + '\t' + detail::id_field(ids[target]);
-      if (weighted) {
-        detail::append_number(line += '\t', rows.weights[entry]);
-      }
-      file.write(line += '\n');
-    });
-  });
-}
-
-/// The same, with the nodes numbered from 0.
-template <Real T>
-void write_edge_list(const std::filesystem::path& path, const Graph<T>& graph) {
-  write_edge_list(path, graph, Ids::counting(graph.size()));
-}
-
-}  // namespace graphonet
+}  // namespace graphonet::detail

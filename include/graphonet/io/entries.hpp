@@ -11,7 +11,7 @@ namespace graphonet::detail {
 struct Entries {
   Index rows = 0;
   Index cols = 0;
-  std::vector<Edge> list;
+  Buffer<Edge> list;
 
   void add(Index row, Index col, double value) {
     require(row >= 0 && row < rows && col >= 0 && col < cols, "an entry lies at row ", row,

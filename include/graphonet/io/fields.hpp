@@ -59,6 +59,14 @@ inline bool looks_numeric(std::string_view field) {
   return parse<double>(field) || parse_decimal_comma(field);
 }
 
+/// Whether `field` is digits among the marks of some locale, as in 1,234.5 or 1 234.
+inline bool is_marked_number(std::string_view field) {
+  field.remove_prefix(field.starts_with('-') ? 1 : 0);
+  // The last five bytes spell the two no-break spaces.
+  return field.find_first_not_of("0123456789.,' \xc2\xa0\xe2\x80\xaf") == std::string_view::npos &&
+         !field.empty() && is_digit(field[0]) && !std::all_of(field.begin(), field.end(), is_digit);
+}
+
 /// `value` as an integer, if it is one and no rounding can have changed it.
 inline std::optional<Index> whole(double value) {
   return std::abs(value) < 0x1p53 && value == std::floor(value)

@@ -15,6 +15,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 namespace graphonet::detail {
 
@@ -66,6 +67,18 @@ inline Buffer<char> read_file(const std::filesystem::path& path) {
 template <class Parse>
 auto read_with(const std::filesystem::path& path, const Parse& parse) {
   return naming(path.string(), [&] { return parse(as_text(read_file(path))); });
+}
+
+/// Returns `parse(bytes, notes)` for a file, whose path is put before errors and notes alike.
+template <class Parse>
+auto read_noting(const std::filesystem::path& path, std::vector<std::string>& notes,
+                 const Parse& parse) {
+  std::vector<std::string> own;
+  auto result = read_with(path, [&](std::string_view bytes) { return parse(bytes, own); });
+  for (const std::string& note : own) {
+    notes.push_back(path.string() + ": " + note);
+  }
+  return result;
 }
 
 /// A file that takes the place of `path` on `commit`, and vanishes otherwise.

@@ -46,8 +46,7 @@ inline Ids united(const Ids& first, const Ids& second) {
     }
   }
   Notes none;
-  return reader.finish([&](const auto& visit) { std::for_each(keys.begin(), keys.end(), visit); },
-                       none);
+  return reader.finish(keys, none);
 }
 
 /// Adds to the graph the nodes that only `rows` knows of, if its own file leaves room for them.
@@ -56,16 +55,15 @@ void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, Wanted wanted,
                  const ReadOptions& options, Notes& notes) {
   const Index before = file.ids.size();
   if (!rows.ids) {
-    const Index count = wanted.features ? rows.features.rows() : rows.labels.values.rows();
+    const Index count = rows.count();
     if (file.node_set == NodeSet::mentioned && count == before && !options.first_id && count > 0) {
       const bool by_row =
           (wanted.features ? options.feature_table : options.label_table).id_column == false;
       const std::optional<Index> last = file.ids.number(count - 1);
       require(last || by_row,
               "its rows carry no ids, and the graph's ids are text, which has no natural order; "
-              "add a column of ids, or"
-              " set the option `id_column` to false if the rows are in the order in which the "
-              "edges name the nodes");
+              "add a column of ids, or set the option `id_column` to false if the rows are in the "
+              "order in which the edges name the nodes");
       if (!by_row && (file.ids.number(0) < 0 || (last != count - 1 && last != count))) {
         notes.emplace_back(
             "its rows carry no ids, and are given to the nodes in increasing order of id");
@@ -73,9 +71,10 @@ void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, Wanted wanted,
     }
     count_nodes(file, count, options.first_id, "its rows");
   } else if (file.node_set == NodeSet::mentioned) {
-    require(before == 0 || united(*rows.ids, file.ids).size() < rows.ids->size() + before,
-            "none of its ids, such as ", shown((*rows.ids)[0]), ", is one of the graph's");
-    renumber(file, united(*rows.ids, file.ids));
+    Ids all = united(*rows.ids, file.ids);
+    require(before == 0 || all.size() < rows.ids->size() + before, "none of its ids, such as ",
+            shown((*rows.ids)[0]), ", is one of the graph's");
+    renumber(file, std::move(all));
   } else if (file.node_set == NodeSet::from_zero) {
     count_nodes(file, std::max(before, rows.ids->size()), std::nullopt, "its rows");
   }

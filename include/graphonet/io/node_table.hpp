@@ -2,14 +2,10 @@
 
 #include <graphonet/io/dataset.hpp>
 #include <graphonet/io/id_reader.hpp>
+#include <graphonet/io/node_columns.hpp>
 
 // Text tables with a row for each node: features, labels or both.
 namespace graphonet::detail {
-
-struct Wanted {
-  bool features = false;
-  bool labels = false;
-};
 
 /// Features or labels as one file holds them.
 template <Real T>
@@ -18,56 +14,9 @@ struct NodeRows {
   RawLabels labels;
   std::optional<Ids> ids;     ///< If the rows carry them.
   std::vector<Index> owners;  ///< The place in `ids` of each row's id.
+
+  Index count() const { return std::max(features.rows(), labels.values.rows()); }
 };
-
-/// Whether a first column of numbers, which no header calls ids, holds those of `nodes`.
-inline bool starts_with_ids(Table table, const Ids& nodes, Wanted wanted, Notes& notes) {
-  std::vector<Index> numbers;
-  Index known = 0;
-  while (table.next()) {
-    const std::optional<Index> number = parse_whole(table[0]);
-    if (!number && looks_numeric(table[0])) {
-      return false;
-    }
-    known += nodes.find(table[0]) || (number && nodes.find(std::to_string(*number))) ? 1 : 0;
-    numbers.push_back(number.value_or(-1 - table.line()));
-  }
-  const Index rows = std::ssize(numbers);
-  std::sort(numbers.begin(), numbers.end());
-  const Index distinct = std::unique(numbers.begin(), numbers.end()) - numbers.begin();
-  // A few repeats are more likely a damaged list of ids than a feature.
-  if (10 * distinct < 9 * rows || 2 * known < std::min(rows, nodes.size()) || known == 0) {
-    return false;
-  }
-  require(distinct == rows && (known == nodes.size() || (known == rows && !wanted.features)),
-          "its first column may hold ids or values: ", known, " of its ", rows, " rows (", distinct,
-          " distinct) name one of the graph's ", nodes.size(),
-          " nodes; head it 'id', or set the option `id_column`");
-  notes.emplace_back(
-      "its first column matches the graph's ids, and is read as ids (see the option `id_column`)");
-  return true;
-}
-
-inline std::optional<Index> find_id_column(const Table& table, const TableOptions& options,
-                                           const Ids* nodes, Wanted wanted, Notes& notes) {
-  if (options.id_column) {
-    return *options.id_column ? std::optional<Index>(0) : std::nullopt;
-  }
-  if (table.width() < 2 || std::count(options.columns.begin(), options.columns.end(), 0) > 0) {
-    return std::nullopt;
-  }
-  if (const auto named = table.named(Role::id)) {
-    return named;
-  }
-  const bool unnamed =
-      !table.names().empty() && is_one_of(column_stem(table.names()[0]), {"", "unnamed0"});
-  const bool is_text = !table.is_numeric(0) &&
-                       !is_one_of(lower_case(table.sample()[0].fields[0]), {"true", "false"});
-  if (unnamed || (nodes != nullptr && (is_text || starts_with_ids(table, *nodes, wanted, notes)))) {
-    return 0;
-  }
-  return std::nullopt;
-}
 
 /// Collects label cells, which are numbers or the names of classes.
 class LabelCells {
@@ -89,6 +38,7 @@ class LabelCells {
   }
 
   RawLabels finish(Index cols) const {
+    require(words_ + numbers_ > 0, "every label is missing");
     if (words_ == 0) {
       return {.values = ConstView<double>(values_.data(), std::ssize(values_) / cols, cols)};
     }
@@ -107,57 +57,32 @@ class LabelCells {
   std::string first_word_;
 };
 
-struct NodeColumns {
-  std::optional<Index> id;
-  std::vector<Index> features;
-  std::vector<Index> labels;
-};
-
-inline NodeColumns assign_columns(const Table& table, const TableOptions& options, const Ids* nodes,
-                                  Wanted wanted, Notes& notes) {
-  NodeColumns columns{.id = find_id_column(table, options, nodes, wanted, notes),
-                      .features = options.columns};
-  std::optional<Index> label;
-  for (Index column = 0; column < table.width() && options.columns.empty(); ++column) {
-    const std::string name = table.names().empty() ? "value" : table.names()[column];
-    if (column == columns.id ||
-        (column == 0 && columns.id && is_one_of(column_stem(name), {"", "unnamed0"}))) {
-      continue;
-    }
-    columns.features.push_back(column);
-    // A "y" may be a coordinate, so any other name for a label comes first.
-    if (names_role(name, Role::label) && (!label || column_stem(name) != "y")) {
-      label = column;
-    }
-  }
-  if (wanted.labels && !wanted.features && !label) {
-    columns.labels.swap(columns.features);
-  } else if (wanted.labels && !columns.features.empty()) {
-    columns.labels = {label.value_or(columns.features.back())};
-    std::erase_if(columns.features,
-                  [&](Index column) { return !wanted.features || column == columns.labels[0]; });
-  } else if (label && column_stem(table.names()[*label]) != "y") {
-    notes.push_back(table.describe(*label) +
-                    " is read as a feature; give this file as the labels too if it holds them");
-  }
-  require(!wanted.labels || !columns.labels.empty(), "it has no column of labels");
-  return columns;
-}
-
-/// pandas heads unnamed columns 0, 1, 2, which would pass for a row of data.
-inline void refuse_numbered_header(const Table& table) {
-  const std::vector<SampleRow>& rows = table.sample();
-  if (!table.names().empty() || table.width() < 2 || rows.size() < 2 ||
-      rows[0].filled != table.width() || rows[1].filled != table.width()) {
+/// Throws if a first row that was read as data may be a header.
+template <Real T>
+void question_first_row(const Table& table, const NodeRows<T>& rows, const Ids* nodes) {
+  const std::vector<SampleRow>& sample = table.sample();
+  if (!table.names().empty() || sample.size() < 2) {
     return;
   }
+  const bool one_too_many = nodes != nullptr && rows.count() == nodes->size() + 1;
+  // pandas heads unnamed columns 0, 1, 2.
+  bool counts = true;
+  bool fractions_follow = true;
   for (Index column = 0; column < table.width(); ++column) {
-    if (rows[0].fields[column] != std::to_string(column) || parse<Index>(rows[1].fields[column])) {
-      return;
-    }
+    counts = counts && sample[0].fields[column] == std::to_string(column);
+    fractions_follow = fractions_follow && !parse<Index>(sample[1].fields[column]);
   }
-  fail("line ", rows[0].line,
-       " counts 0, 1, ... and may be a header or data; set the option `header`");
+  const bool numbered =
+      counts && !rows.ids &&
+      (table.width() > 1 ? fractions_follow || one_too_many : fractions_follow && one_too_many);
+  // Nothing but its rarity marks out a heading such as "species" above text labels.
+  const Matrix<double>& labels = rows.labels.values;
+  const bool lone_class =
+      nodes != nullptr && !rows.labels.names.empty() && rows.features.cols() == 0 &&
+      (labels.array() == labels(0, 0)).count() == 1 &&
+      (rows.ids ? !nodes->find((*rows.ids)[rows.owners[0]]) : labels.rows() > nodes->size());
+  require(!numbered && !lone_class, "line ", sample[0].line, ", which starts with ",
+          shown(sample[0].fields[0]), ", may be a header or data; set the option `header`");
 }
 
 /// `nodes`, if given, are the graph's: they help to tell a column of ids from a feature.
@@ -166,9 +91,7 @@ NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options
                              Wanted wanted, Notes& notes) {
   Table table(bytes, options, notes);
   require(!table.sample().empty(), "it holds no rows of data");
-  if (!options.header) {
-    refuse_numbered_header(table);
-  }
+
   const NodeColumns columns = assign_columns(table, options, nodes, wanted, notes);
   NodeRows<T> rows;
   IdReader ids(options.text_ids);
@@ -192,9 +115,7 @@ NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options
     rows.labels = labels.finish(std::ssize(columns.labels));
   }
   if (columns.id) {
-    rows.ids = ids.finish(
-        [&](const auto& visit) { std::for_each(rows.owners.begin(), rows.owners.end(), visit); },
-        notes);
+    rows.ids = ids.finish(rows.owners, notes);
     std::vector<Index> first_lines(rows.ids->size());
     for (Index row = 0; row < std::ssize(lines); ++row) {
       if (const Index earlier = std::exchange(first_lines[rows.owners[row]], lines[row]);
@@ -203,6 +124,9 @@ NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options
              " already has line ", earlier);
       }
     }
+  }
+  if (!options.header) {
+    question_first_row(table, rows, nodes);
   }
   return rows;
 }

@@ -17,7 +17,8 @@ class NpyArray {
  public:
   /// `bytes` must outlive this.
   explicit NpyArray(std::string_view bytes)
-      : header_(parse_npy_header(bytes)), data_(bytes.substr(header_.data_offset)) {}
+      : header_(parse_npy_header(bytes, std::ssize(bytes))),
+        data_(bytes.substr(header_.data_offset)) {}
 
   const std::vector<Index>& shape() const { return header_.shape; }
   Index size() const { return std::ssize(data_) / header_.item_bytes; }

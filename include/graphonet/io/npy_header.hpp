@@ -117,8 +117,9 @@ inline std::string shape_text(const std::vector<Index>& shape) {
   return "(" + sizes + ")";
 }
 
-/// The header of the NPY file `bytes`. Throws unless the data that it declares are exactly there.
-inline NpyHeader parse_npy_header(std::string_view bytes) {
+/// The header of an NPY file of `total` bytes, of which `bytes` is a start that holds any header
+/// within the limit. Throws unless the data that it declares fill the rest exactly.
+inline NpyHeader parse_npy_header(std::string_view bytes, Index total) {
   require(bytes.starts_with(npy_magic), "it does not start as an NPY file does");
   require(bytes.size() >= 12, "it is cut short inside its header");
   const int version = static_cast<unsigned char>(bytes[6]);
@@ -143,7 +144,7 @@ inline NpyHeader parse_npy_header(std::string_view bytes) {
     declared *= std::max<Index>(size, 1);
     is_empty = is_empty || size == 0;
   }
-  const Index present = std::ssize(bytes) - header.data_offset;
+  const Index present = total - header.data_offset;
   declared = is_empty ? 0 : declared;
   require(declared == present, "its shape ", shape_text(header.shape), " needs ", declared,
           " bytes of data, but ", present, " are present");

@@ -87,26 +87,34 @@ class NpzArchive {
     const zip_uint64_t ratio = entry.comp_method == ZIP_CM_STORE ? 1 : max_compression;
     require(std::cmp_less_equal(entry.comp_size, bytes_) && entry.size <= ratio * entry.comp_size,
             "it declares ", entry.size, " bytes, more than the archive can hold");
-    require_byte_count(static_cast<Index>(entry.size));
+    const auto size = static_cast<Index>(entry.size);
+    require_plausible_expansion(size, bytes_);
 
     const std::unique_ptr<zip_file_t, Close> file(zip_fopen_index(zip_.get(), entry.index, 0));
     if (file == nullptr) {
       fail("cannot open it: ", zip_strerror(zip_.get()));
     }
+    // The array's own header must agree before the bulk of it is decompressed.
+    Buffer<char> bytes;
+    read_up_to(file.get(), std::min(size, 2 * max_npy_header_bytes), bytes);
+    parse_npy_header(as_text(bytes), size);
     // Reading on to the end makes libzip compare the checksum.
-    Buffer<char> bytes(entry.size + 1);
-    zip_uint64_t filled = 0;
-    for (zip_int64_t got = 1; got > 0 && filled < bytes.size(); filled += got) {
-      got = zip_fread(file.get(), bytes.data() + filled,
-                      std::min<zip_uint64_t>(bytes.size() - filled, 1 << 30));
-      if (got < 0 || zip_error_code_zip(zip_file_get_error(file.get())) != ZIP_ER_OK) {
-        fail("it is damaged: ", zip_file_strerror(file.get()));
+    read_up_to(file.get(), size + 1, bytes);
+    require(std::ssize(bytes) == size, "it is damaged: it does not hold the ", size,
+            " bytes that it declares");
+    return bytes;
+  }
+
+  static void read_up_to(zip_file_t* file, Index size, Buffer<char>& bytes) {
+    Index filled = std::ssize(bytes);
+    bytes.resize(size);
+    for (Index got = 1; got > 0 && filled < size; filled += got) {
+      got = zip_fread(file, bytes.data() + filled, std::min(size - filled, Index{1} << 30));
+      if (got < 0 || zip_error_code_zip(zip_file_get_error(file)) != ZIP_ER_OK) {
+        fail("it is damaged: ", zip_file_strerror(file));
       }
     }
-    require(filled == entry.size, "it is damaged: it does not hold the ", entry.size,
-            " bytes that it declares");
-    bytes.pop_back();
-    return bytes;
+    bytes.resize(filled);
   }
 
   Index bytes_;

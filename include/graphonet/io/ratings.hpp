@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <graphonet/io/file.hpp>
 #include <graphonet/io/id_reader.hpp>
+#include <graphonet/io/pair_columns.hpp>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,7 @@ struct Ratings {
 
 namespace detail {
 
-inline void note_repeats(Ratings& ratings) {
+inline void note_repeats(const Ratings& ratings, Notes& notes) {
   std::vector<std::pair<Index, Index>> pairs;
   pairs.reserve(ratings.entries.size());
   for (const Rating& rating : ratings.entries) {
@@ -38,18 +39,18 @@ inline void note_repeats(Ratings& ratings) {
   if (const auto twice = std::adjacent_find(pairs.begin(), pairs.end()); twice != pairs.end()) {
     const auto [user, item] = *twice;
     const Index repeats = pairs.end() - std::unique(pairs.begin(), pairs.end());
-    ratings.notes.push_back(text(repeats, " rating(s) repeat a user and item, such as ",
-                                 shown(ratings.users[user]), " and ", shown(ratings.items[item]),
-                                 "; all are kept"));
+    notes.push_back(text(repeats, " rating(s) repeat a user and item, such as ",
+                         shown(ratings.users[user]), " and ", shown(ratings.items[item]),
+                         "; all are kept"));
   }
 }
 
-inline Ratings parse_ratings(std::string_view bytes, const TableOptions& options) {
+inline Ratings parse_ratings(std::string_view bytes, const TableOptions& options, Notes& notes) {
   Ratings ratings;
-  Table table(bytes, options, ratings.notes);
+  Table table(bytes, options, notes);
   require(!table.sample().empty(), "it holds no ratings");
   const auto [user, item, value] =
-      choose_columns(table, {Role::user, Role::item, Role::rating}, options, ratings.notes);
+      choose_columns(table, {Role::user, Role::item, Role::rating}, options, notes);
   require(value >= 0,
           "it needs a user, an item and a rating on each row, but no column holds the "
           "rating (see the option `columns`)");
@@ -59,16 +60,12 @@ inline Ratings parse_ratings(std::string_view bytes, const TableOptions& options
     ratings.entries.push_back({users.key(table[user], table.line()),
                                items.key(table[item], table.line()), table.number<float>(value)});
   }
-  const auto each = [&](Index Rating::* id) {
-    return [&ratings, id](const auto& visit) {
-      for (Rating& rating : ratings.entries) {
-        visit(rating.*id);
-      }
-    };
-  };
-  ratings.users = users.finish(each(&Rating::user), ratings.notes);
-  ratings.items = items.finish(each(&Rating::item), ratings.notes);
-  note_repeats(ratings);
+  std::vector<Rating>& entries = ratings.entries;
+  ratings.users =
+      users.finish(std::ssize(entries), [&](Index i) -> Index& { return entries[i].user; }, notes);
+  ratings.items =
+      items.finish(std::ssize(entries), [&](Index i) -> Index& { return entries[i].item; }, notes);
+  note_repeats(ratings, notes);
   return ratings;
 }
 
@@ -78,13 +75,13 @@ inline Ratings parse_ratings(std::string_view bytes, const TableOptions& options
 /// `u.data`, `ratings.csv` and `ratings.dat` are such tables. Throws, with the file, line and
 /// cause, on what is damaged or ambiguous.
 inline Ratings read_ratings(const std::filesystem::path& path, const TableOptions& options = {}) {
-  return detail::read_with(path, [&](std::string_view bytes) {
-    Ratings ratings = detail::parse_ratings(bytes, options);
-    for (std::string& note : ratings.notes) {
-      note.insert(0, path.string() + ": ");
-    }
-    return ratings;
-  });
+  detail::Notes notes;
+  Ratings ratings =
+      detail::read_noting(path, notes, [&](std::string_view bytes, detail::Notes& own) {
+        return detail::parse_ratings(bytes, options, own);
+      });
+  ratings.notes = std::move(notes);
+  return ratings;
 }
 
 }  // namespace graphonet

@@ -29,17 +29,6 @@ inline Format find_format(const std::filesystem::path& path, std::string_view by
   return extension == ".npy" ? Format::npy : extension == ".npz" ? Format::npz : Format::table;
 }
 
-/// Returns `parse(bytes, notes)` for a file, whose path is put before errors and notes alike.
-template <class Parse>
-auto read_noting(const std::filesystem::path& path, Notes& notes, const Parse& parse) {
-  Notes own;
-  auto result = read_with(path, [&](std::string_view bytes) { return parse(bytes, own); });
-  for (const std::string& note : own) {
-    notes.push_back(path.string() + ": " + note);
-  }
-  return result;
-}
-
 template <Real T>
 NodeRows<T> rows_from_array(const NpyArray& array, Wanted wanted) {
   return wanted.features ? NodeRows<T>{.features = array.matrix<T>()}
@@ -143,8 +132,11 @@ void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, Wante
     const Format format = find_format(path, bytes);
     const TableOptions& table = wanted.features ? options.feature_table : options.label_table;
     const auto read = [&](Wanted part) {
-      join(file, parse_node_rows<T>(format, bytes, table, &file.ids, part, own), part, options,
-           own);
+      NodeRows<T> rows = parse_node_rows<T>(format, bytes, table, &file.ids, part, own);
+      if (rows.count() > file.ids.size()) {
+        require_plausible_nodes(rows.count(), std::ssize(bytes));
+      }
+      join(file, std::move(rows), part, options, own);
     };
     if (format != Format::table && wanted.features && wanted.labels) {
       require(format == Format::npz, "one matrix cannot be both the features and the labels");

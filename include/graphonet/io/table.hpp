@@ -37,7 +37,7 @@ class Table {
         separator_(choose_separator(text_, options)),
         tokens_(text_, separator_) {
     std::vector<SampleRow> rows = sample_rows(text_, separator_);
-    if (!rows.empty() && lower_case(rows[0].fields[0]).starts_with("sep=")) {
+    if (!rows.empty() && states_separator(text_)) {
       rows.erase(rows.begin());
       tokens_.next();
     }
@@ -82,8 +82,6 @@ class Table {
   const std::vector<SampleRow>& sample() const { return sample_; }
   /// Whether most of the sample holds a number there.
   bool is_numeric(Index column) const { return numeric_[column]; }
-  /// The comments above the table, once a row has been read or the end reached.
-  const std::vector<std::string_view>& preface() const { return tokens_.preface(); }
 
   /// The first column whose name has `role`.
   std::optional<Index> named(Role role) const {
@@ -108,6 +106,16 @@ class Table {
       refuse_row();
     }
     return true;
+  }
+
+  /// The text that has not been read.
+  std::string_view rest() const { return tokens_.rest(); }
+
+  /// The same table on some whole lines of `rest()`, which it counts from 1 again.
+  Table part(std::string_view lines) const {
+    Table table = *this;
+    table.tokens_ = Tokenizer(lines, separator_);
+    return table;
   }
 
   Index line() const { return tokens_.line(); }
@@ -139,7 +147,7 @@ class Table {
     const std::string place = text("line ", line(), ", ", describe(column));
     require(!field.empty(), place, ": the cell is empty, but a number is needed");
     require(!try_number(column), place, ": ", shown(field), " is not finite, or is too large");
-    require(!looks_numeric(field), place, ": the mark in ", shown(field),
+    require(!is_marked_number(field), place, ": a mark in ", shown(field),
             " may be a decimal mark or stand between thousands; write numbers without thousands"
             " marks, and set the option `decimal_comma` if 1,5 is one and a half");
     fail(place, ": ", shown(field), " is not a number",
@@ -147,6 +155,13 @@ class Table {
   }
 
  private:
+  /// Excel's way of saying it.
+  static bool states_separator(std::string_view text) {
+    return text.size() > 5 && lower_case(text.substr(0, 4)) == "sep=" &&
+           is_one_of(text.substr(4, 1), {",", ";", "\t", "|"}) &&
+           is_one_of(text.substr(5, 1), {"\r", "\n"});
+  }
+
   static std::string choose_separator(std::string_view text, const TableOptions& options) {
     require(options.separator.find_first_of("\r\n\"") == std::string::npos &&
                 (options.separator.size() < 2 ||
@@ -155,10 +170,7 @@ class Table {
     if (!options.separator.empty()) {
       return options.separator;
     }
-    // Excel's way of saying it.
-    const bool stated = text.size() > 5 && lower_case(text.substr(0, 4)) == "sep=" &&
-                        is_one_of(text.substr(4, 1), {",", ";", "\t", "|"});
-    return stated ? std::string(1, text[4]) : find_separator(text);
+    return states_separator(text) ? std::string(1, text[4]) : find_separator(text);
   }
 
   /// R numbers the rows from 1, and leaves that column out of the header.
@@ -195,59 +207,6 @@ class Table {
   std::vector<bool> numeric_;
   bool decimal_comma_ = false;
 };
-
-/// The columns of two ids and a number (−1 if there is none): those that `options` gives, else
-/// those that the header names, and the others in order.
-inline std::array<Index, 3> choose_columns(const Table& table, const std::array<Role, 3>& roles,
-                                           const TableOptions& options, Notes& notes) {
-  std::array<Index, 3> columns{-1, -1, -1};
-  if (!options.columns.empty()) {
-    require(options.columns.size() == 2 || options.columns.size() == 3,
-            "the option `columns` lists ", options.columns.size(),
-            " columns; it takes two ids and a number");
-    std::copy(options.columns.begin(), options.columns.end(), columns.begin());
-    return columns;
-  }
-  std::vector<Index> spare;
-  for (Index column = 0; column < table.width(); ++column) {
-    const auto is_named = [&](Role role) {
-      return !table.names().empty() && names_role(table.names()[column], role);
-    };
-    const Index role = std::find_if(roles.begin(), roles.end(), is_named) - roles.begin();
-    if (role < 3 && table.width() > 2 - (role < 2 ? 1 : 0)) {
-      require(columns[role] < 0, table.describe(std::max<Index>(columns[role], 0)), " and ",
-              table.describe(column), " have names of one meaning; set the option `columns`");
-      columns[role] = column;
-    } else if (!is_named(Role::aside) || table.width() == 2) {
-      spare.push_back(column);
-    }
-  }
-  const bool named_ids = columns[0] >= 0 && columns[1] >= 0;
-  if (named_ids) {
-    std::erase_if(spare, [&](Index column) { return !table.is_numeric(column); });
-  }
-  const Index open = std::count(columns.begin(), columns.end(), -1);
-  const bool guessed = open > 0 && !spare.empty() &&
-                       (std::ssize(spare) > open ||
-                        (columns[2] < 0 && !table.names().empty() && std::ssize(spare) == open));
-  // A fourth column without a name is, by wide custom, a time.
-  require(
-      open == 0 || std::ssize(spare) <= open + (table.names().empty() ? 1 : 0), "it has ",
-      table.width(),
-      " columns, and no header that says which to read; name them, or set the option `columns`");
-  auto unused = spare.begin();
-  for (Index& column : columns) {
-    column = column < 0 && unused != spare.end() ? *unused++ : column;
-  }
-  require(columns[1] >= 0 && columns[0] >= 0, "it needs two columns of ids, but has ",
-          table.width(), " column(s) in all (see the options `separator` and `columns`)");
-  if (guessed && (roles[2] == Role::weight || !table.names().empty())) {
-    notes.push_back(text(table.describe(columns[2]), " is read as the ",
-                         roles[2] == Role::weight ? "weight" : "rating",
-                         " (see the option `columns`)"));
-  }
-  return columns;
-}
 
 }  // namespace detail
 }  // namespace graphonet

@@ -67,7 +67,7 @@ inline std::string find_separator(std::string_view text) {
   }
   // In "a b 0,5" the comma is a decimal mark.
   const bool commas_in_numbers = mostly(words, [](const SampleRow& row) {
-    return row.filled > 1 &&
+    return row.filled > 1 && looks_numeric(row.fields.back()) &&
            std::all_of(row.fields.begin(), row.fields.end(), [](const auto& word) {
              return word.find(',') == std::string::npos ||
                     (word.front() != ',' && word.back() != ',' && looks_numeric(word));
@@ -106,12 +106,13 @@ class TableShape {
  public:
   /// `rows` must not be empty, and must outlive this.
   explicit TableShape(std::span<const SampleRow> rows) : rows_(rows) {
-    const auto late = rows.subspan(rows.size() / 2);
-    std::map<std::size_t, Index> votes;
+    // The later rows decide, and the earlier ones break a tie.
+    std::map<std::size_t, std::size_t> votes;
     std::size_t usual = 0;
-    for (const SampleRow& row : late) {
-      const Index count = ++votes[row.fields.size()];
-      usual = count > votes[usual] ? row.fields.size() : usual;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const std::size_t size = rows[row].fields.size();
+      const std::size_t count = votes[size] += row < rows.size() / 2 ? 1 : rows.size();
+      usual = count > votes[usual] ? size : usual;
     }
     for (const SampleRow& row : rows) {
       width_ = std::max(width_, row.fields.size() == usual ? row.filled : 0);
@@ -130,17 +131,9 @@ class TableShape {
     if (!fits(row)) {
       return false;
     }
-    const auto has = [&](Role role) {
-      return std::any_of(row.fields.begin(), row.fields.end(),
-                         [&](const std::string& name) { return names_role(name, role); });
-    };
     const auto [numbers, words] = in_numeric_columns(row);
     if (numbers == 0) {
-      return words > 0 ||
-             (has(Role::source) && has(Role::target) &&
-              !is_one_of(column_stem(row.fields[0]), {"1", "2"})) ||
-             (has(Role::label) && (has(Role::id) || row.fields[0].empty() ||
-                                   (width_ == 1 && row.fields[0].size() > 1)));
+      return has_known_names(row) || (words > 0 && !recurs(row));
     }
     // pandas numbers the columns that have no names.
     for (Index column = 1; column < width_; ++column) {
@@ -167,9 +160,11 @@ class TableShape {
       }
       none_fits = none_fits && !fits(title);
       const bool only_words = std::none_of(title.fields.begin(), title.fields.end(), looks_numeric);
-      if (is_header(row)
-              ? none_fits || row.follows_blank
-              : none_fits && fits(row) && (row.follows_blank || (only_words && all_numeric(row)))) {
+      const bool names_follow =
+          only_words && has_known_names(row) && !has_known_names(title) && titles == next - 1;
+      const bool set_apart = row.follows_blank || (only_words && all_numeric(row));
+      if (is_header(row) ? none_fits || row.follows_blank || names_follow
+                         : none_fits && fits(row) && set_apart) {
         titles = next;
       }
     }
@@ -177,6 +172,29 @@ class TableShape {
   }
 
  private:
+  /// All there is to go by when no column holds numbers. "node1 node2" could well be an edge.
+  bool has_known_names(const SampleRow& row) const {
+    const auto has = [&](Role role) {
+      return std::any_of(row.fields.begin(), row.fields.end(),
+                         [&](const std::string& name) { return names_role(name, role); });
+    };
+    const std::string& first = row.fields[0];
+    return (has(Role::source) && has(Role::target) && !is_one_of(column_stem(first), {"1", "2"})) ||
+           (has(Role::user) && has(Role::item) && has(Role::rating)) ||
+           (has(Role::label) &&
+            (has(Role::id) || first.empty() || (width_ == 1 && first.size() > 1)));
+  }
+
+  /// Whether a later, different row starts with one of its first two fields, as with ids.
+  bool recurs(const SampleRow& row) const {
+    const auto shares = [&](const SampleRow& other) {
+      return other.line > row.line && other.fields != row.fields && row.filled > 1 &&
+             !row.fields[0].empty() && is_one_of(other.fields[0], {row.fields[0], row.fields[1]}) &&
+             !looks_numeric(other.fields[0]);
+    };
+    return width_ == 2 && std::any_of(rows_.begin(), rows_.end(), shares);
+  }
+
   /// A spreadsheet pads a title with separators, so one filled cell is not a row.
   bool fits(const SampleRow& row) const {
     return row.filled <= width_ && std::ssize(row.fields) >= width_ &&

@@ -45,7 +45,7 @@ class Tokenizer {
     while (at_ != end_) {
       line_ = next_line_;
       skip_blanks();
-      if (at_ != end_ && (*at_ == '#' || *at_ == '%')) {
+      if (at_ != end_ && (*at_ == '%' || (*at_ == '#' && !at_spreadsheet_error()))) {
         const char* const start = at_ + 1;
         finish_line();
         if (!seen_row_) {
@@ -73,6 +73,8 @@ class Tokenizer {
   bool follows_blank() const { return follows_blank_; }
   /// Whether a field opens a quote and does not end by closing it.
   bool has_stray_quote() const { return stray_quote_; }
+  /// The text after the row.
+  std::string_view rest() const { return {at_, end_}; }
   /// The comments above the first row, less their first character.
   const std::vector<std::string_view>& preface() const { return preface_; }
 
@@ -86,6 +88,13 @@ class Tokenizer {
     return kind(place) == separator_start &&
            (separator_.size() == 1 ||
             std::string_view(place, end_ - place).starts_with(separator_));
+  }
+  /// Such a cell in the first column is a damaged row, not a comment.
+  bool at_spreadsheet_error() const {
+    constexpr std::array errors{"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+    return std::any_of(errors.begin(), errors.end(), [&](const char* error) {
+      return std::string_view(at_, end_ - at_).starts_with(error);
+    });
   }
   void skip_blanks() {
     while (kind(at_) == blank) {
