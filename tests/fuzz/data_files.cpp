@@ -1,0 +1,128 @@
+#include <fuzz/harness.hpp>
+#include <graphonet/io/ratings.hpp>
+#include <graphonet/io/read.hpp>
+#include <graphonet/io/write_edge_list.hpp>
+#include <sstream>
+
+namespace graphonet::fuzz::data_files {
+
+void check_dataset(const Dataset<float>& data) {
+  const Index nodes = data.graph.size();
+  const Labels<float>& labels = data.labels;
+  check(data.ids.size() == nodes && data.features.rows() == nodes, "a row and an id for each node");
+  check(data.features.size() > 100'000 || data.features.allFinite(), "finite features");
+  check(labels.classes.empty() || std::ssize(labels.classes) == nodes, "a class for each node");
+  check(labels.targets.size() == 0 || labels.targets.rows() == nodes, "a target for each node");
+  for (const Index label : labels.classes) {
+    check(label >= -1 && label < std::ssize(labels.class_names), "a name for each class");
+  }
+  for (const DataSplit& split : data.splits) {
+    for (const auto* part : {&split.train, &split.validation, &split.test}) {
+      check(part->empty() || part->back() < nodes, "splits within the graph");
+    }
+  }
+}
+
+/// Whatever can be read and written reads back the same.
+void check_round_trip(const Dataset<float>& data, const test::Folder& folder) {
+  if (data.graph.size() > 100 ||
+      !accepts([&] { write_edge_list(folder / "saved", data.graph, data.ids); })) {
+    return;
+  }
+  Dataset<float> again;
+  check(accepts([&] { again = read_dataset(folder / "saved"); }), "a saved edge list is read");
+  check(detail::rows(again.graph) == detail::rows(data.graph), "the graph survives saving");
+  for (Index node = 0; node < data.graph.size(); ++node) {
+    check(again.ids[node] == data.ids[node], "the ids survive saving");
+  }
+}
+
+/// A line of letters for options, then an edge list, features and labels, separated by form feeds.
+void text(std::string_view input, const test::Folder& folder) {
+  const std::string_view letters = take_until(input, '\n');
+  const auto has = [&](char letter) { return letters.find(letter) != std::string_view::npos; };
+  const auto choice = [&](char yes, char no) {
+    return has(yes) || has(no) ? std::optional(has(yes)) : std::nullopt;
+  };
+  const TableOptions table{.separator = has('s') ? "::" : "",
+                           .header = choice('H', 'h'),
+                           .decimal_comma = choice('D', 'd'),
+                           .id_column = choice('I', 'i'),
+                           .text_ids = has('t'),
+                           .columns = has('c') ? std::vector<Index>{2, 0} : std::vector<Index>{}};
+  const auto edges = folder.write(has('L') ? "pair.cites" : "edges", take_until(input, '\f'));
+  if (has('R')) {
+    const Ratings ratings = read_ratings(edges, table);
+    for (const Rating& rating : ratings.entries) {
+      check(ratings.users.find(ratings.users[rating.user]) == rating.user, "ids are distinct");
+    }
+    return;
+  }
+  if (has('M')) {
+    read_matrix(edges, table);
+    return;
+  }
+  ReadOptions options{.edges = {.undirected = has('u')},
+                      .nodes = has('n') ? std::optional(5) : std::nullopt,
+                      .first_id = choice('1', '0'),
+                      .regression = choice('G', 'g'),
+                      .edge_table = table,
+                      .feature_table = table,
+                      .label_table = table};
+  if (const std::string_view features = take_until(input, '\f'); has('L')) {
+    folder.write("pair.content", features);
+  } else if (!features.empty()) {
+    options.features = folder.write("features", features);
+  }
+  options.labels =
+      input.empty() ? (has('b') ? options.features : "") : folder.write("labels", input);
+  const Dataset data = read_dataset(edges, options);
+  check_dataset(data);
+  if (has('w')) {
+    check_round_trip(data, folder);
+  }
+}
+
+/// As a graph, as a matrix, and as labels.
+void read_every_way(const std::filesystem::path& file, const test::Folder& folder) {
+  static const auto pair = folder.write("pair.txt", "0 1\n");
+  accepts([&] { check_dataset(read_dataset(file)); });
+  if (accepts([&] { read_matrix(file); }) || file.extension() != ".mtx") {
+    accepts([&] { check_dataset(read_dataset(pair, {.labels = file})); });
+  }
+}
+
+void matrix_market(std::string_view input, const test::Folder& folder) {
+  read_every_way(folder.write("input.mtx", input), folder);
+}
+
+void npy(std::string_view input, const test::Folder& folder) {
+  read_every_way(folder.write("input.npy", input), folder);
+}
+
+void npz(std::string_view input, const test::Folder& folder) {
+  read_every_way(folder.write("input.npz", input), folder);
+}
+
+/// An archive's checksums stop nearly every mutation of its arrays. So this builds a sound archive
+/// from lines of "key;type;shape;values", where the type is i, f, or a dtype for raw bytes.
+void npz_layouts(std::string_view input, const test::Folder& folder) {
+  std::map<std::string, std::string> arrays;
+  while (!input.empty()) {
+    std::string_view line = take_until(input, '\n');
+    const std::string key(take_until(line, ';'));
+    const std::string type(take_until(line, ';'));
+    const std::string shape(take_until(line, ';'));
+    std::istringstream values{std::string(line)};
+    arrays[key] = type == "i"
+                      ? test::integers(shape, {std::istream_iterator<std::int64_t>(values), {}})
+                  : type == "f" ? test::reals(shape, {std::istream_iterator<double>(values), {}})
+                                : test::npy(type, shape, line);
+  }
+  read_every_way(folder.write_npz("input.npz", arrays), folder);
+}
+
+const bool known = enrol("text", text) && enrol("matrix_market", matrix_market) &&
+                   enrol("npy", npy) && enrol("npz", npz) && enrol("npz_layouts", npz_layouts);
+
+}  // namespace graphonet::fuzz::data_files

@@ -1,0 +1,25 @@
+source "$(dirname "$0")/../support/programs.sh"
+
+printf 'source,target,weight\na,b,2\na,b,1\nb,b,0.5\nc,d,4\nd,c,5\n' > edges.csv
+has_usage edges.csv
+counts='.nodes == 4 and .entries == 4 and .weight_sum == 12.5 and .components == 2'
+expect "$counts" edges.csv
+expect '.entries == 5 and .weight_sum == 15.5' edges.csv --undirected
+expect '.weight_sum == 5' edges.csv --columns 0,1
+prints 'largest component' edges.csv
+
+for saved in saved.mtx saved.tsv; do
+  expect "$counts" edges.csv --output "$saved"
+  expect "$counts" "$saved"
+done
+expect "$counts" <(cat edges.csv)
+
+printf '1 2\n' > pair.txt
+printf '0.5\n1.5\n2.5\n' > features.txt
+refuses 'first_id' pair.txt --features features.txt
+expect '.nodes == 3 and .isolated_nodes == 1 and .last_id == "3" and (.notes | length) == 1' \
+  pair.txt --features features.txt --first-id 1
+
+printf '1 2\n2 3\n3\n4 1\n' > short.txt
+refuses 'short.txt: line 3' short.txt
+refuses 'missing.npz' missing.npz
