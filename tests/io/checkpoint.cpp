@@ -176,4 +176,13 @@ TEST_CASE("A checkpoint holds a user's layer, and a state with no epochs") {
                     says("model.layer0 was Gain and is now Relu"));
 }
 
+TEST_CASE("A checkpoint of format version 1 opens, and its run goes on") {
+  TrainOptions options = plan(10);
+  options.resume =
+      load_checkpoint(fixture("io/models/version1.checkpoint.safetensors"), small_model());
+  CHECK(options.resume.value().history.size() == 5);
+  // Another compiler or processor rounds differently from the one that wrote the file.
+  CHECK(distance(run(options).parameters, run(plan(10)).parameters) < rounding<float>);
+}
+
 }  // namespace graphonet::test::checkpoint_tests

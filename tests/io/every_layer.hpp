@@ -15,6 +15,15 @@ Model<T> every_layer() {
   Model<T> model(3);
   model.add(GraphFilter{.width = 4, .taps = 2, .bias = false, .convention = convention});
   model.add(Residual(LeakyRelu{.negative_slope = 0.3}, Dropout{.rate = 0.25}, Linear{.width = 4}));
+  const auto walk = Normalization::random_walk;
+  const auto given = SelfLoops::as_given;
+  model.add(Chebyshev{4, 2, false, walk, 3.0}).add(Gcn{4, false, walk, SelfLoops::removed, 2});
+  model.add(Gcn2{0.3, 0.5, 2, false, walk, given, 1}).add(DropEdge{0.1});
+  model.add(Appnp{2, 0.6, 0.2, walk, given}).add(PairNorm{2, true, 0.01});
+  model.add(Gat{3, 2, false, 0.1, 0.3, given, true, false});
+  model.add(GatV2{3, 2, false, 0.1, 0.3, given, true, false, true});
+  model.add(Sage{4, Aggregation::max, false, true, true, false});
+  model.add(LayerNorm{NormScope::graph, 0.01, false, false});
   model.add(Elu{.alpha = 0.7}).add(Gelu{}).add(Tanh{}).add(Sigmoid{}).add(Relu{});
   return model.add(Linear{.width = 2, .bias = false});
 }

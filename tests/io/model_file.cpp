@@ -1,4 +1,5 @@
 #include <graphonet/io/model_file.hpp>
+#include <graphonet/io/read.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <io/every_layer.hpp>
 #include <support/catch.hpp>
@@ -101,6 +102,17 @@ TEST_CASE("What a model file declares is checked, and what it leaves out takes i
     all["0.bias"] = detail::tensor_of(&huge, {1, 1});
   });
   CHECK_THROWS_WITH(load_model(overflowing), says("'0.bias' is inf"));
+}
+
+TEST_CASE("A model of format version 1 opens, and gives the output that it gave then") {
+  const LoadedModel loaded = load_model(fixture("io/models/version1.model.safetensors"));
+  CHECK(detail::architecture_json(loaded.model) == detail::architecture_json(every_layer<float>()));
+  CHECK(loaded.usage.normalization == Normalization::symmetric);
+  CHECK(loaded.usage.metadata.at("classes") == "low,high");
+  const Dataset data = read_dataset(fixture("io/models/torch.npz"));
+  CHECK(
+      distance(predict(loaded.model, loaded.parameters, loaded.prepare(data.graph), data.features),
+               read_matrix(fixture("io/models/version1.npy"))) < rounding<float>);
 }
 
 }  // namespace graphonet::test::model_file_tests

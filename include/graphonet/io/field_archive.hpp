@@ -3,6 +3,8 @@
 #include <array>
 #include <graphonet/io/json.hpp>
 #include <graphonet/nn/convention.hpp>
+#include <graphonet/nn/layers/norms.hpp>
+#include <graphonet/nn/layers/sage.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +30,16 @@ inline auto names_of(Normalization /*type*/) {
        {Normalization::random_walk, "random_walk"},
        {Normalization::laplacian, "laplacian"},
        {Normalization::normalized_laplacian, "normalized_laplacian"}});
+}
+
+inline auto names_of(Aggregation /*type*/) {
+  return std::to_array<std::pair<Aggregation, const char*>>(
+      {{Aggregation::mean, "mean"}, {Aggregation::sum, "sum"}, {Aggregation::max, "max"}});
+}
+
+inline auto names_of(NormScope /*type*/) {
+  return std::to_array<std::pair<NormScope, const char*>>(
+      {{NormScope::node, "node"}, {NormScope::graph, "graph"}});
 }
 
 inline constexpr std::string_view too_new = "is not known to this version of graphonet";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <graphonet/io/architecture.hpp>
 #include <graphonet/io/envelope.hpp>
@@ -13,6 +14,8 @@ namespace graphonet {
 struct ModelUsage {
   /// Each missing reverse edge is added to a graph first.
   bool undirected = false;
+  /// Then each entry gets the weight 1.
+  bool unweighted = false;
   /// Then the graph is normalised like this.
   Normalization normalization = Normalization::none;
   /// Any other UTF-8 text, such as the names of classes. No key may start with "graphonet.".
@@ -28,14 +31,21 @@ struct LoadedModel {
 
   /// `graph` as `usage` says that the model expects it. Throws as `normalize` does.
   Graph<T> prepare(const Graph<T>& graph) const {
-    return normalize(usage.undirected ? with_reverse_edges(graph) : graph, usage.normalization);
+    Graph<T> prepared = usage.undirected ? with_reverse_edges(graph) : graph;
+    if (usage.unweighted) {
+      detail::Csr<T> rows = detail::rows(prepared);
+      std::fill(rows.weights.begin(), rows.weights.end(), T{1});
+      prepared = detail::GraphAccess::adopt(std::move(rows));
+    }
+    return normalize(prepared, usage.normalization);
   }
 };
 
 namespace detail {
 
 inline void archive_usage(FieldArchive field, ModelUsage& usage) {
-  field("undirected", usage.undirected)("normalization", usage.normalization);
+  field("undirected", usage.undirected)("unweighted", usage.unweighted);
+  field("normalization", usage.normalization);
 }
 
 inline ModelUsage read_usage(const TensorFile& file) {
