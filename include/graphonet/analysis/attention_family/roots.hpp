@@ -58,7 +58,8 @@ inline std::vector<Index> central_nodes(const Csr<double>& csr, const Vector<dou
   }
   std::vector<Index> nodes(csr.rows());
   std::iota(nodes.begin(), nodes.end(), Index{0});
-  std::ranges::stable_sort(nodes, {}, [&](Index node) { return worst[node] + 1e-3 * total[node]; });
+  std::ranges::sort(nodes, {},
+                    [&](Index node) { return std::pair(worst[node] + 1e-3 * total[node], node); });
   return nodes;
 }
 

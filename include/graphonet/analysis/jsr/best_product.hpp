@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/analysis/jsr/radius.hpp>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -92,7 +93,9 @@ inline void search_beam(const Family& family, Index width, Index depth, BestProd
         candidates.push_back({product.log_norm, parent, letter});
       }
     }
-    std::ranges::stable_sort(candidates, std::greater{}, &Candidate::log_norm);
+    std::ranges::sort(candidates, {}, [](const Candidate& c) {
+      return std::tuple(-c.log_norm, c.parent, c.letter);
+    });
     std::vector<std::pair<Product, Index>> next;
     for (const auto& [log_norm, parent, letter] : candidates) {
       if (std::ssize(next) == width || log_norm == -infinity || !budget.spend(costs.product)) {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <graphonet/analysis/jsr/precise.hpp>
 #include <graphonet/core/complex_schur.hpp>
 #include <numeric>
@@ -88,7 +87,7 @@ inline double radius_below(const Square& matrix, double error) {
   const Square moduli = t.cwiseAbs();
   Word order(n);
   std::iota(order.begin(), order.end(), Index{0});
-  std::ranges::stable_sort(order, std::greater{}, [&](Index k) { return moduli(k, k); });
+  std::ranges::sort(order, {}, [&](Index k) { return std::pair(-moduli(k, k), k); });
   for (const Index k : order) {
     for (double radius = distance; moduli(k, k) - radius > best;) {
       if (traps_eigenvalue(t, moduli, k, radius, distance)) {
