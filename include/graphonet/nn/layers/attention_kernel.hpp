@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <graphonet/nn/layers/dropout.hpp>
-#include <graphonet/nn/layers/steps.hpp>
-#include <limits>
+#include <graphonet/nn/layers/edge_loops.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,35 +37,11 @@ LayerInfo attention_info(std::string type, const L& layer, Index input_width,
           .attention_heads = layer.heads};
 }
 
-/// x = eˣ. Every entry goes through the vector code, so its bits do not depend on where it lies.
-template <Real T>
-void exponentiate(T* x, Index count) {
-  using Chunk = Eigen::Array<T, lanes<T>, 1>;
-  for_each_tile<T, 1>(count, [&](auto tile, Index first) {
-    Chunk chunk;
-    store(chunk.data(), tile.load(x + first, 0));
-    chunk = chunk.exp();
-    tile.store(x + first, 0, load(chunk.data()));
-  });
-}
-
 /// The softmax of every channel, before dropout: a row a channel, and a column an entry.
 template <Real T>
 View<T> attention_weights(const Pass<T>& pass, Index heads) {
   return pass.saved(0, pass.batch() * heads, graph_of(pass).entry_room());
 }
-
-/// The slope of a LeakyRelu. It is looked up, since the sign of a score defeats branch prediction.
-template <Real T>
-class Leak {
- public:
-  explicit Leak(double negative_slope) : slopes_{static_cast<T>(negative_slope), 1} {}
-
-  T slope(T x) const { return slopes_[x > 0 ? 1 : 0]; }
-
- private:
-  std::array<T, 2> slopes_;
-};
 
 /// The kernel takes the saved and scratch slots below this.
 inline constexpr Index first_free_attention_slot = 3;
@@ -101,7 +76,10 @@ class AttentionKernel {
     const DropoutMask mask(dropout_, dropout_ > 0 ? pass_.key() : Key{});
     for_blocks(edges_, [&](Index begin, Index end) {
       for (Index channel = 0; channel < channels_; ++channel) {
-        normalize(channel, begin, end, score);
+        const Index head = channel % heads_;
+        softmax_rows(edges_, begin, end, softmax_.row(channel).data(), [&](Index i, Index j) {
+          return score(head, i * channels_ + channel, j * channels_ + channel);
+        });
         if (dropout_ > 0) {
           const Index first = edges_.offsets[begin];
           const Index last = edges_.offsets[end];
@@ -120,7 +98,8 @@ class AttentionKernel {
 
   /// Fills `message_gradient`, and hands out the gradients of the scores: first for every unit as
   /// a target, then, once its `message_gradient` is there, as a source. Both callbacks take
-  /// `(head, unit, edges)`, and `edges(visit)` calls `visit(other_unit, slope)` for each edge. What
+  /// `(head, unit, edges)`, and `edges(visit)` which each must call once,
+  /// calls `visit(other_unit, slope)` for each edge. What
   /// the first leaves in `slope`, the second sees.
   template <class AtTarget, class AtSource>
   void backward(const T* messages, T* message_gradient, const AtTarget& at_target,
@@ -130,23 +109,29 @@ class AttentionKernel {
     for_blocks(edges_, [&](Index begin, Index end) {
       for (Index channel = 0; channel < channels_; ++channel) {
         T* const slope = slopes.row(channel).data();
-        score_gradient(channel, begin, end, dy, messages, slope);
-        visit_rows(edges_, channel, begin, end, at_target, [&](Index e) -> T& { return slope[e]; });
+        const T* const p = softmax_.row(channel).data();
+        const auto sums = weigh_products(channel, begin, end, dy, messages, slope);
+        visit_rows(edges_, channel, begin, end, at_target,
+                   [&](Index row, Index e) -> T& { return slope[e] -= p[e] * sums[row - begin]; });
       }
     });
     const Csr<T>& reverse = graph_of(pass_).reverse_edges();
     const std::int64_t* const origin = graph_of(pass_).reverse_origin();
-    T* const reversed = pass_.scratch(2, 1, softmax_.cols()).data();
+    View<T> reversed = pass_.scratch(2, 2, softmax_.cols());
+    T* const reversed_weight = reversed.row(0).data();
+    T* const reversed_slope = reversed.row(1).data();
     for_blocks(reverse, [&](Index begin, Index end) {
       for (Index channel = 0; channel < channels_; ++channel) {
         const T* const weight = weights_.row(channel).data();
         const T* const slope = slopes.row(channel).data();
+        // One loop over the whole block, so that its cache misses overlap.
         for (Index entry = reverse.offsets[begin]; entry < reverse.offsets[end]; ++entry) {
-          reversed[entry] = weight[origin[entry]];
+          reversed_weight[entry] = weight[origin[entry]];
+          reversed_slope[entry] = slope[origin[entry]];
         }
-        gather(reverse, reversed, channel, dy, message_gradient, begin, end);
+        gather(reverse, reversed_weight, channel, dy, message_gradient, begin, end);
         visit_rows(reverse, channel, begin, end, at_source,
-                   [&](Index e) { return slope[origin[e]]; });
+                   [&](Index /*row*/, Index e) { return reversed_slope[e]; });
       }
     });
   }
@@ -164,12 +149,13 @@ class AttentionKernel {
   }
 
  private:
+  static constexpr Index cached_rows = 64;
+
   Index last_parameter() const { return std::ssize(PassAccess::state(pass_).slots) - 1; }
   Index residual_parameter() const { return last_parameter() - (bias_ ? 1 : 0); }
 
   template <class Body>
   void for_blocks(const Csr<T>& rows, const Body& body) const {
-    constexpr Index cached_rows = 64;
     parallel_rows(rows, channels_ * (8 + width_ / 4), [&](Index begin, Index end) {
       for (Index top = begin; top < end; top += cached_rows) {
         body(top, std::min(top + cached_rows, end));
@@ -191,59 +177,25 @@ class AttentionKernel {
     for (Index row = begin; row < end; ++row) {
       callback(head, row * channels_ + channel, [&](const auto& visit) {
         for (Index entry = rows.offsets[row]; entry < rows.offsets[row + 1]; ++entry) {
-          visit(rows.columns[entry] * channels_ + channel, slope(entry));
+          visit(rows.columns[entry] * channels_ + channel, slope(row, entry));
         }
       });
     }
   }
 
-  template <class Score>
-  void normalize(Index channel, Index begin, Index end, const Score& score) {
-    const std::int64_t* const offsets = edges_.offsets.data();
-    const Index head = channel % heads_;
-    T* const p = softmax_.row(channel).data();
-    for (Index row = begin; row < end; ++row) {
-      T largest = std::numeric_limits<T>::lowest();
-      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
-        p[e] = score(head, row * channels_ + channel, edges_.columns[e] * channels_ + channel);
-        largest = std::max(largest, p[e]);
-      }
-      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
-        p[e] -= largest;
-      }
-    }
-    exponentiate(p + offsets[begin], offsets[end] - offsets[begin]);
-    for (Index row = begin; row < end; ++row) {
-      T sum = 0;
-      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
-        sum += p[e];
-      }
-      const T share = 1 / sum;
-      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
-        p[e] *= share;
-      }
-    }
-  }
-
-  // With p the softmax, w the same after dropout and g = dyᵀ·message, it is w·g − p·Σ w·g.
-  void score_gradient(Index channel, Index begin, Index end, const T* dy, const T* messages,
-                      T* slope) const {
-    const std::int64_t* const offsets = edges_.offsets.data();
-    const T* const p = softmax_.row(channel).data();
-    const T* const w = weights_.row(channel).data();
-    const Index stride = channels_ * width_;
-    const T* const first_message = messages + channel * width_;
-    for (Index row = begin; row < end; ++row) {
-      const T* const own = dy + row * stride + channel * width_;
-      T sum = 0;
-      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
-        slope[e] = w[e] * dot(own, first_message + edges_.columns[e] * stride, width_);
-        sum += slope[e];
-      }
-      for (Index e = offsets[row]; e < offsets[row + 1]; ++e) {
-        slope[e] -= p[e] * sum;
-      }
-    }
+  // With p the softmax, w the same after dropout and g = dyᵀ·message, a score's gradient is
+  // w·g − p·Σ w·g. This leaves w·g in `products`, and returns the sum for each row.
+  std::array<T, cached_rows> weigh_products(Index channel, Index begin, Index end, const T* dy,
+                                            const T* messages, T* products) const {
+    std::array<T, cached_rows> sums{};
+    std::fill(products + edges_.offsets[begin], products + edges_.offsets[end], T{0});
+    for_each_tile<T, 4>(width_, [&](auto tile, Index first) {
+      const Index skipped = channel * width_ + first;
+      add_edge_products<T>({&edges_, weights_.row(channel).data(), dy + skipped, messages + skipped,
+                            channels_ * width_, products, sums.data()},
+                           tile, begin, end);
+    });
+    return sums;
   }
 
   void finish(const T* sums, const T* bias, View<T>& y, Index begin, Index end) const {
