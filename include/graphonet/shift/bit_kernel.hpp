@@ -93,7 +93,7 @@ template <Real T, int Packs>
 }
 
 /// y = weight·A·x, where x has `bits.cols()` rows and y has `bits.rows()`. A row of y has the same
-/// bits whichever other rows A holds. It allocates nothing, and takes 160 KB of stack.
+/// bits whichever other rows A holds. It allocates nothing, and takes 290 KB of stack.
 template <Real T>
 void multiply_bits(const BitRows& bits, T weight, const ConstView<T>& x, View<T> y) {
   constexpr int line_packs = 64 / pack_bytes;

@@ -24,7 +24,7 @@ struct BitProduct {
 
 /// The most rows in one `BitProduct`. Their sums, 64 bytes a row, are on the stack and in the
 /// second-level cache; with fewer, making the tables would take a noticeable share of the time.
-inline constexpr Index bit_block_rows = 2048;
+inline constexpr Index bit_block_rows = 4096;
 
 /// Sets table[s·Step] to the sum of `source(b)` over the set bits b of s, for s below 2^count.
 template <int Step, class Value, class Source>
