@@ -88,8 +88,15 @@ class Tail {
       detail::store(to, pack);
       return;
     }
-    for (Index lane = 0; lane < count_; ++lane) {
-      to[lane] = pack[lane];
+    // In pieces of fixed sizes: a loop over the lanes compiles to a slow general copy.
+    Index done = 0;
+#pragma GCC unroll 3
+    for (Index piece = lanes<T> / 2; piece >= 1; piece /= 2) {
+      if ((count_ & piece) != 0) {
+        std::memcpy(to + done, reinterpret_cast<const char*>(&pack) + done * sizeof(T),
+                    piece * sizeof(T));
+        done += piece;
+      }
     }
 #endif
   }
