@@ -114,7 +114,7 @@ class NeighborGraph {
  private:
   friend struct detail::ShiftAccess;
 
-  static const NeighborOptions& checked(const NeighborOptions& options) {
+  static NeighborOptions checked(const NeighborOptions& options) {
     detail::require(options.radius || options.nearest,
                     "a neighbour graph needs a radius, a number of nearest points, or both");
     // Squared distances are compared, so the radius must have a square.
