@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <flocking/imitation.hpp>
-#include <functional>
+#include <graphonet/io/model_file.hpp>
 #include <string>
 #include <support/program.hpp>
 #include <support/progress.hpp>
@@ -174,6 +175,7 @@ int main(int argc, char** argv) {
   std::vector<Index> steps{10};
   Index repeats = 1;
   Index deployed = 0;
+  std::filesystem::path saved;
   std::string normalization = "eigenvalue";
   program.option("--start", starts, "The agents in the first epoch; one number or several")
       .at_least(1);
@@ -189,6 +191,7 @@ int main(int argc, char** argv) {
       .choices({"eigenvalue", "degree"});
   program.option("--deploy", deployed, "Also fly the first grown controller on this many agents")
       .at_least(2);
+  program.option("--save", saved, "Write that controller to this safetensors file");
   return program.run(argc, argv, [&] {
     protocol.key = Key{program.seed()};
     protocol.normalization =
@@ -196,11 +199,17 @@ int main(int argc, char** argv) {
     if (!program.given("--start")) {
       starts.front() = std::min(starts.front(), protocol.agents);
     }
+    detail::require(
+        saved.empty() || (!is_directory(saved) && is_directory(absolute(saved).parent_path())),
+        "cannot write ", saved.string());
     std::vector<Run> runs = plan(starts, steps, protocol.agents);
     train_all(runs, protocol, repeats);
     report(program, runs, protocol);
-    const Pilot pilot =
-        learned_pilot(runs.front().repeats.front().parameters, protocol.normalization);
+    const Vector<float>& parameters = runs.front().repeats.front().parameters;
+    if (!saved.empty()) {
+      save_model(saved, controller_model(), parameters, {.normalization = protocol.normalization});
+    }
+    const Pilot pilot = learned_pilot(parameters, protocol.normalization);
     const Trial test = repeat_of(protocol, 0).test();
     if (deployed > 0) {
       deploy(program, pilot, deployed, test.key);
