@@ -5,6 +5,7 @@
 #include <graphonet/graphon/sample.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
+#include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/train/train.hpp>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
@@ -71,6 +72,8 @@ TEST_CASE("A filter on a graphon has its closed form, with loops and degrees too
   CHECK(distance(filtered({.normalization = Normalization::laplacian, .out_degree = true}),
                  laplacian) < 1e-13);
   CHECK_THROWS_WITH(filtered({.unweighted = true}), says("no edges"));
+  CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(PairNorm{}), {}, smooth, &line, at),
+                    says("PairNorm averages"));
 }
 
 TEST_CASE("The graphon's gradient is that of its loss, within the estimated error") {
