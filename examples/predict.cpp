@@ -1,0 +1,159 @@
+// Runs a saved model, or one from PyTorch Geometric, on a graph.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <graphonet/io/read.hpp>
+#include <graphonet/io/torch.hpp>
+#include <graphonet/nn/workspace.hpp>
+#include <string>
+#include <string_view>
+#include <support/program.hpp>
+#include <support/read_flags.hpp>
+
+namespace {
+
+using namespace graphonet;
+using namespace graphonet::examples;
+
+struct Arguments {
+  std::filesystem::path model;
+  std::filesystem::path layers;
+  std::filesystem::path graph;
+  std::filesystem::path output;
+  bool undirected = false;
+  bool sum_duplicates = false;
+  bool float64 = false;
+};
+
+Dataset<double> read(const Arguments& arguments, ReadOptions options) {
+  options.edges.duplicates = arguments.sum_duplicates ? Duplicates::sum : Duplicates::keep;
+  try {
+    return read_dataset<double>(arguments.graph, options);
+  } catch (const Error& error) {
+    if (arguments.layers.empty() || options.first_id ||
+        std::string_view(error.what()).find("from 0 or from 1") == std::string_view::npos) {
+      throw;
+    }
+  }
+  // The files leave open whether node 0 is isolated or absent, but the model's origin does not.
+  options.first_id = 0;
+  Dataset data = read_dataset<double>(arguments.graph, options);
+  data.notes.emplace_back(
+      "ids are taken to count from 0, as in PyTorch Geometric; --first-id 1 says otherwise");
+  return data;
+}
+
+bool has_weights(const Graph<double>& graph) {
+  for (Index node = 0; node < graph.size(); ++node) {
+    if (std::ranges::any_of(graph.weights(node), [](double weight) { return weight != 1; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool has_improved_gcn(const Model<double>& model) {
+  return std::ranges::any_of(model.layers(), [](const LayerInfo& layer) {
+    return layer.graph && layer.graph->loop_weight != 1;
+  });
+}
+
+LoadedModel<double> load(const Arguments& arguments, Dataset<double>& data) {
+  if (arguments.layers.empty()) {
+    return load_model<double>(arguments.model);
+  }
+  const auto imported = [&](bool edge_weights) -> LoadedModel<double> {
+    return import_torch<double>(
+        arguments.model, arguments.layers,
+        {.input_width = data.features.cols(), .edge_weights = edge_weights});
+  };
+  LoadedModel loaded = imported(true);
+  // Only here does PyTorch Geometric tell weights of 1 from no weights.
+  if (has_improved_gcn(loaded.model) && !has_weights(data.graph)) {
+    loaded = imported(false);
+    if (loaded.usage.unweighted) {
+      data.notes.emplace_back(
+          "the graph has no weights, so GCNConv's 'improved' does nothing, as in PyTorch "
+          "Geometric; "
+          "if the model was given weights of 1, put \"edge_weights\": true in the layer list");
+    }
+  }
+  return loaded;
+}
+
+bool are_row_numbers(const Ids& ids) {
+  return ids.size() == 0 || (ids.number(0) == 0 && ids.number(ids.size() - 1) == ids.size() - 1);
+}
+
+void write_ids(const std::filesystem::path& path, const Ids& ids) {
+  detail::write_atomically(path, [&](detail::PendingFile& file) {
+    for (Index node = 0; node < ids.size(); ++node) {
+      const std::string id = ids[node];
+      detail::require(id.find_first_of("\r\n") == std::string::npos, "the id ", detail::shown(id),
+                      " spans lines");
+      file.write(id + '\n');
+    }
+  });
+}
+
+void run(const Program& program, const Arguments& arguments, const ReadOptions& options) {
+  Dataset data = read(arguments, options);
+  detail::require(data.features.cols() > 0, arguments.graph.string(),
+                  " holds no node features; give them with --features");
+  LoadedModel loaded = load(arguments, data);
+  // A multiple of the width would pass for a batch.
+  detail::require(data.features.cols() == loaded.model.input_width(), "the model takes ",
+                  loaded.model.input_width(), " features, but the nodes have ",
+                  data.features.cols());
+  loaded.usage.undirected |= arguments.undirected;
+  const Matrix<double> y =
+      predict(loaded.model, loaded.parameters, loaded.prepare(data.graph), data.features);
+  if (arguments.float64) {
+    detail::require_finite(const_view(y), "the output");
+    write_npy(arguments.output, y);
+  } else {
+    const Matrix<float> rounded = y.cast<float>();
+    detail::require_finite(const_view(rounded), "the output");
+    write_npy(arguments.output, rounded);
+  }
+  const Results results = program.results();
+  results["nodes"] = y.rows();
+  results["width"] = y.cols();
+  results["notes"] = data.notes;
+  Table table({"file", "holds"});
+  table.add({arguments.output.string(), fmt::format("{} nodes x {} outputs", y.rows(), y.cols())});
+  // An older run's ids must not be left beside this output.
+  const auto ids = std::filesystem::path(arguments.output).replace_extension(".ids.txt");
+  if (!are_row_numbers(data.ids) || std::filesystem::exists(ids)) {
+    write_ids(ids, data.ids);
+    results["ids"] = ids.string();
+    table.add({ids.string(), "the id of each row's node"});
+  }
+  show_notes(data.notes);
+  program.print(table);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Program program("predict", "Runs a saved model, or one from PyTorch Geometric, on a graph.");
+  program.with_threads().with_json();
+  Arguments arguments;
+  program.option("--model", arguments.model, "A safetensors file: a saved model or a state_dict")
+      .required();
+  program.option("--layers", arguments.layers, "For a state_dict, the JSON list of its modules");
+  program
+      .option("--graph", arguments.graph,
+              "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
+      .required();
+  program.option("--output", arguments.output, "The NPY file to write, with a row for each node")
+      .required();
+  program.flag("--undirected", arguments.undirected, "Add each missing reverse edge");
+  program.flag("--sum-duplicates", arguments.sum_duplicates,
+               "Merge an edge that is listed twice, instead of counting both");
+  program.flag("--float64", arguments.float64, "Write doubles instead of floats");
+  const ReadFlags flags(program);
+  return program.run(argc, argv, [&] { run(program, arguments, flags.options()); });
+}

@@ -1,0 +1,41 @@
+source "$(dirname "$0")/../support/programs.sh"
+
+models=$tests/io/models
+torch=(--model "$models/torch.safetensors" --layers "$models/torch.json")
+saved=(--model "$models/version1.model.safetensors")
+graph=(--graph "$models/torch.npz" --output y.npy)
+
+# close ACTUAL TYPE EXPECTED TYPE: the NPY files, of od's types f4 or f8, agree to 1e-5.
+close() {
+  numbers() { od -An -v -j 128 -t "$2" "$1" | jq --slurp .; }
+  jq -e -n --argjson a "$(numbers "$1" "$2")" --argjson b "$(numbers "$3" "$4")" \
+    '($a | length) == ($b | length) and ([$a, $b] | transpose | all(.[0] - .[1] | fabs < 1e-5))' \
+    > /dev/null || fail "$1 differs from $3"
+}
+
+has_usage "${saved[@]}" "${graph[@]}"
+expect '.nodes > 0 and .width > 0 and .ids == null' "${torch[@]}" "${graph[@]}"
+close y.npy f4 "$models/torch.npy" f8
+expect '.width == 2' "${saved[@]}" "${graph[@]}" --sum-duplicates --float64
+close y.npy f8 "$models/version1.npy" f4
+
+printf 'ann bob\nbob cy\n' > edges.txt
+printf 'id,a,b,c\ncy,1,2,3\nann,4,5,6\nbob,7,8,9\ndee,0,1,0\n' > features.csv
+expect '.nodes == 4 and .ids == "y.ids.txt"' "${saved[@]}" --graph edges.txt \
+  --features features.csv --output y.npy
+[[ $(sort y.ids.txt | xargs) == 'ann bob cy dee' ]] || fail "the ids are $(cat y.ids.txt)"
+
+printf '1 2\n2 1\n' > inner.txt
+printf '0.5 2 3\n4.5 5 6\n7.5 8 9\n' > rows.txt
+inner=(--graph inner.txt --features rows.txt --output inner.npy)
+expect '.nodes == 3 and any(.notes[]; test("count from 0"))' "${torch[@]}" "${inner[@]}"
+refuses 'from 0 or from 1' "${saved[@]}" "${inner[@]}"
+
+printf 'id,a,b,c,d,e,f\nann,1,2,3,4,5,6\nbob,1,2,3,4,5,6\ncy,1,2,3,4,5,6\n' > wide.csv
+refuses 'takes 3 features, but the nodes have 6' "${saved[@]}" --graph edges.txt \
+  --features wide.csv --output z.npy
+refuses '--features' "${saved[@]}" --graph edges.txt --output z.npy
+refuses 'list of its layers' --model "$models/torch.safetensors" "${graph[@]}"
+refuses 'describes itself' "${saved[@]}" --layers "$models/torch.json" "${graph[@]}"
+refuses "'checkpoint', not a model" --model "$models/version1.checkpoint.safetensors" "${graph[@]}"
+[[ ! -e z.npy ]] || fail "a refused run wrote its output"
