@@ -5,6 +5,7 @@
 #include <graphonet/core/buffer.hpp>
 #include <graphonet/core/pack.hpp>
 #include <graphonet/core/threads.hpp>
+#include <graphonet/core/vector_product.hpp>
 
 // Dense products of tall, thin matrices. One kernel holds a few rows by a few packs of the result
 // in registers. Unlike Eigen's product, these allocate nothing and give the same bits on any
@@ -109,12 +110,31 @@ struct ProductOptions {
   bool accumulate = false;  ///< Add to what the output holds; excludes a bias.
 };
 
+/// `multiply` for an output of one column, whose B_k are their own transposes.
+template <Real T>
+void multiply_to_column(const Stack<T>& a, const T* b, View<T> out,
+                        const ProductOptions<T>& options) {
+  const Index depth = a.first.cols();
+  parallel_ranges(out.rows(), a.count * (4 + depth / 8), [&](Index begin, Index end) {
+    if (!options.accumulate) {
+      std::fill(out.data() + begin, out.data() + end, options.bias ? *options.bias : T{0});
+    }
+    for (Index k = 0; k < a.count; ++k) {
+      add_row_dots(a[k] + begin * depth, b + k * depth, end - begin, depth, out.data() + begin);
+    }
+  });
+}
+
 /// out = Σ_k A_k·B_k, where the small matrices B_k lie end to end at `b`.
 template <Real T>
 void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
               const ProductOptions<T>& options = {}) {
   const Index depth = a.first.cols();
   const Index width = out.cols();
+  if (width == 1) {
+    multiply_to_column(a, b, out, options);
+    return;
+  }
   const Index stride = ceil_div(width, lanes<T>) * lanes<T>;
   T* const aligned = room(scratch, a.count * depth * stride);
   for (Index row = 0; row < a.count * depth; ++row) {
@@ -187,11 +207,18 @@ void multiply_transposed(const Stack<T>& a, const Stack<T>& b, T* out, Buffer<T>
   reduce_rows(a.first.rows(), size / 8 + count * (height + width), out, size, scratch,
               [&](Index begin, Index end, T* sums) {
                 for (Index k = 0; k < count; ++k) {
+                  const T* const left = a[k % a.count] + begin * height;
+                  const T* const right = b[k % b.count] + begin * width;
                   T* const c = sums + k * height * width;
-                  multiply_block<T>({.a = a[k % a.count] + begin * height,
+                  if (height == 1 || width == 1) {
+                    add_weighted_rows(height == 1 ? left : right, height == 1 ? right : left,
+                                      end - begin, height * width, c);
+                    continue;
+                  }
+                  multiply_block<T>({.a = left,
                                      .a_row = 1,
                                      .a_depth = height,
-                                     .b = b[k % b.count] + begin * width,
+                                     .b = right,
                                      .b_row = width,
                                      .start = c,
                                      .start_row = width,
@@ -209,13 +236,7 @@ template <Real T>
 void sum_rows(const ConstView<T>& x, T* out, Buffer<T>& scratch) {
   const Index width = x.cols();
   reduce_rows(x.rows(), width, out, width, scratch, [&](Index begin, Index end, T* sums) {
-    for_each_tile<T, 1>(width, [&](auto tile, Index first) {
-      Pack<T> sum{};
-      for (Index row = begin; row < end; ++row) {
-        sum += tile.load(x.data() + row * width + first, 0);
-      }
-      tile.store(sums + first, 0, sum + tile.load(sums + first, 0));
-    });
+    add_weighted_rows<T>(nullptr, x.data() + begin * width, end - begin, width, sums);
   });
 }
 

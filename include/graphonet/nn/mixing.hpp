@@ -51,6 +51,10 @@ template <Real T>
 void add_bias(const T* bias, View<T> y) {
   const Index width = y.cols();
   parallel_ranges(y.rows(), width, [&](Index begin, Index end) {
+    if (width == 1) {
+      entries(y, begin, end) += *bias;
+      return;
+    }
     for_each_tile<T, 1>(width, [&](auto tile, Index first) {
       const Pack<T> part = tile.load(bias + first, 0);
       for (Index row = begin; row < end; ++row) {
