@@ -1,0 +1,182 @@
+"""Runs the benchmarks beside PyTorch, PyTorch Geometric and igraph, and prints the ratios.
+
+Run it with a Python that has those three. GRAPHONET_DATA names the folder of cora.npz and
+tolokers.npz, which the jobs and two of the sweep's cases need.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+BENCH = Path(__file__).resolve().parent
+MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3}
+HEADLINES = (
+    "sparse_shift", "sparse_step", "dense_shift", "dense_step",
+    "sample_dense", "sample_sparse", "attention_step", "control_tick",
+)  # fmt: skip
+SWEEP = "^(sparse/|dense/shift_(float|double))"
+
+
+def run(*command: object) -> tuple[Any, float]:
+    """The JSON that a command prints, and its peak resident memory in MB."""
+    with subprocess.Popen(
+        [str(word) for word in command], stdout=subprocess.PIPE, text=True
+    ) as child:
+        assert child.stdout is not None
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return json.loads(output), usage.ru_maxrss * 1024 / 1e6
+
+
+def ours(program: Path, pattern: str, seconds: float) -> tuple[dict[str, float], float]:
+    """The median of three repetitions of each benchmark, in milliseconds."""
+    report, memory = run(
+        program,
+        f"--benchmark_filter={pattern}",
+        f"--benchmark_min_time={seconds}",
+        "--benchmark_repetitions=3",
+        "--benchmark_format=json",
+    )
+    return {
+        re.sub("/(real|manual)_time$", "", row["run_name"]): row["real_time"]
+        * MILLISECONDS[row["time_unit"]]
+        for row in report["benchmarks"]
+        if row.get("aggregate_name") == "median"
+    }, memory
+
+
+def peer(*arguments: str) -> tuple[dict[str, dict[str, float]], float]:
+    return run(sys.executable, BENCH / "peer.py", *arguments)
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(str(cell) for cell in cells), "|", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def compared(name: str, own: float, forms: dict[str, float]) -> list[str]:
+    form = min(forms, key=lambda key: forms[key])
+    return [f"`{name}`", f"{own:.4g}", f"{forms[form]:.4g}", form, f"{forms[form] / own:.1f}×"]
+
+
+def headlines(program: Path, names: list[str], with_memory: bool) -> None:
+    columns = ["Workload", "graphonet, ms", "Peer, ms", "Its fastest form", "Ratio"]
+    heading(*columns, *(["graphonet, MB", "Peer, MB"] if with_memory else []))
+    for short in names:
+        name = f"headline/{short}"
+        forms = peer(name)[0][name]
+        own, memory = ours(program, f"^{name}", 0.3)
+        cells = compared(short, own[name], forms)
+        if with_memory:
+            # A process that has run every form holds the peak of the worst.
+            cells += [f"{memory:.0f}", f"{peer(name, '--form', cells[3])[1]:.0f}"]
+        row(*cells)
+
+
+def sweep(program: Path) -> None:
+    own = ours(program, SWEEP, 0.05)[0]
+    forms = peer(*own)[0]
+    heading("Case", "graphonet, ms", "Peer, ms", "Its fastest form", "Ratio")
+    for name, milliseconds in own.items():
+        row(*compared(name, milliseconds, forms[name]))
+
+
+def scaling(program: Path) -> None:
+    heading("Nodes", "`sparse_step`, ms", "Peak memory, MB")
+    for nodes in (16_934, 169_343, 1_693_430):
+        own, memory = ours(program, f"^scaling/sparse_step/{nodes}/", 0.1)
+        row(f"{nodes:,}", f"{own[f'scaling/sparse_step/{nodes}']:.4g}", f"{memory:.0f}")
+
+
+def timed_example(folder: Path | None, name: str, *arguments: object) -> tuple[Any, float]:
+    """From the start of the process to its end."""
+    if folder is None:
+        subprocess.run(
+            [BENCH.parent / "examples/run.sh", name, "--help"],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+    start = time.perf_counter()
+    report = run((folder or BENCH.parent / "build/examples/bin") / name, *arguments, "--json")[0]
+    return report, time.perf_counter() - start
+
+
+def jobs(folder: Path | None) -> None:
+    data = Path(os.environ["GRAPHONET_DATA"])
+    heading("Job", "graphonet, s", "Score", "Peer, s", "Score", "Ratio")
+
+    def compare(title: str, seconds: float, score: float, *job: object) -> None:
+        other = run(sys.executable, BENCH / "peer_jobs.py", *job)[0]
+        ratio = f"{other['seconds'] / seconds:.1f}×"
+        row(
+            title,
+            f"{seconds:.2f}",
+            f"{score:.3f}",
+            f"{other['seconds']:.2f}",
+            f"{other['score']:.3f}",
+            ratio,
+        )
+
+    report, seconds = timed_example(
+        folder, "classify", "--graph", data / "cora.npz", "--model", "gcn", "--runs", 1
+    )
+    compare("GCN on Cora", seconds, report["accuracy"], "cora")
+    report, seconds = timed_example(
+        folder, "grow", "--graph", data / "tolokers.npz", "--only", "growing"
+    )
+    score = report["growing"]["score"]
+    compare("`grow` on Tolokers", seconds, score, "tolokers", score)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = ("headline", "sweep", "scaling", "jobs", *HEADLINES)
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"by default headline; or {', '.join(parts[1:])}"
+    )
+    parser.add_argument(
+        "--memory", action="store_true", help="add each side's peak memory to the headlines"
+    )
+    parser.add_argument(
+        "--built", type=Path, help="a folder with benchmarks, classify and grow built your own way"
+    )
+    arguments = parser.parse_args()
+    asked = arguments.parts or ["headline"]
+    if unknown := set(asked) - set(parts):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    if "jobs" in asked and "GRAPHONET_DATA" not in os.environ:
+        parser.error("the jobs need GRAPHONET_DATA")
+    program = (
+        arguments.built / "benchmarks"
+        if arguments.built
+        else BENCH.parent / "build/bench/bin/benchmarks"
+    )
+    if not arguments.built:
+        subprocess.run(
+            [BENCH / "run.sh", "--benchmark_list_tests"], check=True, stdout=subprocess.DEVNULL
+        )
+    if names := [name for name in HEADLINES if name in asked or "headline" in asked]:
+        headlines(program, names, arguments.memory)
+    if "sweep" in asked:
+        sweep(program)
+    if "scaling" in asked:
+        scaling(program)
+    if "jobs" in asked:
+        jobs(arguments.built)
+
+
+if __name__ == "__main__":
+    main()

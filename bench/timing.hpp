@@ -1,0 +1,56 @@
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <graphonet/nn/objective.hpp>
+#include <graphonet/train/optimizers.hpp>
+
+namespace graphonet::bench {
+
+inline void in_milliseconds(benchmark::internal::Benchmark* timed) {
+  timed->UseRealTime()->Unit(benchmark::kMillisecond);
+}
+
+inline void at_widths(benchmark::internal::Benchmark* timed) {
+  for (const Index width : {1, 7, 16, 33, 64, 256}) {
+    timed->Arg(width);
+  }
+  in_milliseconds(timed);
+}
+
+/// Times `work` after one call that warms it up.
+template <class Work>
+void time_warm(benchmark::State& state, const Work& work) {
+  work();
+  while (state.KeepRunning()) {
+    work();
+    benchmark::ClobberMemory();
+  }
+}
+
+/// y = S·x on a random signal.
+template <Real T>
+void time_shift(benchmark::State& state, const AnyShift<T>& shift, Index width) {
+  const Matrix<T> x = Random(Key{2}).normal_matrix<T>(shift.size(), width);
+  Matrix<T> y(x.rows(), width);
+  time_warm(state, [&] { shift.apply(const_view(x), view(y)); });
+}
+
+/// Forward, mean squared error, backward and Adam, on a random input and target.
+template <Real T>
+void time_step(benchmark::State& state, const Model<T>& model, const AnyShift<T>& shift) {
+  Random random(Key{2});
+  const Batch<T> batch{.graph = shift,
+                       .input = random.normal_matrix<T>(shift.size(), model.input_width()),
+                       .target = random.normal_matrix<T>(shift.size(), model.output_width())};
+  Vector<T> parameters = model.initialize(Key{3});
+  Vector<T> gradient;
+  Workspace workspace(model);
+  OptimizerState<T> moments;
+  time_warm(state, [&] {
+    loss_gradient(workspace, parameters, batch, MeanSquaredError{}, gradient);
+    Adam{.learning_rate = 1e-3}.step(parameters, gradient, moments);
+  });
+}
+
+}  // namespace graphonet::bench
