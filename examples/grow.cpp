@@ -1,5 +1,7 @@
 // Trains one model on growing graphs and another at full size, and compares them.
 
+#include <graphonet/io/checkpoint.hpp>
+#include <graphonet/io/model_file.hpp>
 #include <graphonet/io/read.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
 #include <graphonet/train/train.hpp>
@@ -84,6 +86,11 @@ Run run(const std::string& name, const Task& task, const AnySchedule& schedule,
             progress.update(static_cast<double>(state.history.size()),
                             fmt::format("{} nodes", state.history.back().nodes));
           }};
+  if (!arguments.checkpoint.empty()) {
+    std::filesystem::path file = arguments.checkpoint;
+    file += name == "growing" || name == arguments.only ? "" : "." + name;
+    options = with_checkpoint(file, task.model, options);
+  }
   Run done{name, task.model.initialize(key.child(2)), {}};
   const Adam adam{.learning_rate = arguments.learning_rate, .weight_decay = task.weight_decay};
   done.result = std::visit(
@@ -136,17 +143,32 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
 
 void compare(Program& program, const Arguments& arguments, const ReadOptions& reading) {
   const Key key{program.seed()};
+  const std::filesystem::path folder = arguments.save.parent_path();
+  if (!folder.empty() && !is_directory(folder)) {
+    throw std::runtime_error(fmt::format("--save: there is no folder '{}'", folder.string()));
+  }
   const Task task = load_task(arguments, reading, key.child(0));
   const Index start = arguments.start > 0 ? arguments.start : task.start;
+  if (start > task.nodes) {
+    throw std::runtime_error(
+        fmt::format("--start is {}, above the full size of {}", start, task.nodes));
+  }
   std::vector<Run> runs;
+  const auto add_run = [&](const std::string& name, const AnySchedule& schedule) {
+    runs.push_back(run(name, task, schedule, arguments, key));
+    if (runs.size() == 1 && !arguments.save.empty()) {
+      const Trained trained = task.for_raw_data(runs[0].parameters);
+      save_model(arguments.save, trained.model, trained.parameters);
+    }
+  };
   if (arguments.only != "full") {
-    runs.push_back(run("growing", task, growth(arguments, start, task.nodes), arguments, key));
+    add_run("growing", growth(arguments, start, task.nodes));
   }
   if (arguments.only != "growing") {
-    runs.push_back(run("full", task, FixedSize{task.nodes}, arguments, key));
+    add_run("full", FixedSize{task.nodes});
   }
   if (arguments.only.empty()) {
-    runs.push_back(run("small", task, FixedSize{start}, arguments, key));
+    add_run("small", FixedSize{start});
   }
   report(program, task, runs);
 }
@@ -177,6 +199,11 @@ int main(int argc, char** argv) {
       .option("--tolerance", arguments.tolerance,
               "The gradient gap, over the gradient, at which adaptive growth grows")
       .positive();
+  program.option("--save", arguments.save,
+                 "Write the first run's model here; predict runs it on the raw files");
+  program.option(
+      "--checkpoint", arguments.checkpoint,
+      "Save here after each epoch, and resume if it exists; later runs add .full and .small");
   const ReadFlags reading(program);
   return program.run(argc, argv, [&] { grow::compare(program, arguments, reading.options()); });
 }

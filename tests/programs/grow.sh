@@ -1,0 +1,28 @@
+source "$(dirname "$0")/../support/programs.sh"
+
+has_usage
+expect '.nodes == 200 and .metric == "relative_error" and .growing.score < 0.9 and .full.seconds > 0
+  and .growing.sizes == [50, 100, 200]' --nodes 200 --epochs 3 --out plots
+has_plot plots/validation
+expect 'has("full") | not' --nodes 100 --epochs 3 --schedule adaptive --only growing
+
+# Two cliques of ten. A node's feature tells its clique, and its labels follow from that.
+awk 'BEGIN { for (i = 0; i < 20; ++i) {
+  for (j = i + 1; j < 20; ++j) if ((i < 10) == (j < 10)) print "n" i "," "n" j > "edges.csv"
+  print "n" i "," (i < 10 ? 500 : 700) + i % 3 > "features.csv"
+  print "n" i "," (i < 10 ? "left" : "right") > "classes.csv"
+  print "n" i "," (i < 10 ? 1000.5 : 3000.5) > "values.csv" } }'
+own=(--graph edges.csv --undirected --features features.csv --epochs 8)
+expect '.nodes == 20 and .metric == "roc_auc" and .growing.score == 1' "${own[@]}" --labels classes.csv
+
+own+=(--labels values.csv --only growing --checkpoint run.safetensors)
+expect '.metric == "rmse" and .growing.score < 150' "${own[@]}" --save first.safetensors
+expect '.growing.sizes | length == 8' "${own[@]}" --save resumed.safetensors
+cmp first.safetensors resumed.safetensors
+refuses 'learning_rate' "${own[@]}" --learning-rate 0.5
+
+refuses 'missing.npz' --graph missing.npz
+refuses 'no labels' --graph edges.csv
+refuses 'need --graph' --labels classes.csv
+refuses '--start is 900' --nodes 100 --start 900
+refuses 'no folder' --save missing/model.safetensors
