@@ -48,6 +48,7 @@ TEST_CASE("ids survive") {
   CHECK(listing(read_bytes("9223372036854775807 -4\n").ids) ==
         Strings{"-4", "9223372036854775807"});
   CHECK(listing(read_bytes("007 7\n7 07\n").ids) == Strings{"007", "7", "07"});
+  CHECK(listing(read_bytes("a b\tc\n\t# remark\nc\td\n")) == "a b>c c>d");
   CHECK(listing(read_bytes("z a#1\na#1 b\n")) == "a#1>b z>a#1");
   CHECK(listing(read_bytes("z a#1\na#1 3\n").ids) == Strings{"z", "a#1", "3"});
   CHECK(listing(read_bytes("std::map std::pair\nstd::set std::pair\n").ids).size() == 3);
@@ -70,6 +71,7 @@ TEST_CASE("a damaged or ambiguous edge list is refused with its line and cause")
   for (const auto& [file, cause] : std::vector<std::pair<std::string, std::string>>{
            {"", "it is empty"},
            {"source,target\n", "no edges"},
+           {"\t\t# only a comment\n", "no edges"},
            {"1\n2\n", "two columns"},
            {"1 2\n2 3\n3\n4 1\n", "line 3, which starts with '3', has 1 fields"},
            {"1 2\n2 3 1\n3 1\n4 1\n", "line 2"},

@@ -8,8 +8,7 @@ TEST_CASE("a feature table reads the same however it was saved") {
            "0.5 1\n1.5 0\n2.5 1\n",
            "height,is tall\r\n0.5,True\r\n\r\n1.5,FALSE\r\n2.5,true\r\n",
            "Measurements\n\nID;f;g\n30;2,5;1\n10;0,5;1\n20;1,5;0\n",
-           "\"f\",\"g\",\"Node "
-           "Id\"\n\"1.5\",\"0\",\"20\"\n\"0.5\",\"1\",\"10\"\n\"2.5\",\"1\",\"30\"\n",
+           "\"f\",\"g\",\"Node Id\"\n\"1.5\",\"0\",\"20\"\n0.5,1,10\n2.5,1,30\n",
            "20\t1.5\t0\n30\t2.5\t1\n10\t0.5\t1\n",
            "2.0e+01 1.5 0\n3.0e+01 2.5 1\n1.0e+01 0.5 1\n",
            ",0,1\n10,0.5,1\n20,1.5,0\n30,2.5,1\n",

@@ -29,7 +29,7 @@ TEST_CASE("the published graphs have their published counts", "[.data]") {
     CHECK(data.features.cols() == counts.features);
     CHECK(std::ssize(data.labels.class_names) == counts.classes);
     CHECK(std::ssize(data.splits) == counts.splits);
-    CHECK(data.notes == std::vector<std::string>{});
+    CHECK(data.notes.empty());
   }
 }
 

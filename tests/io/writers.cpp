@@ -34,10 +34,10 @@ TEST_CASE("the writers' files are plain to other programs") {
 
 TEST_CASE("ids and their order survive saving") {
   const Folder folder;
-  const Graph graph = from_edges(4, {{1, 0}, {2, 1}, {0, 2}});
+  const Graph graph = from_edges(4, {{1, 0}, {2, 1, 0.5}, {0, 2}});
   for (const Ids& ids : {Ids::counting(4, 1), Ids::numbers({-3, 7, 20, 900}),
                          Ids::names({"target", "source", "#1", "alone"}),
-                         Ids::names({"a, \"b\"", "1.0", "1", "x;y\tz"})}) {
+                         Ids::names({"a, \"b\"", "1.0", "1,5", "x;y\tz"})}) {
     write_edge_list(folder / "a", graph, ids);
     const Dataset data = read_dataset(folder / "a");
     CHECK(listing(data.ids) == listing(ids));

@@ -125,6 +125,7 @@ GraphFile<T> parse_edge_list(std::string_view bytes, TableOptions options, Notes
   if (preface.ids && preface.ids->size() > 0 && !preface.ids->number(0)) {
     // Only `write_edge_list` lists names, and no name may be mistaken for a header or a number.
     options.text_ids = true;
+    options.decimal_comma = options.decimal_comma.value_or(false);
     options.header = options.header.value_or(false);
     options.separator = options.separator.empty() ? " " : options.separator;
   }

@@ -50,6 +50,9 @@ inline bool all_numeric(const SampleRow& row) {
 inline std::string find_separator(std::string_view text) {
   const auto splits = [](const SampleRow& row) { return row.fields.size() > 1; };
   const std::vector<SampleRow> words = sample_rows(text, " ");
+  if (words.empty()) {
+    return " ";
+  }
   const auto tabs = sample_rows(text, "\t");
   if (mostly(tabs, [](const SampleRow& row) {
         return row.filled > 1 && !row.fields[0].ends_with(',') && !row.fields[0].ends_with(';');

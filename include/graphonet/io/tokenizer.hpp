@@ -45,8 +45,7 @@ class Tokenizer {
     while (at_ != end_) {
       line_ = next_line_;
       skip_blanks();
-      if (at_ != end_ && (*at_ == '%' || (*at_ == '#' && !at_spreadsheet_error()))) {
-        const char* const start = at_ + 1;
+      if (const char* const start = comment_start()) {
         finish_line();
         if (!seen_row_) {
           preface_.emplace_back(start, at_ - start);
@@ -89,12 +88,22 @@ class Tokenizer {
            (separator_.size() == 1 ||
             std::string_view(place, end_ - place).starts_with(separator_));
   }
-  /// Such a cell in the first column is a damaged row, not a comment.
-  bool at_spreadsheet_error() const {
+  /// The text after the mark, if the line is a comment; it may be indented even where tabs
+  /// separate.
+  const char* comment_start() const {
+    const char* mark = at_;
+    while (mark != end_ && (*mark == ' ' || *mark == '\t')) {
+      ++mark;
+    }
+    if (mark == end_ || (*mark != '#' && *mark != '%')) {
+      return nullptr;
+    }
+    // A spreadsheet's error in the first column is a damaged row.
     constexpr std::array errors{"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
-    return std::any_of(errors.begin(), errors.end(), [&](const char* error) {
-      return std::string_view(at_, end_ - at_).starts_with(error);
+    const bool damaged = std::any_of(errors.begin(), errors.end(), [&](const char* error) {
+      return std::string_view(mark, end_ - mark).starts_with(error);
     });
+    return damaged ? nullptr : mark + 1;
   }
   void skip_blanks() {
     while (kind(at_) == blank) {
@@ -105,8 +114,8 @@ class Tokenizer {
     while (kind(at_) != line_end) {
       ++at_;
     }
-    if (at_ != end_ && *at_++ == '\r' && at_ != end_ && *at_ == '\n') {
-      ++at_;
+    if (at_ != end_) {
+      at_ += *at_ == '\r' && at_ + 1 != end_ && at_[1] == '\n' ? 2 : 1;
     }
     ++next_line_;
   }
@@ -160,13 +169,13 @@ class Tokenizer {
   [[gnu::noinline]] bool take_quoted() {
     std::string field;
     const char* place = at_ + 1;
-    for (; place != end_; field += *place++) {
-      if (*place == '"' && (place + 1 == end_ || *++place != '"')) {
-        break;
-      }
+    bool closed = false;
+    while (place != end_ && !closed) {
+      const bool doubled = *place == '"' && place + 1 != end_ && place[1] == '"';
+      closed = *place == '"' && !doubled;
+      field.append(closed ? 0 : 1, *place);
+      place += doubled ? 2 : 1;
     }
-    const bool closed = place != end_;
-    place += closed && *place == '"' ? 1 : 0;  // The quote was the last byte of the text.
     const char* after = place;
     while (!by_blanks_ && kind(after) == blank) {
       ++after;
