@@ -1,4 +1,4 @@
-#include <graphonet/core/philox.hpp>
+#include <graphonet/core/philox_packs.hpp>
 #include <support/catch.hpp>
 
 namespace graphonet::test::philox_tests {

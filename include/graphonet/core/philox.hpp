@@ -38,10 +38,4 @@ std::array<std::uint32_t, 4UL * Lanes> philox(std::uint64_t key, std::uint64_t s
   return words;
 }
 
-/// Words 64·chunk to 64·chunk + 63 of a stream, drawn side by side in vector registers.
-inline std::array<std::uint32_t, 64> random_words(std::uint64_t key, std::uint64_t stream,
-                                                  std::uint64_t chunk) {
-  return philox<16>(key, stream, 16 * chunk);
-}
-
 }  // namespace graphonet::detail

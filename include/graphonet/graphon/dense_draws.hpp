@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <graphonet/core/philox_packs.hpp>
 #include <graphonet/graphon/edge_model.hpp>
-#include <graphonet/graphon/philox_packs.hpp>
 #include <graphonet/shift/bit_rows.hpp>
 
 // Draws edges by looking at every pair, in tiles of 32 × 32. A tile's random words depend only on

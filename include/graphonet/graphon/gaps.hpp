@@ -4,8 +4,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <graphonet/core/philox_packs.hpp>
 #include <graphonet/core/random.hpp>
-#include <graphonet/graphon/philox_packs.hpp>
 #include <numbers>
 
 // The gaps between successes in a run of unlikely trials. They take a logarithm, and the standard

@@ -5,9 +5,9 @@
 #include <graphonet/core/pack.hpp>
 #include <graphonet/core/philox.hpp>
 
-// Sampling spends much of its time on random words. A compiler's vector form of `philox` shuffles
-// its products back into 32-bit lanes after each round; here a word stays in the low half of a
-// 64-bit lane throughout, which is where the multiplier reads it.
+// Sampling and dropout spend much of their time on random words. A compiler's vector form of
+// `philox` shuffles its products back into 32-bit lanes after each round; here a word stays in the
+// low half of a 64-bit lane throughout, which is where the multiplier reads it.
 namespace graphonet::detail {
 
 #ifdef __AVX2__
@@ -67,5 +67,11 @@ std::array<std::uint32_t, 4UL * Lanes> philox_packs(std::uint64_t key, std::uint
 }
 
 #endif
+
+/// Words 64·chunk to 64·chunk + 63 of a stream, drawn side by side in vector registers.
+inline std::array<std::uint32_t, 64> random_words(std::uint64_t key, std::uint64_t stream,
+                                                  std::uint64_t chunk) {
+  return philox_packs<16>(key, stream, 16 * chunk);
+}
 
 }  // namespace graphonet::detail
