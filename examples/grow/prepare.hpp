@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <graphonet/core/random.hpp>
 #include <graphonet/io/dataset.hpp>
+#include <map>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -15,14 +16,15 @@ namespace graphonet::examples::grow {
 /// its share of a rare class.
 inline void deal(const std::vector<Index>& nodes, const Labels<float>& labels,
                  const std::vector<std::vector<Index>*>& hands, Key key) {
-  std::vector<Index> order = Random(key).permutation(std::ssize(nodes));
-  if (!labels.classes.empty()) {
-    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
-      return labels.classes[nodes[a]] < labels.classes[nodes[b]];
-    });
+  std::map<Index, std::vector<Index>> by_class;
+  for (const Index place : Random(key).permutation(std::ssize(nodes))) {
+    by_class[labels.classes.empty() ? 0 : labels.classes[nodes[place]]].push_back(nodes[place]);
   }
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    hands[i % hands.size()]->push_back(nodes[order[i]]);
+  std::size_t turn = 0;
+  for (const auto& [label, members] : by_class) {
+    for (const Index node : members) {
+      hands[turn++ % hands.size()]->push_back(node);
+    }
   }
 }
 

@@ -29,8 +29,8 @@ inline std::vector<Index> rank_items(const std::vector<Rating>& ratings, Index i
   }
   std::vector<Index> order(items);
   std::iota(order.begin(), order.end(), Index{0});
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return counts[a] > counts[b]; });
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return std::pair(counts[b], a) < std::pair(counts[a], b); });
   std::vector<Index> node_of(items);
   for (Index node = 0; node < items; ++node) {
     node_of[order[node]] = node;

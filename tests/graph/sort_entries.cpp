@@ -14,8 +14,8 @@ TEST_CASE("edges are ordered as a stable sort would, on any number of threads") 
     edges[e] = {random.below(nodes), random.below(nodes), static_cast<double>(e)};
   }
   std::vector<Edge> sorted = edges;
-  std::stable_sort(sorted.begin(), sorted.end(), [](const Edge& a, const Edge& b) {
-    return std::tie(a.target, a.source) < std::tie(b.target, b.source);
+  std::sort(sorted.begin(), sorted.end(), [](const Edge& a, const Edge& b) {
+    return std::tie(a.target, a.source, a.weight) < std::tie(b.target, b.source, b.weight);
   });
   for (const int threads : {1, 3}) {
     const ThreadScope scope(threads);

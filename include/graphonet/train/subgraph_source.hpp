@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <graphonet/core/settings.hpp>
 #include <graphonet/graph/subgraph.hpp>
 #include <graphonet/shift/normalize.hpp>
 #include <graphonet/train/source.hpp>
+#include <iterator>
 #include <numeric>
 #include <span>
 #include <string>
@@ -119,9 +121,13 @@ class SubgraphSource {
       std::iota(chosen.begin(), chosen.end(), Index{0});
     }
     if (options_.selection == Selection::regions) {
-      std::stable_partition(chosen.begin(), chosen.end(), [&](Index node) {
+      std::vector<Index> masked;
+      const auto counts = [&](Index node) {
         return whole_.weights.size() == 0 || whole_.weights.row(node).sum() > 0;
-      });
+      };
+      std::remove_copy_if(chosen.begin(), chosen.end(), std::back_inserter(masked), counts);
+      std::copy(masked.begin(), masked.end(),
+                std::remove_if(chosen.begin(), chosen.end(), std::not_fn(counts)));
       chosen = detail::grow_regions(graph_, chosen, count, options_.region_size, random);
     }
     chosen.resize(count);
