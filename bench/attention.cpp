@@ -7,8 +7,7 @@
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/gat.hpp>
 #include <graphonet/nn/layers/gat_v2.hpp>
-#include <graphonet/nn/objective.hpp>
-#include <graphonet/train/optimizers.hpp>
+#include <timing.hpp>
 #include <vector>
 
 namespace graphonet::bench::attention {
@@ -34,48 +33,32 @@ Graph<float> citations(benchmark::State& state) {
 }
 
 template <class L, class A>
-void time_step(benchmark::State& state, const L& layer, const A& activation) {
+void time_network(benchmark::State& state, const L& layer, const A& activation) {
   Model<float> model{width};
   model.add(layer);
   for (Index more = 1; more < depth; ++more) {
     model.add(activation).add(layer);
   }
-  const Graph<float> graph = citations(state);
-  Random random(Key{2});
-  const Batch<float> batch{.graph = graph,
-                           .input = random.normal_matrix(graph.size(), width),
-                           .target = random.normal_matrix(graph.size(), width)};
-  Vector<float> parameters = model.initialize(Key{3});
-  Vector<float> gradient;
-  Workspace<float> workspace(model);
-  OptimizerState<float> moments;
-  const auto step = [&] {
-    loss_gradient(workspace, parameters, batch, MeanSquaredError{}, gradient);
-    Adam{.learning_rate = 1e-3}.step(parameters, gradient, moments);
-  };
-  step();
-  while (state.KeepRunning()) {
-    step();
-  }
+  time_step<float>(state, model, citations(state));
 }
 
-void step(benchmark::State& state) { time_step(state, Gat{.width = width}, Tanh{}); }
+void step(benchmark::State& state) { time_network(state, Gat{.width = width}, Tanh{}); }
 
 /// Without biases the features and gradients shrink by some twenty decades, and their products are
 /// subnormal.
 void decaying(benchmark::State& state) {
-  time_step(state, Gat{.width = width, .bias = false}, Relu{});
+  time_network(state, Gat{.width = width, .bias = false}, Relu{});
 }
 
 void heads(benchmark::State& state) {
-  time_step(state, Gat{.width = width / 4, .heads = 4}, Tanh{});
+  time_network(state, Gat{.width = width / 4, .heads = 4}, Tanh{});
 }
 
-void version_2(benchmark::State& state) { time_step(state, GatV2{.width = width}, Tanh{}); }
+void version_2(benchmark::State& state) { time_network(state, GatV2{.width = width}, Tanh{}); }
 
-BENCHMARK(step)->Name("headline/attention_step")->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(decaying)->Name("attention/decaying")->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(heads)->Name("attention/four_heads")->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(version_2)->Name("attention/gat_v2")->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(step)->Name("headline/attention_step")->Apply(in_milliseconds);
+BENCHMARK(decaying)->Name("attention/decaying")->Apply(in_milliseconds);
+BENCHMARK(heads)->Name("attention/four_heads")->Apply(in_milliseconds);
+BENCHMARK(version_2)->Name("attention/gat_v2")->Apply(in_milliseconds);
 
 }  // namespace graphonet::bench::attention

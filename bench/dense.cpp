@@ -5,8 +5,7 @@
 #include <graphonet/graphon/sample.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
-#include <graphonet/nn/objective.hpp>
-#include <graphonet/train/optimizers.hpp>
+#include <timing.hpp>
 
 namespace graphonet::bench::dense {
 
@@ -20,70 +19,39 @@ SampledGraph<T> draw_graph(Index nodes, Storage storage = Storage::automatic) {
 }
 
 template <Real T>
-void time_shift(benchmark::State& state, const SampledGraph<T>& graph, Index width) {
-  const Matrix<T> x = Random(Key{2}).normal_matrix<T>(graph.size(), width);
-  Matrix<T> y = x;
-  while (state.KeepRunning()) {
-    graph.apply(const_view(x), view(y));
-    benchmark::ClobberMemory();
-  }
+void time_sampled_shift(benchmark::State& state, const SampledGraph<T>& graph, Index width) {
+  time_shift<T>(state, graph, width);
   state.counters["bytes"] = static_cast<double>(graph.bytes());
 }
 
-void time_step(benchmark::State& state, Index nodes) {
+void time_filters(benchmark::State& state, Index nodes) {
   Model<float> model{1};
   model.add(GraphFilter{.width = 32, .taps = 4}).add(Relu{});
   model.add(GraphFilter{.width = 32, .taps = 4}).add(Relu{});
   model.add(GraphFilter{.width = 1, .taps = 4});
-  Random random(Key{2});
-  const Batch<float> batch{.graph = draw_graph(nodes),
-                           .input = random.normal_matrix(nodes, 1),
-                           .target = random.normal_matrix(nodes, 1)};
-  Vector<float> parameters = model.initialize(Key{3});
-  Vector<float> gradient;
-  Workspace<float> workspace(model);
-  OptimizerState<float> moments;
-  const auto step = [&] {
-    loss_gradient(workspace, parameters, batch, MeanSquaredError{}, gradient);
-    Adam{.learning_rate = 1e-3}.step(parameters, gradient, moments);
-  };
-  step();
-  while (state.KeepRunning()) {
-    step();
-  }
+  time_step<float>(state, model, draw_graph(nodes));
 }
 
-void shift(benchmark::State& state) { time_shift(state, draw_graph(headline_nodes), 32); }
+void shift(benchmark::State& state) { time_sampled_shift(state, draw_graph(headline_nodes), 32); }
 
-void step(benchmark::State& state) { time_step(state, headline_nodes); }
+void step(benchmark::State& state) { time_filters(state, headline_nodes); }
 
 template <Real T>
 void shift_of_width(benchmark::State& state) {
-  time_shift(state, draw_graph<T>(headline_nodes), state.range(0));
+  time_sampled_shift(state, draw_graph<T>(headline_nodes), state.range(0));
 }
 
 template <Storage Kind>
 void shift_in_storage(benchmark::State& state) {
-  time_shift(state, draw_graph(headline_nodes, Kind), 32);
+  time_sampled_shift(state, draw_graph(headline_nodes, Kind), 32);
 }
 
 /// The peak is that of the whole process, so run this one alone.
 void large_step(benchmark::State& state) {
-  time_step(state, 100'000);
+  time_filters(state, 100'000);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   state.counters["peak_bytes"] = 1024 * static_cast<double>(usage.ru_maxrss);
-}
-
-void in_milliseconds(benchmark::internal::Benchmark* timed) {
-  timed->UseRealTime()->Unit(benchmark::kMillisecond);
-}
-
-void at_widths(benchmark::internal::Benchmark* timed) {
-  for (const Index width : {1, 7, 16, 33, 64, 256}) {
-    timed->Arg(width);
-  }
-  in_milliseconds(timed);
 }
 
 BENCHMARK(shift)->Name("headline/dense_shift")->Apply(in_milliseconds);

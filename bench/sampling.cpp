@@ -3,6 +3,7 @@
 #include <cmath>
 #include <graphonet/graphon/block_graphon.hpp>
 #include <graphonet/graphon/sample.hpp>
+#include <timing.hpp>
 
 namespace graphonet::bench::sampling {
 
@@ -45,10 +46,6 @@ void sparse_callable(benchmark::State& state) {
   const Index nodes = state.range(0);
   const double sparsity = mean_degree / (decay_density * static_cast<double>(nodes));
   time_sampling(state, decay, nodes, {.sparsity = sparsity, .bound = 0.8});
-}
-
-void in_milliseconds(benchmark::internal::Benchmark* timed) {
-  timed->UseRealTime()->Unit(benchmark::kMillisecond);
 }
 
 BENCHMARK(dense)->Name("headline/sample_dense")->Apply(in_milliseconds);
