@@ -18,8 +18,9 @@ namespace graphonet {
 struct AdaptiveGrowth {
   Index start = 0;  ///< The first size; at least 1.
   Index limit = 0;  ///< The largest size; at least `start`.
-  /// Positive. While the error is shorter than g(n), a step along −g(n) descends in the limit too.
-  double tolerance = 1;
+  /// Positive. While r is below 1, a step along −g(n) descends in the limit too. A gradient of pure
+  /// noise has r near 1, so the default lies just below.
+  double tolerance = 0.85;
 
   /// See `Schedule`. Throws on a field out of range.
   Index operator()(const GrowthContext& context) const {
