@@ -77,6 +77,7 @@ TEST_CASE("A sampled graph's spectrum agrees with the dense one, on any number o
 TEST_CASE("Repeated eigenvalues are all found") {
   // Three cycles of 50 nodes: 2 and −2 occur three times each, and ±2·cos(2π/50) six times.
   std::vector<Edge> edges;
+  edges.reserve(150);
   for (Index node = 0; node < 150; ++node) {
     edges.push_back({node, node / 50 * 50 + (node + 1) % 50});
   }

@@ -9,6 +9,7 @@
 #include <functional>
 #include <graphonet/core/symmetric_eigen.hpp>
 #include <graphonet/graphon/fourier.hpp>
+#include <graphonet/graphon/order.hpp>
 #include <graphonet/graphon/symmetric_form.hpp>
 #include <utility>
 #include <vector>
@@ -22,11 +23,16 @@ struct Eigenpair {
 
 /// Keeps the `count` of largest modulus, in order. Rounding does not decide between λ and −λ.
 inline void keep_leading(std::vector<Eigenpair>& pairs, Index count, double tolerance) {
-  const auto rank = [&](double value) { return value > 0 ? value * (1 + tolerance) : -value; };
-  std::stable_sort(pairs.begin(), pairs.end(), [&](const Eigenpair& a, const Eigenpair& b) {
-    return rank(a.value) > rank(b.value);
-  });
-  pairs.resize(std::min(count, std::ssize(pairs)));
+  Vector<double> keys(std::ssize(pairs));
+  for (Index k = 0; k < keys.size(); ++k) {
+    keys[k] = pairs[k].value > 0 ? -pairs[k].value * (1 + tolerance) : pairs[k].value;
+  }
+  const std::vector<Index> order = increasing_order(keys);
+  std::vector<Eigenpair> kept(std::min(count, keys.size()));
+  for (Index k = 0; k < std::ssize(kept); ++k) {
+    kept[k] = std::move(pairs[order[k]]);
+  }
+  pairs = std::move(kept);
 }
 
 /// Lanczos sees one vector of each eigenspace, and breaks down on an operator of low rank; block

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <graphonet/core/types.hpp>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace graphonet::detail {
@@ -11,7 +12,8 @@ namespace graphonet::detail {
 inline std::vector<Index> increasing_order(const Vector<double>& keys) {
   std::vector<Index> order(keys.size());
   std::iota(order.begin(), order.end(), Index{0});
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
   return order;
 }
 
