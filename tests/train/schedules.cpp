@@ -32,7 +32,7 @@ TEST_CASE("schedules give their sizes, and end at the limit if left to choose th
 TEST_CASE("adaptive growth goes as far as the gap demands, and then ends at the limit") {
   CHECK(sizes(AdaptiveGrowth{.start = 10, .limit = 20}, 6) == Sizes{10, 10, 10, 10, 14, 20});
   CHECK(sizes(AdaptiveGrowth{.start = 10, .limit = 80}, 8, 0) ==
-        Sizes{10, 20, 40, 80, 80, 80, 80, 80});
+        Sizes{10, 14, 20, 28, 40, 57, 80, 80});
   // The gap is 300/n beside a gradient of √(1 + (300/n)²), and they stand at 0.6 when n = 400.
   const Sizes biased =
       sizes(AdaptiveGrowth{.start = 10, .limit = 10'000, .tolerance = 0.6}, 100, 1, 300);

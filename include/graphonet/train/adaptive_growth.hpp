@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/train/schedules.hpp>
+#include <numbers>
 
 namespace graphonet {
 
@@ -12,7 +13,7 @@ namespace graphonet {
 /// Before each epoch it takes the gradients g(n) and g(n/2) on nested graphs. Whether the error of
 /// g is noise that falls as 1/√n or a bias that falls as 1/n, their difference is about as large as
 /// the error of g(n). If r = ‖g(n) − g(n/2)‖/‖g(n)‖ is above `tolerance`, n is multiplied by
-/// √(r/tolerance), and at most by 2: the root goes half way, since one measurement is noisy.
+/// √(r/tolerance), and at most by √2, which doubles the edges: one measurement is noisy.
 /// So that training ends at `limit`, n is also at least limit/√2ᵏ when k epochs are to follow.
 /// Measuring costs up to one and a half steps and graphs an epoch. The source must take any size.
 struct AdaptiveGrowth {
@@ -20,7 +21,7 @@ struct AdaptiveGrowth {
   Index limit = 0;  ///< The largest size; at least `start`.
   /// Positive. While r is below 1, a step along −g(n) descends in the limit too. A gradient of pure
   /// noise has r near 1, so the default lies just below.
-  double tolerance = 0.85;
+  double tolerance = 0.9;
 
   /// See `Schedule`. Throws on a field out of range.
   Index operator()(const GrowthContext& context) const {
@@ -30,12 +31,12 @@ struct AdaptiveGrowth {
     const auto epochs_after = static_cast<double>(context.epochs - 1 - context.epoch);
     const double to_finish = static_cast<double>(limit) * std::exp2(-epochs_after / 2);
     auto wanted = static_cast<double>(std::max(context.nodes, start));
-    if (context.nodes > 0 && context.nodes < limit && to_finish < 2 * wanted) {
+    if (context.nodes > 0 && context.nodes < limit && to_finish < std::numbers::sqrt2 * wanted) {
       const Vector<double> gradient = context.gradient(context.nodes, 0);
       const double gap = (gradient - context.gradient((context.nodes + 1) / 2, 0)).norm();
       const double allowed = tolerance * gradient.norm();
       // Without any gradient the graph was too small to hold a training node.
-      wanted *= gap < 4 * allowed ? std::sqrt(std::max(1.0, gap / allowed)) : 2;
+      wanted *= std::sqrt(gap < 2 * allowed ? std::max(1.0, gap / allowed) : 2);
     }
     return detail::at_most(limit, std::max(wanted, to_finish));
   }
