@@ -60,8 +60,8 @@ std::string point(const Axis& axis, double x, double y, double spread) {
 }
 
 std::string set_axis(char name, const Axis& axis) {
-  return fmt::format("set {}label {}\n{}set logscale {}\n", name, gnuplot_string(axis.label),
-                     axis.log ? "" : "un", name);
+  return fmt::format("set {0}label {1}\n{2}set logscale {0}\nset format {0} '%g'\n", name,
+                     gnuplot_string(axis.label), axis.log ? "" : "un");
 }
 
 /// Gathers curves into one command. gnuplot refuses to scale axes to no points at all.
