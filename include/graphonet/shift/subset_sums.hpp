@@ -34,8 +34,9 @@ template <int Step, class Value, class Source>
   for (int bit = 0; bit < count; ++bit) {
     const Value added = source(bit);
     Value* const with = table + (Step << bit);
+    const int subsets = 1 << bit;
 #pragma GCC unroll 4
-    for (int subset = 0; subset < 1 << bit; ++subset) {
+    for (int subset = 0; subset < subsets; ++subset) {
       with[subset * Step] = table[subset * Step] + added;
     }
   }
