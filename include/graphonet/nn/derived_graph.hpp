@@ -181,6 +181,9 @@ class DerivedGraph {
     if (convention_.loops == SelfLoops::removed) {
       return -own;
     }
+    if (const auto last_loop = ShiftAccess::table(*source_).last_loop) {  // As in `edit_loops`.
+      return last_loop(object(), node).value_or(static_cast<T>(convention_.loop_weight)) - own;
+    }
     return own == 0 ? convention_.loop_weight : 0;
   }
 

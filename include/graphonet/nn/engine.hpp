@@ -62,6 +62,9 @@ class Engine {
 
   /// `input` is nodes × (batch · features), with a batch of 1 if it is sparse.
   void forward(const T* parameters, const Signal<T>& input, const RunSettings& settings) {
+    if (is_partitioned(graph_.shift())) {
+      require_partitionable();
+    }
     settings_ = settings;
     nodes_ = input.rows;
     batch_ = input.cols / model_.input_width();
@@ -84,6 +87,8 @@ class Engine {
       if (pattern != nullptr) {
         state.input = &stored;
         state.width = 1;
+        // A share stores at most this many entries a node, so no two shares draw the same bits.
+        state.first_node *= info.width;
       }
       ModelAccess::placed(model_, layer).layer->forward(PassAccess::make(state));
     }
@@ -160,6 +165,15 @@ class Engine {
     DerivedGraph<T>* graph = nullptr;
     std::unique_ptr<BoundGraph<T>> thinned;
   };
+
+  void require_partitionable() const {
+    for (Index layer = 0; layer < model_.depth(); ++layer) {
+      const LayerInfo& info = model_.layers()[layer];
+      require(!info.needs_whole_graph && !(info.graph && info.graph->unweighted), "layer ", layer,
+              ", ", info.type,
+              ", cannot run on a partitioned graph: it needs all nodes or their edges at once");
+    }
+  }
 
   Index first_needed() const { return settings_.input_gradient ? 0 : first_learner_; }
 

@@ -5,6 +5,7 @@
 #include <graphonet/shift/shift.hpp>
 #include <graphonet/shift/sparse_kernel.hpp>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -24,6 +25,8 @@ struct ShiftTable {
   void (*apply_transposed)(const void*, ConstView<T>, View<T>);
   const Csr<T>& (*rows)(const void*) = nullptr;
   T (*loop_weight)(const void*, Index) = nullptr;
+  /// For an operator that may store several loops at a node, or one of weight 0: the last, if any.
+  std::optional<T> (*last_loop)(const void*, Index) = nullptr;
   Graph<T> (*to_graph)(const void*) = nullptr;
   /// For an operator that holds only some rows of a larger graph: the number of its first.
   Index (*first_node)(const void*) = nullptr;
@@ -40,6 +43,10 @@ struct ShiftAccess {
   template <class S>
   static auto first_node(const S& shift) -> decltype(shift.first_global_node()) {
     return shift.first_global_node();
+  }
+  template <class S>
+  static auto last_loop(const S& shift, Index node) -> decltype(shift.last_stored_loop(node)) {
+    return shift.last_stored_loop(node);
   }
   template <class S>
   static auto undirected(const S&) -> decltype(S::undirected);
@@ -69,6 +76,9 @@ inline constexpr ShiftTable<T> shift_table = [] {
     table.loop_weight = [](const void* s, Index node) {
       return static_cast<T>(Self(s)->loop_weight(node));
     };
+  }
+  if constexpr (requires(const S& s) { ShiftAccess::last_loop(s, 0); }) {
+    table.last_loop = [](const void* s, Index i) { return ShiftAccess::last_loop(*Self(s), i); };
   }
   if constexpr (requires(const S& s) { s.to_graph(); }) {
     table.to_graph = [](const void* s) { return Self(s)->to_graph().template cast<T>(); };
@@ -164,8 +174,9 @@ class AnyShift {
   }
 
   /// The edges of S. An operator that cannot list them is applied to each node's indicator
-  /// instead, which is refused past 16,384 nodes.
+  /// instead, which is refused past 16,384 nodes. A partitioned graph is refused.
   Graph<T> to_graph() const {
+    detail::require(table_->first_node == nullptr, "a partitioned graph cannot list its edges");
     if (table_->rows != nullptr) {
       return detail::GraphAccess::adopt(table_->rows(object_.get()));
     }
@@ -215,4 +226,13 @@ class AnyShift {
 template <class S>
 AnyShift(const S&) -> AnyShift<typename S::Scalar>;
 
+namespace detail {
+
+/// Whether `shift` is one process's rows of a larger graph.
+template <Real T>
+bool is_partitioned(const AnyShift<T>& shift) {
+  return ShiftAccess::table(shift).first_node != nullptr;
+}
+
+}  // namespace detail
 }  // namespace graphonet

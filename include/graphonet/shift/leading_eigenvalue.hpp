@@ -147,6 +147,8 @@ LeadingEigenvalue perron_root(const AnyShift<T>& shift, Matrix<T> current, doubl
 template <Real T>
 LeadingEigenvalue leading_eigenvalue(const AnyShift<T>& shift,
                                      const IterationOptions& options = {}) {
+  detail::require(!detail::is_partitioned(shift),
+                  "the leading eigenvalue of a partitioned graph must be found on the whole");
   const Index n = shift.size();
   if (n == 0) {
     return {.converged = true};
@@ -162,6 +164,10 @@ LeadingEigenvalue leading_eigenvalue(const AnyShift<T>& shift,
   const bool symmetric =
       (forward - backward).template cast<double>().norm() <=
       64 * std::numeric_limits<T>::epsilon() * forward.template cast<double>().norm();
+  if (!symmetric && forward.minCoeff() >= 0) {
+    // Exact on a regular graph, such as a directed ring, where iteration is at its slowest.
+    start.setOnes().normalize();
+  }
   return symmetric ? detail::lanczos_radius(shift, start, tolerance, options.max_iterations)
                    : detail::perron_root(shift, start, tolerance, options.max_iterations);
 }

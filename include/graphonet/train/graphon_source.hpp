@@ -9,6 +9,36 @@
 #include <vector>
 
 namespace graphonet {
+namespace detail {
+
+template <Graphon W>
+Settings graphon_settings(const W& w, const SamplingOptions& options) {
+  std::vector<double> values;
+  for (Random random(Key{}); values.size() < 16;) {
+    const double u = random.uniform();
+    values.push_back(static_cast<float>(w(u, random.uniform())));
+  }
+  const Latents* const rule = std::get_if<Latents>(&options.latents);
+  return {{"type", "GraphonSource"},
+          {"graphon", detail::digest(values)},
+          {"sparsity", detail::exact_text(options.sparsity)},
+          {"bound", detail::exact_text(options.bound)},
+          {"latents", rule != nullptr ? std::to_string(static_cast<int>(*rule))
+                                      : detail::digest(std::get<Vector<double>>(options.latents))}};
+}
+
+/// `batches`, with `graph` in each that has none.
+template <Real T>
+std::vector<Batch<T>> on_graph(const AnyShift<T>& graph, std::vector<Batch<T>> batches) {
+  for (Batch<T>& batch : batches) {
+    if (batch.graph.size() == 0 && !is_partitioned(batch.graph)) {
+      batch.graph = graph;
+    }
+  }
+  return batches;
+}
+
+}  // namespace detail
 
 /// A `Source` that samples a fresh graph from a graphon for each epoch, stored sparse or bit-packed
 /// as its density suggests.
@@ -20,7 +50,7 @@ class GraphonSource {
   template <Graphon W, class Draw>
     requires detail::Batches<std::invoke_result_t<const Draw&, const SampledGraph<T>&, Key>, T>
   GraphonSource(W w, Draw draw, const SamplingOptions& options = {})
-      : settings_(describe(w, options)),
+      : settings_(detail::graphon_settings(w, options)),
         sample_([w = std::move(w), options](Index nodes, Key key) {
           return sample<T>(w, nodes, key, options);
         }),
@@ -31,37 +61,13 @@ class GraphonSource {
   /// The batches on a graph of `nodes` nodes, with the errors of `sample`.
   std::vector<Batch<T>> operator()(Index nodes, Key key) const {
     const SampledGraph<T> graph = sample_(nodes, key.child(0));
-    std::vector<Batch<T>> batches = draw_(graph, key.child(1));
-    const AnyShift<T> shift = graph;
-    for (Batch<T>& batch : batches) {
-      if (batch.graph.size() == 0) {
-        batch.graph = shift;
-      }
-    }
-    return batches;
+    return detail::on_graph<T>(graph, draw_(graph, key.child(1)));
   }
 
   /// See `Settings`. A few of the graphon's values stand in for it.
   Settings settings() const { return settings_; }
 
  private:
-  template <Graphon W>
-  static Settings describe(const W& w, const SamplingOptions& options) {
-    std::vector<double> values;
-    for (Random random(Key{}); values.size() < 16;) {
-      const double u = random.uniform();
-      values.push_back(static_cast<float>(w(u, random.uniform())));
-    }
-    const Latents* const rule = std::get_if<Latents>(&options.latents);
-    return {
-        {"type", "GraphonSource"},
-        {"graphon", detail::digest(values)},
-        {"sparsity", detail::exact_text(options.sparsity)},
-        {"bound", detail::exact_text(options.bound)},
-        {"latents", rule != nullptr ? std::to_string(static_cast<int>(*rule))
-                                    : detail::digest(std::get<Vector<double>>(options.latents))}};
-  }
-
   Settings settings_;
   std::function<SampledGraph<T>(Index, Key)> sample_;
   std::function<std::vector<Batch<T>>(const SampledGraph<T>&, Key)> draw_;

@@ -21,8 +21,10 @@ struct TrainParts {
   AnyLoss<T> loss;
   std::function<void(Vector<T>&, const Vector<T>&, OptimizerState<T>&, double rate_factor)> update;
   Settings settings;
-  /// If set, replaces this process's sums and undivided gradient by those of all processes.
-  std::function<void(LossSums&, Vector<T>&)> combine{};
+  /// If set, stands in for `loss.sums`, to give the sums and undivided gradient of all processes.
+  std::function<LossSums(Workspace<T>&, const Vector<T>&, const Batch<T>&, Vector<T>*,
+                         const ForwardOptions&)>
+      joint_sums{};
 };
 
 inline void require_same_settings(const Settings& saved, const Settings& given) {
@@ -53,6 +55,8 @@ class Trainer {
             "; it must be positive");
     state_.settings = all_settings();
   }
+
+  const Settings& settings() const { return state_.settings; }
 
   /// `parameters` change only when the run ends without an exception.
   TrainResult run(Vector<T>& parameters) {
@@ -167,10 +171,10 @@ class Trainer {
   }
 
   LossSums find_gradient(const Batch<T>& batch, const ForwardOptions& options) {
-    LossSums sums = parts_.loss.sums(workspace_, state_.parameters, batch, &gradient_, options);
-    if (parts_.combine) {
-      parts_.combine(sums, gradient_);
-    }
+    const LossSums sums =
+        parts_.joint_sums
+            ? parts_.joint_sums(workspace_, state_.parameters, batch, &gradient_, options)
+            : parts_.loss.sums(workspace_, state_.parameters, batch, &gradient_, options);
     gradient_ *= static_cast<T>(sums.scale());
     return sums;
   }
