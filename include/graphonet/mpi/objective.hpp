@@ -1,0 +1,68 @@
+#pragma once
+
+#include <graphonet/mpi/communicator.hpp>
+#include <graphonet/nn/objective.hpp>
+#include <limits>
+
+namespace graphonet {
+namespace detail {
+
+/// `loss.sums`, added over the ranks in one all-reduce.
+template <Real T>
+LossSums joint_sums(const mpi::Communicator& ranks, const AnyLoss<T>& loss, Workspace<T>& workspace,
+                    const Vector<T>& parameters, const Batch<T>& batch, Vector<T>* gradient,
+                    ForwardOptions options) {
+  const bool partitioned = is_partitioned(batch.graph);
+  // Nodes of a partition draw their dropout by their place in the whole. Whole graphs all start at
+  // node 0, so they need keys of their own, and ones that no layer's number leads to.
+  if (!partitioned && ranks.rank() > 0) {
+    options.key = options.key.child(std::numeric_limits<Index>::max()).child(ranks.rank());
+  }
+  const Index length = gradient != nullptr ? parameters.size() : 0;
+  Vector<double> all = Vector<double>::Zero(length + 3);
+  if (partitioned || batch.input.cols() > 0 || batch.target.cols() > 0) {
+    const LossSums own = loss.sums(workspace, parameters, batch, gradient, options);
+    all.tail<3>() << own.loss, own.weight, 1;
+    if (gradient != nullptr) {
+      all.head(length) = gradient->template cast<double>();
+    }
+  }
+  CommunicatorAccess::channel(ranks).sum({all.data(), all.data() + all.size()});
+  require(all[length + 2] > 0, "no rank has a signal in its batch");
+  if (gradient != nullptr) {
+    *gradient = all.head(length).cast<T>();
+  }
+  return {all[length], all[length + 1]};
+}
+
+}  // namespace detail
+
+namespace mpi {
+
+/// `graphonet::evaluate_loss` over the batches of all ranks: Σ w·ℓ / Σ w, with both sums over all
+/// of them. A rank with nothing to add gives an empty `Batch`. Collective, and so are its errors.
+template <Real T, Loss<T> L>
+double evaluate_loss(const Communicator& ranks, Workspace<T>& workspace,
+                     const Vector<T>& parameters, const Batch<T>& batch, const L& loss) {
+  return ranks.together([&] {
+    return detail::joint_sums<T>(ranks, detail::AnyLoss<T>(loss), workspace, parameters, batch,
+                                 nullptr, {})
+        .mean();
+  });
+}
+
+/// The same loss, and in `gradient` its derivative by the parameters, on every rank.
+template <Real T, Loss<T> L>
+double loss_gradient(const Communicator& ranks, Workspace<T>& workspace,
+                     const Vector<T>& parameters, const Batch<T>& batch, const L& loss,
+                     Vector<T>& gradient, const ForwardOptions& options = {}) {
+  return ranks.together([&] {
+    const detail::LossSums sums = detail::joint_sums<T>(ranks, detail::AnyLoss<T>(loss), workspace,
+                                                        parameters, batch, &gradient, options);
+    gradient *= static_cast<T>(sums.scale());
+    return sums.mean();
+  });
+}
+
+}  // namespace mpi
+}  // namespace graphonet

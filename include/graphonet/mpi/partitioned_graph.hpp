@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cmath>
+#include <graphonet/graph/graph.hpp>
+#include <graphonet/mpi/graph_part.hpp>
+#include <graphonet/shift/any_shift.hpp>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <utility>
+
+namespace graphonet {
+namespace mpi {
+
+template <Real T>
+class PartitionedGraph;
+
+}  // namespace mpi
+
+namespace detail {
+
+/// The library's way to make a partitioned graph.
+struct PartitionAccess {
+  template <Real T, class... Arguments>
+  static mpi::PartitionedGraph<T> make(Arguments&&... arguments) {
+    return mpi::PartitionedGraph<T>(
+        std::make_shared<GraphPart<T>>(std::forward<Arguments>(arguments)...));
+  }
+};
+
+}  // namespace detail
+
+namespace mpi {
+
+/// A graph whose rows are shared out between ranks. On each it is a `Shift` on that rank's nodes,
+/// so a signal, a target and an output have only their rows. A model runs on it unless a layer
+/// needs all nodes or their edges at once, which is refused by name.
+///
+/// Copies share their memory. Unlike other graphs it holds buffers, so it serves one thread.
+template <Real T = float>
+class PartitionedGraph {
+ public:
+  /// The type of the signals.
+  using Scalar = T;
+
+  /// The number of nodes on this rank.
+  Index size() const { return share().count; }
+  /// The number of nodes on all ranks.
+  Index whole_size() const { return part_->nodes(); }
+  /// Which nodes are on this rank.
+  Share share() const { return part_->share(); }
+  /// The positions in [0, 1] of this rank's nodes if the graph was sampled, and otherwise empty.
+  const Vector<double>& latents() const { return part_->latents(); }
+  /// The memory that this rank's edges and nodes take, without the buffers for signals.
+  Index bytes() const { return part_->bytes(); }
+
+  /// S(i, i) for the node that is number `node` on this rank. Throws if there is none.
+  T loop_weight(Index node) const {
+    detail::require_node(node, size());
+    const std::span<const T> loops = part_->loops(node);
+    return std::accumulate(loops.begin(), loops.end(), T{0});
+  }
+
+  /// This rank's rows of S·x, from its rows of x, unchecked: see `Shift`. Collective.
+  void apply(ConstView<T> x, View<T> y) const { part_->apply(x, y, false); }
+  /// The same for Sᵀ·x.
+  void apply_transposed(ConstView<T> x, View<T> y) const { part_->apply(x, y, true); }
+
+  /// The whole signal of which `x` is this rank's rows. Collective. Throws on a wrong shape.
+  Matrix<T> gather(const Matrix<T>& x) const {
+    return part_->ranks().together([&] {
+      detail::require(x.rows() == size(), "the signal has ", x.rows(), " rows, but this rank has ",
+                      size(), " nodes");
+      return Matrix<T>(part_->gather(const_view(x)));
+    });
+  }
+
+ private:
+  friend struct detail::PartitionAccess;
+  friend struct detail::ShiftAccess;
+
+  explicit PartitionedGraph(std::shared_ptr<detail::GraphPart<T>> part) : part_(std::move(part)) {}
+
+  Index first_global_node() const { return share().first; }
+  std::optional<T> last_stored_loop(Index node) const {
+    const std::span<const T> loops = part_->loops(node);
+    return loops.empty() ? std::nullopt : std::optional(loops.back());
+  }
+
+  std::shared_ptr<detail::GraphPart<T>> part_;
+};
+
+/// The graph that `graphonet::sample` draws from the same arguments, with its errors. Each rank
+/// draws only its own rows, so no edge is sent. Collective, and all ranks give the same arguments.
+template <Real T = float, Graphon W>
+PartitionedGraph<T> sample(const Communicator& ranks, const W& w, Index nodes, Key key,
+                           const SamplingOptions& options = {}) {
+  return ranks.together([&] {
+    return detail::PartitionAccess::make<T>(ranks, detail::EdgeModel(w, nodes, key, options),
+                                            options.storage);
+  });
+}
+
+/// Keeps this rank's even share of `graph`, which is the same on all. A shift then sends only the
+/// rows of a signal that reach another rank's nodes. Collective.
+template <Real T>
+PartitionedGraph<T> partition(const Communicator& ranks, const Graph<T>& graph) {
+  return ranks.together([&] {
+    const auto [first, count] = ranks.share(graph.size());
+    const detail::Csr<T>& all = detail::rows(graph);
+    detail::Csr<T> rows;
+    rows.reserve(count, all.offsets[first + count] - all.offsets[first]);
+    for (Index row = first; row < first + count; ++row) {
+      for (Index entry = all.offsets[row]; entry < all.offsets[row + 1]; ++entry) {
+        rows.push(all.columns[entry], all.weights[entry]);
+      }
+      rows.end_row();
+    }
+    return detail::PartitionAccess::make<T>(ranks, std::move(rows), graph.size(),
+                                            graph.is_symmetric());
+  });
+}
+
+/// The graph of which `own_rows`, of any number × all nodes, follow the rows of the rank before.
+/// No rank ever holds the whole. Collective. Throws unless that is square and finite.
+template <class Derived>
+PartitionedGraph<typename Derived::Scalar> join_rows(
+    const Communicator& ranks, const Eigen::SparseMatrixBase<Derived>& own_rows) {
+  using T = typename Derived::Scalar;
+  return ranks.together([&] {
+    detail::Csr<T> rows;
+    detail::copy_sparse(own_rows, rows);
+    rows.for_each([&](Index row, Index entry) {
+      detail::require(std::isfinite(rows.weights[entry]), "its rows are ", rows.weights[entry],
+                      " at row ", row, ", column ", rows.columns[entry], "; they must be finite");
+    });
+    return detail::PartitionAccess::make<T>(ranks, std::move(rows), own_rows.cols(), false);
+  });
+}
+
+}  // namespace mpi
+}  // namespace graphonet

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <functional>
+#include <graphonet/mpi/agreement.hpp>
+#include <graphonet/mpi/objective.hpp>
+#include <graphonet/train/train.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace graphonet {
+namespace detail {
+
+/// Makes all ranks take the same number of steps, on graphs of the same size, along one gradient.
+template <Real T>
+TrainParts<T> joint_parts(const mpi::Communicator& ranks, TrainParts<T> parts) {
+  parts.source = [&ranks, own = std::move(parts.source)](Index nodes, Key key) {
+    std::vector<Batch<T>> batches = own(nodes, key);
+    batches.resize(ranks.maximum(std::ssize(batches)));
+    return batches;
+  };
+  parts.schedule = [&ranks, own = std::move(parts.schedule)](const GrowthContext& context) {
+    Index nodes = own(context);
+    from_root(CommunicatorAccess::channel(ranks), nodes);
+    return nodes;
+  };
+  parts.joint_sums = std::bind_front(joint_sums<T>, ranks, parts.loss);
+  return parts;
+}
+
+/// Makes all ranks start from the same state and stop together, and only one report.
+template <Real T>
+TrainOptions<T> joint_options(Channel& channel, TrainOptions<T> options) {
+  if (options.validate) {
+    options.validate = [&channel, own = std::move(options.validate)](const Vector<T>& parameters) {
+      double score = own(parameters);
+      from_root(channel, score);
+      return score;
+    };
+  }
+  options.should_stop = [&channel, own = std::move(options.should_stop)](const TrainState<T>& now) {
+    return channel.maximum(own && own(now) ? 1 : 0) > 0;
+  };
+  if (channel.rank() > 0) {
+    options.on_epoch = nullptr;
+    options.resume.reset();
+  }
+  from_root(channel, options.keep_best);
+  if (channel.maximum(options.resume ? 1 : 0) > 0) {
+    state_from_root(channel, options.resume ? *options.resume : options.resume.emplace());
+  }
+  return options;
+}
+
+template <Real T>
+TrainResult train_jointly(const mpi::Communicator& ranks, const Model<T>& model,
+                          Vector<T>& parameters, TrainParts<T> parts,
+                          const TrainOptions<T>& own_options) {
+  Channel& channel = CommunicatorAccess::channel(ranks);
+  TrainOptions<T> options = joint_options(channel, own_options);
+  Trainer<T> trainer(model, joint_parts(ranks, std::move(parts)), options);
+  require_root_settings(channel, trainer.settings());
+  if (options.resume && channel.rank() > 0) {
+    options.resume->settings = trainer.settings();  // Rank 0 compares them with the saved ones.
+  }
+  list_from_root(channel, parameters);
+  return trainer.run(parameters);
+}
+
+}  // namespace detail
+
+namespace mpi {
+
+/// `graphonet::train` on all ranks at once: each step follows the gradient of the loss over the
+/// batches of all of them. These lie on one `PartitionedGraph`, or on whole graphs of each rank's
+/// own. A rank with fewer batches than another sits out the rest. `source` gets the same key on
+/// every rank. Collective.
+///
+/// Rank 0 gives the first `parameters`, `resume` and `keep_best`, and it alone calls `on_epoch`.
+/// All ranks call `schedule`, `validate` and `should_stop`, which may therefore be collective: the
+/// size and the score are those of rank 0, and any rank can stop the run. All end with the same
+/// parameters. If any rank throws, or their settings differ, all throw and leave `parameters`
+/// alone.
+template <Real T, Source<T> S, Schedule G, Loss<T> L, Optimizer<T> O>
+TrainResult train(const Communicator& ranks, const Model<T>& model, Vector<T>& parameters,
+                  const S& source, const G& schedule, const L& loss, const O& optimizer,
+                  const std::type_identity_t<TrainOptions<T>>& options = {}) {
+  Vector<T> trained;
+  TrainResult result = ranks.together([&] {
+    trained = parameters;
+    return detail::train_jointly(
+        ranks, model, trained, detail::erase_parts<T>(source, schedule, loss, optimizer), options);
+  });
+  parameters = std::move(trained);
+  return result;
+}
+
+/// Trains on this rank's same `batch` in every epoch. The size in the history is that of the whole
+/// partitioned graph, or else of the largest.
+template <Real T, Loss<T> L, Optimizer<T> O>
+TrainResult train(const Communicator& ranks, const Model<T>& model, Vector<T>& parameters,
+                  const std::type_identity_t<Batch<T>>& batch, const L& loss, const O& optimizer,
+                  const std::type_identity_t<TrainOptions<T>>& options = {}) {
+  const Index own = batch.graph.size();
+  const Index nodes = detail::is_partitioned(batch.graph)
+                          ? static_cast<Index>(ranks.sum(static_cast<double>(own)))
+                          : ranks.maximum(own);
+  return mpi::train(
+      ranks, model, parameters, [&](Index, Key) { return batch; }, FixedSize{nodes}, loss,
+      optimizer, options);
+}
+
+}  // namespace mpi
+}  // namespace graphonet
