@@ -84,6 +84,9 @@ TEST_CASE("The cut norm of a smooth difference is enclosed") {
   CHECK_THAT(bounds.lower, near(1.0 / 32, 1e-12));
   CHECK_THAT(bounds.upper, near(1.0 / 24, 1e-4));
   CHECK_THAT(cut_norm_distance(ProductGraphon{}, zero).upper, near(0.25, 1e-12));
+  CHECK((cut_norm_distance(zero, zero).certified && !bounds.certified));
+  CHECK_THROWS_WITH(cut_norm_distance(saddle, zero, {.refinement = {.max_nodes = 40}}),
+                    says("at least 64"));
   CHECK_THROWS_WITH(cut_norm_distance(zero, zero, {.exact_blocks = 31}), says("31"));
 }
 

@@ -93,4 +93,13 @@ TEST_CASE("The quadrature refuses what it cannot stand for") {
   CHECK_THROWS_WITH(refine(blocks(), weights, {.tolerance = -1}), says("tolerance = -1"));
 }
 
+TEST_CASE("Refinement reaches an interval too short for a second node at first") {
+  const auto integral = [](const Quadrature<double>& q) {
+    return q.weights().dot((20 * q.latents()).array().cos().matrix());
+  };
+  const auto found =
+      refine<double>(ConstantGraphon{}, integral, {.tolerance = 1e-8}, {.breaks = {0, 0.01, 1}});
+  CHECK_THAT(found.value, near(std::sin(20.0) / 20, 1e-8));
+}
+
 }  // namespace graphonet::test::quadrature_tests

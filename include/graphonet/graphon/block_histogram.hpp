@@ -87,7 +87,7 @@ GraphonEstimate block_histogram(const Graph<T>& graph, const BlockHistogramOptio
   detail::BlockFit fit = detail::fit_blocks(simple, options);
   const bool settled = fit.refine(200, 0);
   detail::EstimateParts parts = fit.parts();
-  parts.converged = settled;
+  parts.converged = settled && (options.blocks || fit.blocks() < options.max_blocks);
   return detail::EstimateAccess::make(std::move(parts));
 }
 

@@ -19,10 +19,13 @@ struct CutNormOptions {
   RefinementOptions refinement{.tolerance = 1e-4};
 };
 
-/// An interval that holds a cut norm. Its ends are equal if the norm is known exactly.
+/// An interval for a cut norm. Its ends are equal if the norm is known exactly.
 struct CutNorm {
   double lower = 0;  ///< What the best pair of sets found attains.
   double upper = 0;  ///< What no pair of sets passes.
+  /// Whether the ends are bounds, as they are between step functions. No finite set of values pins
+  /// down any other graphon, so there they are estimates, which may miss where it jumps.
+  bool certified = false;
 };
 
 namespace detail {
@@ -85,6 +88,10 @@ inline CutNorm cut_norm(const Kernel& kernel, const CutNormOptions& options) {
   require(options.exact_blocks >= 0 && options.exact_blocks <= 30 && options.starts >= 1,
           "the cut norm has exact_blocks = ", options.exact_blocks,
           " and starts = ", options.starts, "; it needs 0 to 30, and at least 1");
+  const Index steps = std::ssize(kernel.breaks) - 1;
+  require(kernel.is_step || 2 * std::max<Index>(steps, 32) <= options.refinement.max_nodes,
+          "the cut norm on ", steps, " steps needs refinement.max_nodes of at least ",
+          2 * std::max<Index>(steps, 32), ", not ", options.refinement.max_nodes);
   const auto bounds =
       refine_rule(kernel.breaks, kernel.is_step, options.refinement,
                   [&](const QuadratureRule& rule) -> Eigen::Vector2d {
@@ -96,14 +103,15 @@ inline CutNorm cut_norm(const Kernel& kernel, const CutNormOptions& options) {
                             cut_norm_from_above(kernel, rule, shift)};
                   });
   return {std::max(bounds.value[0] - bounds.error, 0.0),
-          std::min(bounds.value.maxCoeff() + bounds.error, 1.0)};
+          std::min(bounds.value.maxCoeff() + bounds.error, 1.0), kernel.is_step};
 }
 
 }  // namespace detail
 
 /// The cut norm of a − b: the largest |∫_S ∫_T (a − b)| over sets S and T, with no search for an
-/// order of positions. It is exact for step functions with few blocks between them, and otherwise
-/// enclosed. Throws what `refine` does, and on an option out of range.
+/// order of positions. It is exact for step functions with few blocks between them, enclosed for
+/// other step functions, and otherwise estimated. Throws what `refine` does, on an option out of
+/// range, and if refinement has no room to double.
 template <Graphon A, Graphon B>
 CutNorm cut_norm_distance(const A& a, const B& b, const CutNormOptions& options = {}) {
   return detail::cut_norm(detail::difference(detail::kernel_of(a), detail::kernel_of(b)), options);

@@ -54,13 +54,15 @@ inline const std::vector<GaussPoint>& gauss_rule(Index order) {
 /// Gauss–Legendre panels that cover [0, 1], and that no break falls inside.
 class QuadratureRule {
  public:
-  /// About `nodes` nodes, spread by length, and at least one between each two breaks.
-  QuadratureRule(const std::vector<double>& breaks, Index nodes) {
+  /// About `nodes` nodes, spread by length, and at least one between each two breaks. Then
+  /// `times` as many in every interval, so that refinement reaches the short ones too.
+  QuadratureRule(const std::vector<double>& breaks, Index nodes, Index times = 1) {
     require(nodes >= 1 && nodes <= Index{1} << 30, "a quadrature cannot have ", nodes, " nodes");
     std::vector<GaussPoint> points;
     for (std::size_t a = 0; a + 1 < breaks.size(); ++a) {
       const double length = breaks[a + 1] - breaks[a];
-      const Index count = std::max<Index>(1, std::llround(length * static_cast<double>(nodes)));
+      const Index count =
+          times * std::max<Index>(1, std::llround(length * static_cast<double>(nodes)));
       const Index panels = ceil_div(count, highest_gauss_order);
       for (Index p = 1; p <= panels; ++p) {
         const double left = ends_.back();

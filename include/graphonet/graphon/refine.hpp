@@ -49,12 +49,13 @@ auto refine_rule(const std::vector<double>& breaks, bool is_exact, const Refinem
   require(options.tolerance >= 0 && options.max_nodes >= 1,
           "refinement has tolerance = ", options.tolerance, " and max_nodes = ", options.max_nodes,
           "; it needs a tolerance of at least 0, and a node");
-  const QuadratureRule coarsest(breaks, is_exact ? 1 : std::min<Index>(32, options.max_nodes));
+  const Index first = is_exact ? 1 : std::min<Index>(32, options.max_nodes);
+  const QuadratureRule coarsest(breaks, first);
   Refined<decltype(compute(coarsest))> result{
       compute(coarsest), is_exact ? 0 : std::numeric_limits<double>::infinity(), coarsest.size()};
   double earlier_change = 0;
   for (int doubling = 0; !is_exact && 2 * result.nodes <= options.max_nodes; ++doubling) {
-    const QuadratureRule rule(breaks, 2 * result.nodes);
+    const QuadratureRule rule(breaks, first, Index{2} << doubling);
     auto finer = compute(rule);
     const double change = largest_change(result.value, finer);
     // Two rules can agree by chance where W jumps, so one small change is not believed.
