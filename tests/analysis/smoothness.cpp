@@ -141,6 +141,8 @@ TEST_CASE("the fit tells shrinking from smoothing, and stops at underflow") {
   CHECK_THAT(fit.floor_layer.value_or(0), near(37, 1));
   CHECK_FALSE(fit_decay(std::span(layers).first(30)).floor_layer);
   CHECK(std::isnan(fit_decay(std::span(layers).first(1)).rate));
+  layers[0].mu = layers[0].relative_mu = 0;
+  CHECK_THAT(fit_decay(layers).rate, near(0.1, 1e-7));
 }
 
 TEST_CASE("the measures refuse what they cannot measure") {

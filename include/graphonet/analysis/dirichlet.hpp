@@ -8,7 +8,7 @@ namespace graphonet {
 
 /// A sum of squares, held as its square root: features of 1e-200 have an energy that no `double`
 /// can hold.
-struct Energy {
+struct DirichletEnergy {
   double root = 0;  ///< The square root of the energy.
 
   /// The energy itself, where a `double` can hold it.
@@ -46,7 +46,7 @@ double edge_variation(const Graph<T>& graph, Matrix<double> x, bool normalized) 
   return sum.root();
 }
 
-inline Energy energy_per_node(const Scaled& x, double variation) {
+inline DirichletEnergy energy_per_node(const Scaled& x, double variation) {
   return {x.restore(variation / std::sqrt(static_cast<double>(x.values.rows())))};
 }
 
@@ -84,7 +84,7 @@ double cosine_distance(const Graph<T>& graph, Matrix<double> x) {
 /// (1/N) Σ_i Σ_j A_ij ‖x_i − x_j‖², for any Eigen matrix `x` of nodes × features. Throws if `x` is
 /// empty, not finite or of another size than `graph`, and on a negative weight.
 template <Real T, detail::EigenMatrix M>
-Energy dirichlet_energy(const Graph<T>& graph, const M& x) {
+DirichletEnergy dirichlet_energy(const Graph<T>& graph, const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return detail::energy_per_node(scaled, detail::edge_variation(graph, scaled.values, false));
 }
@@ -93,7 +93,7 @@ Energy dirichlet_energy(const Graph<T>& graph, const M& x) {
 /// symmetrically normalised GCN tends to. Pass `with_loops(graph)` for that layer's degrees. The
 /// errors are those of `dirichlet_energy`.
 template <Real T, detail::EigenMatrix M>
-Energy normalized_dirichlet_energy(const Graph<T>& graph, const M& x) {
+DirichletEnergy normalized_dirichlet_energy(const Graph<T>& graph, const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return detail::energy_per_node(scaled, detail::edge_variation(graph, scaled.values, true));
 }

@@ -14,16 +14,16 @@ namespace graphonet {
 
 /// Every measure of one signal. Each field is the function of the same name.
 struct Smoothness {
-  double norm = 0;                     ///< ‖X‖_F.
-  double mu = 0;                       ///< ‖X − 1γ‖_F.
-  double relative_mu = 0;              ///< μ/‖X‖_F.
-  double rounding_floor = 0;           ///< Below this, `relative_mu` is rounding.
-  Energy dirichlet_energy;             ///< (1/N) Σ A_ij ‖x_i − x_j‖².
-  Energy normalized_dirichlet_energy;  ///< The same of x_i/√d_i.
-  double rayleigh_quotient = 0;        ///< tr(XᵀLX)/‖X‖_F².
-  double cosine_distance = 0;          ///< The mean of 1 − cos over the edges.
-  double numerical_rank = 0;           ///< ‖X‖_F²/‖X‖₂².
-  double effective_rank = 0;           ///< exp of the entropy of σ/Σσ.
+  double norm = 0;                              ///< ‖X‖_F.
+  double mu = 0;                                ///< ‖X − 1γ‖_F.
+  double relative_mu = 0;                       ///< μ/‖X‖_F.
+  double rounding_floor = 0;                    ///< Below this, `relative_mu` is rounding.
+  DirichletEnergy dirichlet_energy;             ///< (1/N) Σ A_ij ‖x_i − x_j‖².
+  DirichletEnergy normalized_dirichlet_energy;  ///< The same of x_i/√d_i.
+  double rayleigh_quotient = 0;                 ///< tr(XᵀLX)/‖X‖_F².
+  double cosine_distance = 0;                   ///< The mean of 1 − cos over the edges.
+  double numerical_rank = 0;                    ///< ‖X‖_F²/‖X‖₂².
+  double effective_rank = 0;                    ///< exp of the entropy of σ/Σσ.
 };
 
 namespace detail {
@@ -69,7 +69,7 @@ struct DecayFit {
   double relative_rate = std::numeric_limits<double>::quiet_NaN();  ///< The same for μ/‖X‖_F.
   /// The share of the variance of ln μ that the line explains: near 1 if the decay is exponential.
   double r_squared = std::numeric_limits<double>::quiet_NaN();
-  Index points = 0;                  ///< How many entries were fitted, from the first on.
+  Index points = 0;                  ///< How many entries were fitted.
   std::optional<Index> floor_layer;  ///< The first entry at the rounding floor, if one is.
 };
 
@@ -102,8 +102,8 @@ inline Line fit_line(const Vector<double>& values) {
 }  // namespace detail
 
 /// Fits the decay of μ over `layers`, the input first, up to the first that rounding can account
-/// for, and says which that is. Only `mu`, `relative_mu` and `rounding_floor` are read. Throws if
-/// one of those is negative or not finite.
+/// for, and says which that is. Constant entries at the start are left out. Only `mu`,
+/// `relative_mu` and `rounding_floor` are read. Throws if one of those is negative or not finite.
 inline DecayFit fit_decay(std::span<const Smoothness> layers) {
   for (Index t = 0; t < std::ssize(layers); ++t) {
     for (const double value : {layers[t].mu, layers[t].relative_mu, layers[t].rounding_floor}) {
@@ -111,12 +111,19 @@ inline DecayFit fit_decay(std::span<const Smoothness> layers) {
                       "; it must be finite and at least 0");
     }
   }
+  // A constant input, as a graph without features gets, has differences only after a layer or two.
+  const auto varied = std::find_if(layers.begin(), layers.end(), [](const Smoothness& layer) {
+    return layer.relative_mu > 1000 * layer.rounding_floor;
+  });
+  const bool starts_flat = varied != layers.end() && detail::at_rounding_floor(layers, 0);
+  const Index skipped = starts_flat ? varied - layers.begin() : 0;
+  layers = layers.subspan(skipped);
   DecayFit fit;
   while (fit.points < std::ssize(layers) && !detail::at_rounding_floor(layers, fit.points)) {
     ++fit.points;
   }
   if (fit.points < std::ssize(layers)) {
-    fit.floor_layer = fit.points;
+    fit.floor_layer = skipped + fit.points;
   }
   if (fit.points < 2) {
     return fit;

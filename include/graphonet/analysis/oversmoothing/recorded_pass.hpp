@@ -44,6 +44,12 @@ class RecordedPass {
     }
     require(!ends.empty(), "none of the model's ", model().depth(), " layers uses the graph");
     Index last = ends.back();
+    for (Index layer = last + 1; layer < model().depth(); ++layer) {
+      // A `Linear` inside a residual branch is no classifier.
+      if (ModelAccess::placed(model(), layer).second_input.value_or(layer) <= ends.back()) {
+        last = layer;
+      }
+    }
     while (last < model().depth() && !is<Linear>(last)) {
       ++last;
     }

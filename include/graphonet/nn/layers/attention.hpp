@@ -32,20 +32,21 @@ struct EdgeGradient {
 ///     // Optional: how many parameters each head has.
 ///     Index parameter_count(Index width) const;
 template <class S, class T>
-concept Score = requires(const S& score, const EdgeFeatures<T>& edge, EdgeGradient<T>& gradient) {
-  { score.value(edge) } -> std::convertible_to<T>;
-  score.backward(edge, T{}, gradient);
-};
+concept AttentionScore =
+    requires(const S& score, const EdgeFeatures<T>& edge, EdgeGradient<T>& gradient) {
+      { score.value(edge) } -> std::convertible_to<T>;
+      score.backward(edge, T{}, gradient);
+    };
 
 /// z_iᵀ·z_j/√width.
 struct DotProductScore {
-  /// See `Score`.
+  /// See `AttentionScore`.
   template <Real T>
   T value(const EdgeFeatures<T>& edge) const {
     return edge.target.dot(edge.source) / std::sqrt(static_cast<T>(edge.source.size()));
   }
 
-  /// See `Score`.
+  /// See `AttentionScore`.
   template <Real T>
   void backward(const EdgeFeatures<T>& edge, T slope, EdgeGradient<T>& gradient) const {
     slope /= std::sqrt(static_cast<T>(edge.source.size()));
@@ -54,12 +55,12 @@ struct DotProductScore {
   }
 };
 
-/// `Gat` with any `Score`: y_i = Σ_j p_ij·z_j, where z = x·W and p_i is the softmax of the scores
-/// of the edges j → i. Parameters: `weight` (inputs × (heads · width)), `score` (heads × its
+/// `Gat` with any `AttentionScore`: y_i = Σ_j p_ij·z_j, where z = x·W and p_i is the softmax of the
+/// scores of the edges j → i. Parameters: `weight` (inputs × (heads · width)), `score` (heads × its
 /// parameter count) if the score has any, and `residual` and `bias` as in `Gat`.
 template <class S = DotProductScore>
 struct Attention {
-  S score{};                           ///< See `Score`.
+  S score{};                           ///< See `AttentionScore`.
   Index width = 0;                     ///< As in `Gat`.
   Index heads = 1;                     ///< As in `Gat`.
   bool concat = true;                  ///< As in `Gat`.
@@ -79,7 +80,7 @@ struct Attention {
 
   /// See `Layer`.
   template <Real T>
-    requires Score<S, T>
+    requires AttentionScore<S, T>
   void forward(const Pass<T>& pass) const {
     const View<T> z = messages(pass);
     detail::mix_input(pass, pass.parameter(0).data(), z);
@@ -92,7 +93,7 @@ struct Attention {
 
   /// See `Layer`.
   template <Real T>
-    requires Score<S, T>
+    requires AttentionScore<S, T>
   void backward(const Pass<T>& pass) const {
     // A thread may write only to its own nodes, so each edge is visited from both ends, and what
     // belongs to the other end goes to `unused`.
