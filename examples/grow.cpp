@@ -1,5 +1,7 @@
 // Trains one model on growing graphs and another at full size, and compares them.
 
+#include <fmt/format.h>
+
 #include <graphonet/io/checkpoint.hpp>
 #include <graphonet/io/model_file.hpp>
 #include <graphonet/io/read.hpp>
@@ -55,6 +57,11 @@ Task load_task(const Arguments& arguments, const ReadOptions& reading, Key key) 
     data.notes.emplace_back("the nodes have no features, so each gets the number 1");
   }
   Task task = file_task(data, choose_split(data, arguments.split, key), arguments.start);
+  task.usage.undirected = arguments.undirected;
+  for (std::size_t label = 0; label < data.labels.class_names.size(); ++label) {
+    task.usage.metadata[fmt::format("class.{}", label)] =
+        fmt::format("{:?}", data.labels.class_names[label]);
+  }
   show_notes(data.notes);
   return task;
 }
@@ -158,7 +165,7 @@ void compare(Program& program, const Arguments& arguments, const ReadOptions& re
     runs.push_back(run(name, task, schedule, arguments, key));
     if (runs.size() == 1 && !arguments.save.empty()) {
       const Trained trained = task.for_raw_data(runs[0].parameters);
-      save_model(arguments.save, trained.model, trained.parameters);
+      save_model(arguments.save, trained.model, trained.parameters, task.usage);
     }
   };
   if (arguments.only != "full") {

@@ -13,11 +13,15 @@ struct Arguments {
   std::filesystem::path ratings;
   std::string task = "one";
   std::string target = "258";
-  Index start = 200;
-  Index step = 100;
+  Index start = 0;
+  Index step = 0;
   Index nodes = 0;
   Index splits = 0;
   bool sweep = false;
+  std::string separator;
+  std::string header;
+  std::vector<Index> columns;
+  bool text_ids = false;
 };
 
 /// One way to train, and what it gave on each split.
@@ -28,10 +32,10 @@ struct Variant {
   std::vector<std::vector<double>> seconds{};
 };
 
-/// One epoch for each size.
+/// One epoch for each size. A `start` or `step` of 0 is the paper's, or less for few items.
 Variant growing(Index start, Index step, Index nodes) {
-  start = std::min(start, nodes);
-  step = std::min(step, nodes);
+  start = start > 0 ? start : std::min<Index>(200, (nodes + 4) / 5);
+  step = step > 0 ? std::min(step, nodes) : std::min<Index>(100, (nodes + 9) / 10);
   return {{.start = start, .limit = nodes, .step = step}, 1 + (nodes - start + step - 1) / step};
 }
 
@@ -121,7 +125,12 @@ void report(Program& program, const Arguments& arguments, const std::vector<Vari
 }
 
 void compare(Program& program, const Arguments& arguments) {
-  const Ratings data = read_ratings(arguments.ratings);
+  const Ratings data = read_ratings(
+      arguments.ratings,
+      {.separator = arguments.separator,
+       .header = arguments.header.empty() ? std::nullopt : std::optional(arguments.header == "yes"),
+       .text_ids = arguments.text_ids,
+       .columns = arguments.columns});
   const bool one = arguments.task == "one";
   const std::optional<Index> target = data.items.find(arguments.target);
   if (one && !target) {
@@ -134,7 +143,11 @@ void compare(Program& program, const Arguments& arguments) {
   }
   const Index nodes =
       arguments.nodes > 0 ? arguments.nodes : std::min<Index>(data.items.size(), one ? 1000 : 2000);
-  if (program.given("--start") && arguments.start > nodes) {
+  if (arguments.sweep && nodes <= 300) {
+    throw std::runtime_error(
+        fmt::format("--sweep starts at up to 300 items, but there are {}", nodes));
+  }
+  if (arguments.start > nodes) {
     throw std::runtime_error(
         fmt::format("--start is {}, above the full size of {}", arguments.start, nodes));
   }
@@ -188,8 +201,10 @@ int main(int argc, char** argv) {
   program.option("--task", arguments.task, "Predict one item's ratings, as the paper does, or all")
       .choices({"one", "all"});
   program.option("--target", arguments.target, "That one item's id");
-  program.option("--start", arguments.start, "The first number of items").at_least(1);
-  program.option("--step", arguments.step, "Items added after each epoch").at_least(1);
+  program.option("--start", arguments.start, "The first number of items; 0 for up to 200")
+      .at_least(0);
+  program.option("--step", arguments.step, "Items added after each epoch; 0 for up to 100")
+      .at_least(0);
   program
       .option("--nodes", arguments.nodes,
               "The full number of items; 0 for up to 1000 (one) or 2000 (all)")
@@ -200,5 +215,10 @@ int main(int argc, char** argv) {
   program.flag("--sweep", arguments.sweep, "Start from 200 and 300, with steps of 25 to 100")
       .excludes("--start")
       .excludes("--step");
+  program.option("--separator", arguments.separator, "What stands between the table's fields");
+  program.option("--header", arguments.header, "Whether a header names its columns")
+      .choices({"yes", "no"});
+  program.option("--columns", arguments.columns, "Its columns of user, item and rating, from 0");
+  program.flag("--text-ids", arguments.text_ids, "Take every id as text");
   return program.run(argc, argv, [&] { movielens::compare(program, arguments); });
 }

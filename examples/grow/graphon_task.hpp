@@ -68,9 +68,9 @@ inline Task graphon_task(Index nodes, Key key) {
           .higher_is_better = false,
           .validation_score = relative_error(16, key.child(0)),
           .test_score = relative_error(64, key.child(1)),
-          .for_raw_data = [model](const Vector<float>& parameters) {
-            return Trained{model, parameters};
-          }};
+          .for_raw_data =
+              [model](const Vector<float>& parameters) { return Trained{model, parameters}; },
+          .usage = {.normalization = Normalization::by_size}};
 }
 
 }  // namespace graphonet::examples::grow

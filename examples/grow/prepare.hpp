@@ -61,6 +61,17 @@ inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) 
                     "testing; each needs one",
                     split.train.size(), split.validation.size(), split.test.size()));
   }
+  for (const auto& [name, part] :
+       {std::pair("validation", &split.validation), std::pair("test", &split.test)}) {
+    const auto differs = [&](Index a, Index b) {
+      return data.labels.classes[a] != data.labels.classes[b];
+    };
+    if (data.labels.class_names.size() == 2 &&
+        std::adjacent_find(part->begin(), part->end(), differs) == part->end()) {
+      throw std::runtime_error(fmt::format("the {} {} nodes all have one label; ROC AUC needs both",
+                                           part->size(), name));
+    }
+  }
   return split;
 }
 

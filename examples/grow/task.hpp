@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <graphonet/io/model_file.hpp>
 #include <graphonet/nn/losses.hpp>
 #include <graphonet/nn/model.hpp>
 #include <graphonet/train/source.hpp>
@@ -53,6 +54,7 @@ struct Task {
   std::function<double(const Vector<float>&)> test_score;
   /// The model that does on raw data what these parameters do on the task's prepared data.
   std::function<Trained(const Vector<float>&)> for_raw_data;
+  ModelUsage usage{};  ///< What else `predict` must know of that model.
 };
 
 }  // namespace graphonet::examples::grow

@@ -13,7 +13,10 @@ awk 'BEGIN { for (i = 0; i < 20; ++i) {
   print "n" i "," (i < 10 ? "left" : "right") > "classes.csv"
   print "n" i "," (i < 10 ? 1000.5 : 3000.5) > "values.csv" } }'
 own=(--graph edges.csv --undirected --features features.csv --epochs 8)
-expect '.nodes == 20 and .metric == "roc_auc" and .growing.score == 1' "${own[@]}" --labels classes.csv
+expect '.nodes == 20 and .metric == "roc_auc" and .growing.score == 1' "${own[@]}" --labels classes.csv \
+  --save classes.safetensors
+grep -aq 'undirected[\\":]*true' classes.safetensors && grep -aq right classes.safetensors ||
+  fail 'the saved model does not say how to use it'
 
 own+=(--labels values.csv --only growing --checkpoint run.safetensors)
 expect '.metric == "rmse" and .growing.score < 150' "${own[@]}" --save first.safetensors

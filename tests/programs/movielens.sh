@@ -10,7 +10,8 @@ has_usage "${small[@]}"
 expect '.baseline_rmse > 1.5 and .growing.rmse < 1 and .full.rmse < 1' "${small[@]}" --target 3 --out plots
 has_plot plots/relative_rmse
 expect '.growing.rmse < .baseline_rmse / 2 and .full.seconds > 0' "${small[@]}" --task all
-expect '.schedules | length == 8' --ratings ratings.csv --target 3 --splits 1 --sweep
+expect '.schedules[0] | .start == 5 and .step == 3' --ratings ratings.csv --target 3 --splits 1
+refuses 'there are 24' --ratings ratings.csv --target 3 --sweep
 prints 'the training mean' "${small[@]}" --target 3
 
 refuses "'258'" "${small[@]}"

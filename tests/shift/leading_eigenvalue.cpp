@@ -30,6 +30,11 @@ TEMPLATE_TEST_CASE("the leading eigenvalue matches closed forms at any scale", "
   check(Graph<T>(scale * Matrix<double>{{-2, 3}, {3, -2}}), 5);
   // A directed cycle has the geometric mean of its weights, times every root of unity.
   check(from_edges<T>(3, {{0, 1, scale}, {1, 2, 2 * scale}, {2, 0, 4 * scale}}), 2);
+  std::vector<Edge> ring(100);
+  for (Index node = 0; node < 100; ++node) {
+    ring[node] = {node, (node + 1) % 100, scale};
+  }
+  check(from_edges<T>(100, ring), 1);
   check(Graph<T>(), 0);
 }
 

@@ -8,6 +8,8 @@ TEST_CASE("scores count only the given nodes") {
   const Matrix<float> logits{{1, 0}, {0, 1}, {3, 2}, {0, 5}, {9, 0}};
   const Matrix<float> labels{{0}, {0}, {1}, {1}, {7}};
   CHECK(accuracy(logits, labels, nodes) == 0.5);
+  CHECK(accuracy(logits.col(1), labels, nodes) == 0.75);
+  CHECK_THROWS_WITH(accuracy(logits, labels, std::vector<Index>{4}), says("label 7"));
   // Of the four pairs, (3, 1) and (3, 0) are in order, (0, 0) ties and (0, 1) is not.
   CHECK(roc_auc(logits.col(0), labels, nodes) == 2.5 / 4);
   CHECK_THAT(rmse(logits.col(1), labels, nodes), near(std::sqrt(18.0 / 4), 1e-15));

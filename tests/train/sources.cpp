@@ -77,4 +77,8 @@ TEST_CASE("a graphon source hands its sample to the signals and to their batches
   CHECK(source(200, Key{2})[0].target != batches[0].target);
 }
 
+TEST_CASE("a negative weight is refused before a subgraph can turn it into a negative degree") {
+  CHECK_THROWS_WITH(numbered(from_edges<double>(3, {{0, 1, 2}, {2, 1, -1}}), {}), says("2 -> 1"));
+}
+
 }  // namespace graphonet::test::sources_tests

@@ -6,6 +6,7 @@
 #include <graphonet/train/adaptive_growth.hpp>
 #include <graphonet/train/graphon_source.hpp>
 #include <graphonet/train/learning_rate.hpp>
+#include <graphonet/train/subgraph_source.hpp>
 #include <graphonet/train/train.hpp>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
@@ -20,7 +21,7 @@ Batch<float> filtered(const SampledGraph<float>& graph, Key key) {
 
 GraphonSource<float> source() { return {ExponentialGraphon{.scale = 0.8, .rate = 2}, filtered}; }
 
-Model<float> network(Index width) {
+Model<float> two_filters(Index width) {
   Model model(1);
   return model.add(GraphFilter{.width = width})
       .add(Tanh{})
@@ -55,7 +56,7 @@ TEST_CASE("training on growing graphs finds the filter that made the data") {
 TEST_CASE("training gives the same bits on 1, 2 and 5 threads") {
   const auto trained_on = [](int threads) {
     const ThreadScope scope(threads);
-    const auto model = network(33);
+    const auto model = two_filters(33);
     auto parameters = model.initialize(Key{1});
     train(model, parameters, source(), AdaptiveGrowth{.start = 700, .limit = 2501},
           MeanSquaredError{}, Adam{}, {.epochs = 3, .steps_per_epoch = 2, .clip_norm = 0.5});
@@ -67,7 +68,7 @@ TEST_CASE("training gives the same bits on 1, 2 and 5 threads") {
 }
 
 TEST_CASE("a resumed run has the bits of an unbroken one, and other settings are refused by name") {
-  const auto model = network(4);
+  const auto model = two_filters(4);
   const auto run = [&](const TrainOptions<float>& options, const Adam& adam = {}) {
     auto parameters = model.initialize(Key{1});
     train(model, parameters, source(), AdaptiveGrowth{.start = 10, .limit = 99}, MeanSquaredError{},
@@ -135,6 +136,18 @@ TEST_CASE_METHOD(Bowl, "wrong options are refused, and leave the parameters alon
   CHECK_THROWS_WITH(train(model, w, nothing, FixedSize{4}, MeanSquaredError{}, Adam{}),
                     says("no batch for 4"));
   CHECK(w[0] == 0);
+}
+
+TEST_CASE_METHOD(Bowl, "other data, or a limit past the source's size, is refused at the start") {
+  TrainOptions<float> options{.epochs = 2};
+  run(0.1,
+      {.epochs = 2, .on_epoch = [&](const TrainState<float>& state) { options.resume = state; }});
+  batch.target(0) = 2;
+  CHECK_THROWS_WITH(run(0.1, options), says("source.target"));
+  const SubgraphSource small(from_edges(1, {}), batch.input, batch.target);
+  CHECK_THROWS_WITH(
+      train(model, w, small, LinearGrowth{.start = 1, .limit = 2}, MeanSquaredError{}, Sgd{}),
+      says("limit is 2"));
 }
 
 }  // namespace graphonet::test::train_tests

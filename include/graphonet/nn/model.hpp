@@ -137,6 +137,8 @@ class Model {
     const ParameterSlot& slot = find(parameters, name);
     return {parameters.data() + slot.offset, slot.rows, slot.cols};
   }
+  /// Refused: the view would outlive the vector.
+  void parameter(Vector<T>&& parameters, std::string_view name) const = delete;
 
  private:
   friend struct detail::ModelAccess;

@@ -31,7 +31,10 @@ struct AdaptiveGrowth {
     const auto epochs_after = static_cast<double>(context.epochs - 1 - context.epoch);
     const double to_finish = static_cast<double>(limit) * std::exp2(-epochs_after / 2);
     auto wanted = static_cast<double>(std::max(context.nodes, start));
-    if (context.nodes > 0 && context.nodes < limit && to_finish < std::numbers::sqrt2 * wanted) {
+    if (context.nodes == 1) {
+      wanted = 2;  // There is no half to compare with.
+    } else if (context.nodes > 0 && context.nodes < limit &&
+               to_finish < std::numbers::sqrt2 * wanted) {
       const Vector<double> gradient = context.gradient(context.nodes, 0);
       const double gap = (gradient - context.gradient((context.nodes + 1) / 2, 0)).norm();
       const double allowed = tolerance * gradient.norm();

@@ -25,18 +25,31 @@ void require_scorable(const Output& output, const Target& target, Index target_w
 
 }  // namespace detail
 
-/// The share of `nodes` whose largest logit is at their class. `logits` is n × classes and `labels`
-/// n × 1. This and the other scores throw on a wrong shape, no nodes, or a node out of range.
+/// The share of `nodes` whose largest logit is at their class. `logits` is n × classes, or n × 1
+/// for the logit of class 1 against class 0, and `labels` is n × 1. NaN if a logit is. Throws on a
+/// label that is no class and, as the other scores do, on a wrong shape, no nodes, or a node out of
+/// range.
 template <class Output, class Target>
 double accuracy(const Eigen::MatrixBase<Output>& logits, const Eigen::MatrixBase<Target>& labels,
                 std::span<const Index> nodes) {
   detail::require_scorable(logits, labels, 1, nodes);
-  const auto right = std::count_if(nodes.begin(), nodes.end(), [&](Index node) {
-    Index guess = 0;
-    logits.row(node).maxCoeff(&guess);
-    return static_cast<double>(guess) == static_cast<double>(labels(node, 0));
-  });
-  return static_cast<double>(right) / static_cast<double>(nodes.size());
+  const Index classes = std::max<Index>(logits.cols(), 2);
+  double right = 0;
+  for (const Index node : nodes) {
+    const auto label = static_cast<double>(labels(node, 0));
+    detail::require(
+        label >= 0 && label < static_cast<double>(classes) && label == std::floor(label), "node ",
+        node, " has the label ", label, ", which is not a class from 0 to ", classes - 1);
+    if (logits.row(node).hasNaN()) {
+      return std::nan("");
+    }
+    Index guess = logits(node, 0) > 0 ? 1 : 0;
+    if (logits.cols() > 1) {
+      logits.row(node).maxCoeff(&guess);
+    }
+    right += static_cast<double>(guess) == label ? 1 : 0;
+  }
+  return right / static_cast<double>(nodes.size());
 }
 
 /// The area under the ROC curve: the chance that a node of `nodes` with label 1 scores above one

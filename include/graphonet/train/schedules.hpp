@@ -19,8 +19,8 @@ struct GrowthContext {
   Index epochs = 1;  ///< How many are planned.
   Index nodes = 0;   ///< The size of the last epoch's graph; 0 before the first.
   /// The gradient at the present parameters, without dropout, on the first batch that the source
-  /// gives for a number of nodes. Draws of different numbers are independent of each other and of
-  /// training. Each call costs a graph and a step.
+  /// gives for a number of nodes. Calls with an equal `draw` share one key, so
+  /// their graphs are nested; others are independent. Each call costs a graph and a step.
   std::function<Vector<double>(Index nodes, std::uint64_t draw)> gradient{};
 };
 

@@ -2,7 +2,10 @@
 
 #include <concepts>
 #include <graphonet/core/random.hpp>
+#include <graphonet/core/settings.hpp>
 #include <graphonet/nn/batch.hpp>
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -23,10 +26,35 @@ std::vector<Batch<T>> as_batches(B&& drawn) {
   }
 }
 
+/// Digests of a batch's data, by which a checkpoint knows it.
+template <Real T>
+Settings batch_settings(const Batch<T>& batch) {
+  const auto entries = [](const Matrix<T>& m) { return digest(std::span(m.data(), m.size())); };
+  const auto stored = [](const Csr<T>& csr) {
+    return digest(csr.columns) + ", " + digest(csr.weights);
+  };
+  const FeatureData<T>& input = FeatureAccess::data(batch.input);
+  const auto rows = ShiftAccess::table(batch.graph).rows;
+  return {{"graph", rows != nullptr ? stored(rows(ShiftAccess::object(batch.graph).get()))
+                                    : std::to_string(batch.graph.size())},
+          {"input", input.is_sparse ? stored(input.sparse) : entries(input.dense)},
+          {"target", entries(batch.target)},
+          {"weights", entries(batch.weights)}};
+}
+
+template <Real T>
+struct FixedSource {
+  const Batch<T>* batch;
+
+  Batch<T> operator()(Index /*nodes*/, Key /*key*/) const { return *batch; }
+  Settings settings() const { return batch_settings(*batch); }
+};
+
 }  // namespace detail
 
 /// Gives an epoch its data: any function of `(Index nodes, Key key)` that returns a `Batch<T>` or
-/// a `std::vector` of them. For a run to be repeatable, it must draw from `key` alone.
+/// a `std::vector` of them. For a run to be repeatable, it must draw from `key` alone. If it
+/// has a member `max_nodes()`, a schedule's `limit` past that is refused before training starts.
 template <class S, class T>
 concept Source = requires(const S& source) {
   { source(Index{}, Key{}) } -> detail::Batches<T>;

@@ -41,7 +41,8 @@ struct TrainOptions {
   Key key{};  ///< What graphs, signals and dropout are drawn from.
   /// A gradient longer than this is scaled down to it.
   std::optional<double> clip_norm{};
-  /// What to multiply the learning rate by in an epoch, such as `CosineDecay{}`.
+  /// What to multiply the learning rate by in an epoch, such as `CosineDecay{}`. It must
+  /// depend on its arguments alone, since it is also called before training.
   std::function<double(Index epoch, Index epochs)> learning_rate_factor{};
 
   /// Scores the parameters after each epoch. Lower is better, so negate an accuracy.

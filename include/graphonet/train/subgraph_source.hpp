@@ -104,7 +104,14 @@ class SubgraphSource {
     if (!options_.order.empty()) {
       require_order();
     }
+    if (options_.normalization == Normalization::symmetric ||
+        options_.normalization == Normalization::normalized_laplacian) {
+      require_no_negative_weight();
+    }
   }
+
+  /// The number of nodes in the whole graph.
+  Index max_nodes() const { return graph_.size(); }
 
   /// The whole graph, normalised, with all the data: what validation and testing run on.
   const Batch<T>& whole() const { return whole_; }
@@ -147,25 +154,26 @@ class SubgraphSource {
 
   /// See `Settings`. They hold digests of the graph and the data.
   Settings settings() const {
-    const auto entries = [](const Matrix<T>& m) {
-      return detail::digest(std::span(m.data(), m.size()));
-    };
-    const detail::FeatureData<T>& input = detail::FeatureAccess::data(whole_.input);
-    return {{"type", "SubgraphSource"},
-            {"selection", std::to_string(static_cast<int>(options_.selection))},
-            {"normalization", std::to_string(static_cast<int>(options_.normalization))},
-            {"region_size", std::to_string(options_.region_size)},
-            {"order", detail::digest(options_.order)},
-            {"graph.edges", detail::digest(detail::rows(graph_).columns)},
-            {"graph.weights", detail::digest(detail::rows(graph_).weights)},
-            {"input", input.is_sparse ? detail::digest(input.sparse.columns) + ", " +
-                                            detail::digest(input.sparse.weights)
-                                      : entries(input.dense)},
-            {"target", entries(whole_.target)},
-            {"weights", entries(whole_.weights)}};
+    Settings all = detail::batch_settings(whole_);
+    all.insert({{"type", "SubgraphSource"},
+                {"selection", std::to_string(static_cast<int>(options_.selection))},
+                {"normalization", std::to_string(static_cast<int>(options_.normalization))},
+                {"region_size", std::to_string(options_.region_size)},
+                {"order", detail::digest(options_.order)}});
+    return all;
   }
 
  private:
+  void require_no_negative_weight() const {
+    const detail::Csr<T>& rows = detail::rows(graph_);
+    rows.for_each([&](Index row, Index entry) {
+      detail::require(rows.weights[entry] >= 0, "the edge ", rows.columns[entry], " -> ", row,
+                      " has weight ", rows.weights[entry],
+                      ", so a subgraph may have a negative degree; symmetric normalisation takes "
+                      "its square root");
+    });
+  }
+
   void require_order() const {
     const Index n = graph_.size();
     detail::require(options_.selection == Selection::ordered,

@@ -14,6 +14,10 @@ namespace detail {
 /// Borrows its arguments.
 template <Real T, class S, class G, class L, class O>
 TrainParts<T> erase_parts(const S& source, const G& schedule, const L& loss, const O& optimizer) {
+  if constexpr (requires { schedule.limit <= source.max_nodes(); }) {
+    require(schedule.limit <= source.max_nodes(), "the schedule's limit is ", schedule.limit,
+            " nodes, but the source has ", source.max_nodes());
+  }
   Settings settings;
   const auto add = [&](const std::string& prefix, const Settings& own) {
     for (const auto& [name, value] : own) {
@@ -60,9 +64,8 @@ template <Real T, Loss<T> L, Optimizer<T> O>
 TrainResult train(const Model<T>& model, Vector<T>& parameters,
                   const std::type_identity_t<Batch<T>>& batch, const L& loss, const O& optimizer,
                   const std::type_identity_t<TrainOptions<T>>& options = {}) {
-  return train(
-      model, parameters, [&](Index, Key) { return batch; }, FixedSize{batch.graph.size()}, loss,
-      optimizer, options);
+  return train(model, parameters, detail::FixedSource<T>{&batch}, FixedSize{batch.graph.size()},
+               loss, optimizer, options);
 }
 
 }  // namespace graphonet
