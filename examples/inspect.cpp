@@ -41,6 +41,13 @@ Totals total(const Graph<double>& graph) {
   return totals;
 }
 
+/// Whether the ids are just the nodes' places, counted from 0 or from 1.
+bool are_places(const Ids& ids) {
+  const Index last = ids.size() - 1;
+  return last < 0 || (ids.number(0) == 0 && ids.number(last) == last) ||
+         (ids.number(0) == 1 && ids.number(last) == last + 1);
+}
+
 void report(const Program& program, const Dataset<double>& data) {
   const Graph<double>& graph = data.graph;
   const Totals totals = total(graph);
@@ -97,6 +104,12 @@ int main(int argc, char** argv) {
     }
     if (output.extension() == ".mtx") {
       write_matrix_market(output, data.graph);
+      if (!are_places(data.ids)) {
+        data.notes.push_back(fmt::format(
+            "{}: Matrix Market numbers the nodes from 1, so ids such as '{}' are not saved; an "
+            "edge list (.tsv) keeps them",
+            output.string(), data.ids[0]));
+      }
     } else if (!output.empty()) {
       write_edge_list(output, data.graph, data.ids);
     }

@@ -66,4 +66,9 @@ inline bool is_unnamed(std::string_view name) {
   return is_one_of(column_stem(name), {"", "unnamed0"});
 }
 
+/// Whether the column may hold only row numbers, as after pandas' `reset_index`.
+inline bool is_row_index(std::string_view name) {
+  return is_unnamed(name) || is_one_of(column_stem(name), {"index", "idx"});
+}
+
 }  // namespace graphonet::detail

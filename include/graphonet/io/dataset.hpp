@@ -67,7 +67,8 @@ struct GraphFile {
   Buffer<Edge> edges;
   Ids ids;
   NodeSet node_set = NodeSet::complete;
-  bool undirected = false;  ///< The format lists each edge in one direction for both.
+  bool declares_ids = false;  ///< The ids are written in the file, not implied by its format.
+  bool undirected = false;    ///< The format lists each edge in one direction for both.
   Matrix<T> features;
   RawLabels labels;
   std::vector<DataSplit> splits;

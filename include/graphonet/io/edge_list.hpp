@@ -109,6 +109,20 @@ void question_first_row(const Table& table, Index source, Index target, const Gr
   notes.push_back(doubt + "; if it is a header, set the option `header`");
 }
 
+/// pandas heads unnamed columns 0, 1, 2, which is also an edge of weight 2.
+inline void note_numbered_header(const Table& table, Notes& notes) {
+  const std::vector<SampleRow>& rows = table.sample();
+  const auto has_fraction = [](const SampleRow& row) {
+    return row.filled > 2 && !parse<Index>(row.fields[2]);
+  };
+  if (table.names().empty() && rows[0].fields == std::vector<std::string>{"0", "1", "2"} &&
+      std::any_of(rows.begin(), rows.end(), has_fraction)) {
+    notes.push_back(text("line ", rows[0].line,
+                         " is read as an edge from 0 to 1 of weight 2; if it numbers the columns, "
+                         "set the option `header`"));
+  }
+}
+
 /// Four rows of four small numbers have the shape of a weighted list with times, and of a matrix.
 inline bool may_be_adjacency(const Table& table) {
   const auto is_row = [](const SampleRow& row) {
@@ -151,10 +165,15 @@ GraphFile<T> parse_edge_list(std::string_view bytes, TableOptions options, Notes
     file.ids = ids.finish(2 * std::ssize(file.edges), end_point, notes);
     if (!options.header) {
       question_first_row(table, source, target, file, notes);
+      note_numbered_header(table, notes);
+    }
+    if (!file.ids.number(0)) {
+      table.note_hidden_rows(notes);
     }
   }
   if (preface.ids) {
     declare_nodes(file, std::move(*preface.ids), "its comments");
+    file.declares_ids = true;
   } else if (preface.count && *preface.count != file.ids.size()) {
     notes.push_back(text("a comment gives ", *preface.count, " nodes, but the edges name ",
                          file.ids.size(), " (see the option `nodes`)"));

@@ -52,6 +52,9 @@ class IdReader {
       }
       values.push_back(*value);
     }
+    if (!text_ids_) {
+      refuse_rounded(values.size() == words_.size());
+    }
     if (!text_ids_ && values.size() == words_.size()) {
       for (Index i = 0; i < count && !values.empty(); ++i) {
         at(i) = at(i) < 0 ? values[-1 - at(i)] : at(i);
@@ -88,6 +91,26 @@ class IdReader {
     ++words_[found->second].count;
     last_line_ = line;
     return -1 - found->second;
+  }
+
+  /// A spreadsheet shortens 123456789012 to 1.23457E+11, which merges it with its neighbours.
+  void refuse_rounded(bool all_whole) const {
+    for (const Word& word : words_) {
+      const std::string_view id = word.id;
+      const std::size_t exponent = id.find_first_of("eE");
+      // Among names, 12e45 is one more name.
+      if (exponent == std::string_view::npos ||
+          (!all_whole && !id.substr(exponent + 1).starts_with('+'))) {
+        continue;
+      }
+      const std::string_view mantissa = id.substr(0, exponent);
+      const auto digits = std::count_if(mantissa.begin(), mantissa.end(), is_digit);
+      if (std::abs(parse<double>(id).value_or(0)) >= std::pow(10.0, static_cast<double>(digits))) {
+        fail(
+            "line ", word.line, ": the id ", shown(id),
+            " may have been rounded; save ids with all their digits, or set the option `text_ids`");
+      }
+    }
   }
 
   /// Any text is a valid id, so a footer or a damaged cell would otherwise become a node.

@@ -15,7 +15,7 @@ void count_nodes(GraphFile<T>& file, Index count, std::optional<Index> first,
     const bool may_grow = file.node_set == NodeSet::from_zero;
     require(may_grow ? count >= named : count == named, counted_by, " give ", count,
             " nodes, but the graph has ", may_grow ? "at least " : "", named);
-    file.ids = may_grow ? Ids::counting(count) : std::move(file.ids);
+    file.ids = may_grow ? Ids::counting(count, first.value_or(0)) : std::move(file.ids);
     file.node_set = NodeSet::complete;
     return;
   }
@@ -76,7 +76,7 @@ void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, Wanted wanted,
             shown((*rows.ids)[0]), ", is one of the graph's");
     renumber(file, std::move(all));
   } else if (file.node_set == NodeSet::from_zero) {
-    count_nodes(file, std::max(before, rows.ids->size()), std::nullopt, "its rows");
+    count_nodes(file, std::max(before, rows.ids->size()), options.first_id, "its rows");
   }
   if (file.ids.size() > before) {
     notes.push_back(text("it adds ", file.ids.size() - before, " node(s) that no edge names"));

@@ -43,6 +43,7 @@ struct RawLabels {
   Matrix<double> values;           ///< A row for each node; NaN where there is none.
   std::vector<std::string> names;  ///< If there are any, the values are places in this list.
   bool integer_type = false;
+  std::string missing_word;  ///< One such as "NA" among text labels, which might be a class.
 };
 
 inline RawLabels labels_from_text(const std::vector<std::string>& cells) {
@@ -55,6 +56,8 @@ inline RawLabels labels_from_text(const std::vector<std::string>& cells) {
         fail("the classes ", shown(known), " and ", shown(cell),
              " differ only in letter case; spell them alike, or apart");
       }
+    } else if (cell.size() > 1) {
+      labels.missing_word = cell;
     }
   }
   std::map<std::string_view, double> places;
@@ -153,6 +156,10 @@ template <Real T>
 Labels<T> interpret_labels(RawLabels raw, std::optional<bool> regression, Notes& notes) {
   if (raw.values.size() == 0) {
     return {};
+  }
+  if (!raw.missing_word.empty()) {
+    notes.push_back(text("nodes with the label ", shown(raw.missing_word),
+                         " are read as unlabelled; if it is a class, rename it"));
   }
   if (regression != true) {
     collapse_one_hot(raw);

@@ -26,23 +26,39 @@ inline bool holds_text(const Table& table, Index column) {
   return words;
 }
 
-/// Whether a first column of numbers, which no header calls ids, holds those of `nodes`.
-inline bool starts_with_ids(Table table, const Ids& nodes, Wanted wanted, Notes& notes) {
-  std::vector<Index> numbers;
+/// How well a column matches the ids of a graph.
+struct IdMatch {
+  Index rows = 0;
+  Index distinct = 0;
   Index known = 0;
+  bool likely = false;
+};
+
+inline IdMatch match_ids(Table table, Index column, const Ids& nodes) {
+  std::vector<std::string> cells;
+  IdMatch match;
   while (table.next()) {
-    const std::optional<Index> number = parse_whole(table[0]);
-    if (!number && looks_numeric(table[0])) {
-      return false;
+    const std::string_view cell = table[column];
+    const std::optional<Index> number = parse_whole(cell);
+    if (!number && looks_numeric(cell)) {
+      return {};
     }
-    known += nodes.find(table[0]) || (number && nodes.find(std::to_string(*number))) ? 1 : 0;
-    numbers.push_back(number.value_or(-1 - table.line()));
+    cells.push_back(number ? std::to_string(*number) : std::string(cell));
+    match.known += nodes.find(cell) || nodes.find(cells.back()) ? 1 : 0;
   }
-  const Index rows = std::ssize(numbers);
-  std::sort(numbers.begin(), numbers.end());
-  const Index distinct = std::unique(numbers.begin(), numbers.end()) - numbers.begin();
+  match.rows = std::ssize(cells);
+  std::sort(cells.begin(), cells.end());
+  match.distinct = std::unique(cells.begin(), cells.end()) - cells.begin();
   // A few repeats are more likely a damaged list of ids than a feature.
-  if (10 * distinct < 9 * rows || 2 * known < std::min(rows, nodes.size()) || known == 0) {
+  match.likely = 10 * match.distinct >= 9 * match.rows && match.known > 0 &&
+                 2 * match.known >= std::min(match.rows, nodes.size());
+  return match;
+}
+
+/// Whether a first column of numbers, which no header calls ids, holds those of `nodes`.
+inline bool starts_with_ids(const Table& table, const Ids& nodes, Wanted wanted, Notes& notes) {
+  const auto [rows, distinct, known, likely] = match_ids(table, 0, nodes);
+  if (!likely) {
     return false;
   }
   require(distinct == rows && (known == nodes.size() || (known == rows && !wanted.features)),
@@ -54,22 +70,64 @@ inline bool starts_with_ids(Table table, const Ids& nodes, Wanted wanted, Notes&
   return true;
 }
 
+/// The one of `columns` that has a name such as "user_id" and lists the ids of `nodes`.
+inline std::optional<Index> find_listed_ids(const Table& table, const std::vector<Index>& columns,
+                                            const Ids& nodes, Notes& notes) {
+  std::vector<Index> found;
+  for (const Index column : columns) {
+    if (lower_case(table.names()[column]).ends_with("id") &&
+        match_ids(table, column, nodes).likely) {
+      found.push_back(column);
+    }
+  }
+  if (found.empty()) {
+    return std::nullopt;
+  }
+  require(found.size() == 1, table.describe(found[0]), " and ", table.describe(found.back()),
+          " both list the graph's ids; head one 'id', or set the option `id_column`");
+  notes.push_back(table.describe(found[0]) +
+                  " matches the graph's ids, and is read as ids (see the option `id_column`)");
+  return found[0];
+}
+
+/// The ids that a header points to. Row numbers are the last resort.
+inline std::optional<Index> find_named_ids(const Table& table, const TableOptions& options,
+                                           const Ids* nodes, Notes& notes) {
+  std::vector<Index> others;
+  std::optional<Index> row_index;
+  for (Index column = 0; column < std::ssize(table.names()); ++column) {
+    const std::string& name = table.names()[column];
+    if (std::count(options.columns.begin(), options.columns.end(), column) > 0) {
+      continue;
+    }
+    if (!is_row_index(name) && names_role(name, Role::id)) {
+      return column;
+    }
+    if (is_row_index(name) && (column == 0 || !is_unnamed(name))) {
+      row_index = column;
+    } else {
+      others.push_back(column);
+    }
+  }
+  const auto listed =
+      nodes == nullptr ? std::nullopt : find_listed_ids(table, others, *nodes, notes);
+  return listed ? listed : row_index;
+}
+
 inline std::optional<Index> find_id_column(const Table& table, const TableOptions& options,
                                            const Ids* nodes, Wanted wanted, Notes& notes) {
   if (options.id_column) {
     return *options.id_column ? std::optional<Index>(0) : std::nullopt;
   }
   require(table.width() > 1 || !table.named(Role::id), "it has no column but the ids");
-  if (table.width() < 2 || std::count(options.columns.begin(), options.columns.end(), 0) > 0) {
+  if (table.width() < 2) {
     return std::nullopt;
   }
-  if (const auto named = table.named(Role::id)) {
+  if (const auto named = find_named_ids(table, options, nodes, notes)) {
     return named;
   }
-  const bool unnamed = !table.names().empty() && is_unnamed(table.names()[0]);
-
-  if (unnamed || (nodes != nullptr &&
-                  (holds_text(table, 0) || starts_with_ids(table, *nodes, wanted, notes)))) {
+  if (nodes != nullptr && std::count(options.columns.begin(), options.columns.end(), 0) == 0 &&
+      (holds_text(table, 0) || starts_with_ids(table, *nodes, wanted, notes))) {
     return 0;
   }
   return std::nullopt;
@@ -101,7 +159,7 @@ inline NodeColumns assign_columns(const Table& table, const TableOptions& option
   std::optional<Index> label;
   for (Index column = 0; column < table.width() && options.columns.empty(); ++column) {
     const std::string name = table.names().empty() ? "value" : table.names()[column];
-    if (column == columns.id || (column == 0 && columns.id && is_unnamed(name))) {
+    if (column == columns.id || (column == 0 && columns.id && is_row_index(name))) {
       continue;
     }
     columns.features.push_back(column);

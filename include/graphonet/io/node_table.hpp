@@ -74,7 +74,7 @@ void question_first_row(const Table& table, const NodeRows<T>& rows, const Ids* 
   }
   const bool numbered =
       counts && !rows.ids &&
-      (table.width() > 1 ? fractions_follow || one_too_many : fractions_follow && one_too_many);
+      (table.width() >= 3 || one_too_many || (table.width() > 1 && fractions_follow));
   // Nothing but its rarity marks out a heading such as "species" above text labels.
   const Matrix<double>& labels = rows.labels.values;
   const bool lone_class =
@@ -116,6 +116,9 @@ NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options
   }
   if (columns.id) {
     rows.ids = ids.finish(rows.owners, notes);
+    if (!rows.ids->number(0)) {
+      table.note_hidden_rows(notes);
+    }
     std::vector<Index> first_lines(rows.ids->size());
     for (Index row = 0; row < std::ssize(lines); ++row) {
       if (const Index earlier = std::exchange(first_lines[rows.owners[row]], lines[row]);

@@ -82,6 +82,7 @@ class NpzGraphReader {
       Ids ids = Ids::names(std::move(names));
       expect_nodes(ids.size(), "they");
       file_.ids = std::move(ids);
+      file_.declares_ids = true;
     });
     return std::move(file_);
   }
@@ -108,8 +109,8 @@ class NpzGraphReader {
   void read_weights() {
     const auto key = first_key(archive_, {"edge_weight", "edge_weights"});
     if (!key) {
-      if (archive_.has("edge_attr")) {
-        notes_.emplace_back("key 'edge_attr' is left out; weights go under 'edge_weight'");
+      if (const auto other = first_key(archive_, {"weight", "weights", "edge_attr"})) {
+        notes_.push_back(text("key '", *other, "' is left out; weights go under 'edge_weight'"));
       }
       return;
     }

@@ -37,6 +37,40 @@ inline std::vector<Index> match_names(const Table& table, const PairRoles& roles
   return spare;
 }
 
+/// Ids that no name points to are trusted only as the first two columns, in order.
+inline void question_places(const Table& table, const PairColumns& columns, bool number_named) {
+  std::vector<Index> places;
+  for (Index column = 0; column < table.width(); ++column) {
+    const bool row_numbers = column == 0 && table.width() > 2 && is_unnamed(table.names()[0]);
+    if (!row_numbers && (!number_named || column != columns[2])) {
+      places.push_back(column);
+    }
+  }
+  require(places.size() > 1 && places[0] == columns[0] && places[1] == columns[1],
+          "its header does not say whether the ids are in ", table.describe(columns[0]), " and ",
+          table.describe(columns[1]), "; rename the columns, or set the option `columns`");
+}
+
+/// Without a header, a first column that counts from 0 or 1 may be only the rows' numbers.
+inline void question_counting(const Table& table, bool is_edges, Notes& notes) {
+  const std::vector<SampleRow>& rows = table.sample();
+  if (rows.size() < 3 || table.width() < (is_edges ? 3 : 4)) {
+    return;
+  }
+  const Index first = parse_whole(rows[0].fields[0]) == 1 ? 1 : 0;
+  for (Index at = 0; at < std::ssize(rows); ++at) {
+    const std::vector<std::string>& cells = rows[at].fields;
+    if (cells.size() < 3 || parse_whole(cells[0]) != first + at ||
+        (looks_numeric(cells[2]) && !parse_whole(cells[2]))) {
+      return;
+    }
+  }
+  const std::string doubt =
+      text("its first column counts from ", first, ", and may be row numbers");
+  require(is_edges, doubt, " or users; set the option `columns`");
+  notes.push_back(doubt + "; it is read as the source (see the option `columns`)");
+}
+
 /// The columns that `options` gives, else those that the header names, and the others in order.
 inline PairColumns choose_columns(const Table& table, const PairRoles& roles,
                                   const TableOptions& options, Notes& notes) {
@@ -51,6 +85,7 @@ inline PairColumns choose_columns(const Table& table, const PairRoles& roles,
   const std::vector<Index> spare = match_names(table, roles, columns);
   const bool has_header = !table.names().empty();
   const bool number_named = columns[2] >= 0;
+  const bool ids_named = columns[0] >= 0 && columns[1] >= 0;
   const Index open = std::count(columns.begin(), columns.end(), -1);
   // A fourth column without a name is, by wide custom, a time.
   require(
@@ -64,6 +99,11 @@ inline PairColumns choose_columns(const Table& table, const PairRoles& roles,
           table.width(), " column(s) do not hold them (see the options `separator` and `columns`)");
 
   const bool is_weight = roles[2] == Role::weight;
+  if (!has_header) {
+    question_counting(table, is_weight, notes);
+  } else if (!ids_named) {
+    question_places(table, columns, number_named);
+  }
   if (columns[2] < 0 && table.width() > 2) {
     notes.emplace_back("no column is read as a weight (see the option `columns`)");
   } else if (columns[2] >= 0 && !number_named && (has_header || (is_weight && table.width() > 3))) {

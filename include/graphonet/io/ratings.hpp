@@ -65,6 +65,9 @@ inline Ratings parse_ratings(std::string_view bytes, const TableOptions& options
       users.finish(std::ssize(entries), [&](Index i) -> Index& { return entries[i].user; }, notes);
   ratings.items =
       items.finish(std::ssize(entries), [&](Index i) -> Index& { return entries[i].item; }, notes);
+  if (!ratings.users.number(0) || !ratings.items.number(0)) {
+    table.note_hidden_rows(notes);
+  }
   note_repeats(ratings, notes);
   return ratings;
 }

@@ -11,8 +11,9 @@ namespace detail {
 enum class Format : std::uint8_t { npy, npz, matrix_market, table };
 
 /// By content; an extension only decides which reader explains a damaged file.
-inline Format find_format(const std::filesystem::path& path, std::string_view bytes) {
-  require(!bytes.empty(), "it is empty");
+inline Format find_format(const std::filesystem::path& path, std::string_view bytes,
+                          bool may_be_empty = false) {
+  require(may_be_empty || !bytes.empty(), "it is empty");
   if (bytes.starts_with(npy_magic)) {
     return Format::npy;
   }
@@ -89,9 +90,35 @@ GraphFile<T> parse_graph(Format format, std::string_view bytes, const ReadOption
   }
 }
 
+/// Holds `first` against the ids that a file declares, or takes it off an array that counts from
+/// it.
+template <Real T>
+void apply_first_id(GraphFile<T>& file, Index first) {
+  if (file.declares_ids) {
+    const Ids counted = Ids::counting(file.ids.size(), first);
+    for (Index node = 0; node < counted.size(); ++node) {
+      require(file.ids[node] == counted[node], "it declares the id ", shown(file.ids[node]),
+              " where the option `first_id` would put ", counted[node], "; leave that option out");
+    }
+  }
+  const auto is_below = [&](const Edge& edge) {
+    return std::min(edge.source, edge.target) < first;
+  };
+  if (file.node_set == NodeSet::from_zero && first > 0 && !file.edges.empty() &&
+      std::none_of(file.edges.begin(), file.edges.end(), is_below)) {
+    for (Edge& edge : file.edges) {
+      edge = {edge.source - first, edge.target - first, edge.weight};
+    }
+    file.ids = Ids::counting(file.ids.size() - first);
+  }
+}
+
 /// Applies the options `nodes` and `first_id`.
 template <Real T>
 void settle_nodes(GraphFile<T>& file, const ReadOptions& options, Index bytes) {
+  if (options.first_id) {
+    apply_first_id(file, *options.first_id);
+  }
   const Index named = file.ids.size();
   const bool has_tables = !options.features.empty() || !options.labels.empty();
   if (options.nodes) {
@@ -115,7 +142,8 @@ template <Real T>
 GraphFile<T> read_graph_file(const std::filesystem::path& path, const ReadOptions& options,
                              Notes& notes) {
   return read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
-    GraphFile<T> file = parse_graph<T>(find_format(path, bytes), bytes, options, own);
+    const Format format = find_format(path, bytes, options.nodes || !options.features.empty());
+    GraphFile<T> file = parse_graph<T>(format, bytes, options, own);
     settle_nodes(file, options, std::ssize(bytes));
     require(file.node_set != NodeSet::mentioned || file.ids.size() > 0 || !options.features.empty(),
             "it holds no edges; a graph without any needs the option `nodes`");
@@ -184,6 +212,7 @@ GraphFile<T> read_linqs(const std::filesystem::path& path, ReadOptions options, 
                          ", and are left out"));
   }
   file.node_set = NodeSet::complete;
+  file.declares_ids = true;
   naming(content.string(), [&] {
     join(file, std::move(papers), both, options, notes);
     settle_nodes(file, options, file.ids.size());

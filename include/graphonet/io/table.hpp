@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/io/comment_rows.hpp>
 #include <graphonet/io/table_layout.hpp>
 #include <optional>
 #include <string>
@@ -47,15 +48,7 @@ class Table {
     name_row_numbers(rows);
     const TableShape shape(rows);
     width_ = shape.width();
-    Index first = shape.count_titles();
-    if (first > 0) {
-      notes.push_back(text("the text above line ", rows[first].line, ", from ",
-                           shown(rows[0].fields[0]), ", is skipped as a title"));
-    }
-    if (options.header.value_or(shape.is_header(rows[first]))) {
-      names_ = rows[first++].fields;
-      names_.resize(width_);
-    }
+    const Index first = read_heading(rows, shape, options, notes);
     for (Index row = 0; row < first; ++row) {
       tokens_.next();
     }
@@ -94,6 +87,17 @@ class Table {
   std::string describe(Index column) const {
     return names_.empty() || names_[column].empty() ? text("column ", column + 1)
                                                     : "column " + shown(names_[column]);
+  }
+
+  /// For a table of text ids, where an id that starts with # or % hides its row.
+  void note_hidden_rows(Notes& notes) const {
+    std::vector<std::string_view> rows = rows_in_comments(text_, separator_, width_);
+    std::erase_if(rows, [&](std::string_view row) { return &row[1] == header_comment_.data(); });
+    if (!rows.empty()) {
+      notes.push_back(
+          text(rows.size(), " line(s) with the shape of a row, such as ", shown(rows[0]),
+               ", are skipped as comments; put an id that starts with # or % in quotes"));
+    }
   }
 
   /// Moves to the next row of data; false at the end.
@@ -170,7 +174,53 @@ class Table {
     if (!options.separator.empty()) {
       return options.separator;
     }
-    return states_separator(text) ? std::string(1, text[4]) : find_separator(text);
+    if (states_separator(text)) {
+      return std::string(text.substr(4, 1));
+    }
+    const std::string found = find_separator(text);
+    return found == "," && options.decimal_comma == true && is_decimal_column(text) ? ";" : found;
+  }
+
+  /// Finds the names of the columns, and returns how many of `rows` stand above the data.
+  Index read_heading(const std::vector<SampleRow>& rows, const TableShape& shape,
+                     const TableOptions& options, Notes& notes) {
+    const Index first =
+        std::max(shape.count_titles(), options.header == false ? 0 : shape.count_above_names());
+    if (first > 0) {
+      const bool may_be_heading = separator_ == "," && options.separator.empty() &&
+                                  !options.decimal_comma && !rows[first].follows_blank;
+      require(!may_be_heading || !is_decimal_column(text_), "line ", rows[first - 1].line, ": ",
+              shown(rows[first - 1].fields[0]),
+              " may head one column with decimal commas, or be a title above two columns; set the "
+              "option `decimal_comma`");
+      notes.push_back(text("the text above line ", rows[first].line, ", from ",
+                           shown(rows[0].fields[0]), ", is skipped as a title"));
+    }
+    const bool is_header = shape.is_header(rows[first]);
+    if (!is_header && options.header.value_or(true) &&
+        (!options.header || all_numeric(rows[first])) && take_comment_header(notes)) {
+      return first;
+    }
+    if (!options.header.value_or(is_header)) {
+      return first;
+    }
+    names_ = rows[first].fields;
+    names_.resize(width_);
+    return first + 1;
+  }
+
+  bool take_comment_header(Notes& notes) {
+    CommentHeader header = find_comment_header(text_, separator_, width_);
+    if (header.names.empty()) {
+      return false;
+    }
+    names_ = std::move(header.names);
+    header_comment_ = header.comment;
+    if (named(Role::source) != 0 || named(Role::target) != 1) {
+      notes.emplace_back(
+          "the last comment above the data is read as its header (see the option `header`)");
+    }
+    return true;
   }
 
   /// R numbers the rows from 1, and leaves that column out of the header.
@@ -203,6 +253,7 @@ class Table {
   Tokenizer tokens_;
   Index width_ = 0;
   std::vector<std::string> names_;
+  std::string_view header_comment_;
   std::vector<SampleRow> sample_;
   std::vector<bool> numeric_;
   bool decimal_comma_ = false;

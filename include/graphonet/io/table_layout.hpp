@@ -104,6 +104,14 @@ inline bool shows_decimal_comma(std::string_view field) {
   return field.size() - comma != 4 || comma - first > 3 || field[first] == '0';
 }
 
+/// Whether every comma in the first rows is the decimal mark of a number that fills its line.
+inline bool is_decimal_column(std::string_view text) {
+  const std::vector<SampleRow> rows = sample_rows(text, ";");
+  return std::all_of(rows.begin(), rows.end(), [](const SampleRow& row) {
+    return row.fields[0].find(',') == std::string::npos || parse_decimal_comma(row.fields[0]);
+  });
+}
+
 /// The columns of a table, and where its titles and header end.
 class TableShape {
  public:
@@ -172,6 +180,21 @@ class TableShape {
       }
     }
     return titles;
+  }
+
+  /// How many rows stand above a header of known names; 0 if there is none, or numbers come first.
+  Index count_above_names() const {
+    constexpr Index most = 12;
+    for (Index row = 0; width_ > 1 && row < std::min(std::ssize(rows_), most + 1); ++row) {
+      if (has_known_names(rows_[row]) && is_header(rows_[row])) {
+        return row;
+      }
+      const auto [numbers, words] = in_numeric_columns(rows_[row]);
+      if (all_numeric(rows_[row]) || (fits(rows_[row]) && numbers > 0 && words == 0)) {
+        break;
+      }
+    }
+    return 0;
   }
 
  private:
