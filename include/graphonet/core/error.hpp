@@ -18,19 +18,40 @@ class Error : public std::runtime_error {
 
 namespace detail {
 
-/// The parts, streamed one after another, the same in every locale.
+/// A stream that writes the same in every locale. Nothing in it is inlined: there are hundreds of
+/// messages, and a copy of a stream's set-up in each would slow every build.
+class Message {
+ public:
+  [[gnu::noinline]] Message() {
+    out_.imbue(std::locale::classic());
+    out_.precision(9);
+  }
+  [[gnu::noinline]] ~Message() = default;
+
+  template <class Part>
+  [[gnu::noinline]] void add(const Part& part) {
+    out_ << part;
+  }
+  [[gnu::noinline]] std::string str() const { return out_.str(); }
+  [[noreturn, gnu::noinline]] void raise() const { throw Error(str()); }
+
+ private:
+  std::ostringstream out_;
+};
+
+/// The parts, one after another.
 template <class... Parts>
 std::string text(Parts... parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  out.precision(9);
-  (out << ... << parts);
-  return out.str();
+  Message message;
+  (message.add(parts), ...);
+  return message.str();
 }
 
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
-  throw Error(text(parts...));
+  Message message;
+  (message.add(parts), ...);
+  message.raise();
 }
 
 /// Builds the message only on failure, so a check that passes allocates nothing.
