@@ -45,6 +45,7 @@ TEST_CASE("one column with decimal commas stays whole") {
     CHECK(listing(read_bytes(path, file, "", commas).features) == "0.5; 1.25; 2.5");
   }
   CHECK_THROWS_WITH(read_bytes(path, "price\n0,5\n1,25\n2,5\n"), says("`decimal_comma`"));
+  CHECK(read_bytes("My graph\n0,1\n1,2\n").graph.entries() == 2);
 }
 
 TEST_CASE("columns of ids are not guessed out of place") {

@@ -143,7 +143,7 @@ GraphFile<T> parse_edge_list(std::string_view bytes, TableOptions options, Notes
     options.header = options.header.value_or(false);
     options.separator = options.separator.empty() ? " " : options.separator;
   }
-  Table table(bytes, options, notes);
+  Table table(bytes, options, notes, 2);
   if (!table.sample().empty()) {
     const PairColumns columns =
         choose_columns(table, {Role::source, Role::target, Role::weight}, options, notes);

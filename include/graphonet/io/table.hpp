@@ -32,9 +32,10 @@ using Notes = std::vector<std::string>;
 /// The rows of a text table, each checked to be as wide as the rest.
 class Table {
  public:
-  /// `bytes` must outlive this.
-  Table(std::string_view bytes, const TableOptions& options, Notes& notes)
-      : text_(plain_text(bytes)),
+  /// `bytes` must outlive this. `least_width` is the fewest columns that the caller can use.
+  Table(std::string_view bytes, const TableOptions& options, Notes& notes, Index least_width = 1)
+      : least_width_(least_width),
+        text_(plain_text(bytes)),
         separator_(choose_separator(text_, options)),
         tokens_(text_, separator_) {
     std::vector<SampleRow> rows = sample_rows(text_, separator_);
@@ -187,8 +188,9 @@ class Table {
     const Index first =
         std::max(shape.count_titles(), options.header == false ? 0 : shape.count_above_names());
     if (first > 0) {
-      const bool may_be_heading = separator_ == "," && options.separator.empty() &&
-                                  !options.decimal_comma && !rows[first].follows_blank;
+      const bool may_be_heading = least_width_ == 1 && separator_ == "," &&
+                                  options.separator.empty() && !options.decimal_comma &&
+                                  !rows[first].follows_blank;
       require(!may_be_heading || !is_decimal_column(text_), "line ", rows[first - 1].line, ": ",
               shown(rows[first - 1].fields[0]),
               " may head one column with decimal commas, or be a title above two columns; set the "
@@ -248,6 +250,7 @@ class Table {
          " (see the option `separator`)");
   }
 
+  Index least_width_;
   std::string_view text_;
   std::string separator_;
   Tokenizer tokens_;
