@@ -23,6 +23,10 @@ TEST_CASE("A group of the caller's works apart from the rest") {
   const mpi::Communicator ranks(half);
   MPI_Comm_free(&half);
   CHECK(static_cast<int>(ranks.sum(1)) == (all.size() + 1 - all.rank() % 2) / 2);
+  const auto even_half_fails = [&] {
+    ranks.together([&] { detail::require(all.rank() != 0, "bad data"); });
+  };
+  CHECK_THROWS_WITH(all.together(even_half_fails), says("bad data"));
 }
 
 TEST_CASE("An error on one rank reaches all, whatever they are doing") {

@@ -22,7 +22,14 @@ namespace graphonet::detail {
 /// An error that every rank throws from the same meeting, so that none needs to be told of it.
 class SharedError : public Error {
  public:
-  using Error::Error;
+  SharedError(const void* channel, const std::string& message)
+      : Error(message), channel_(channel) {}
+
+  /// Only the ranks of that channel have it.
+  bool came_from(const void* channel) const { return channel == channel_; }
+
+ private:
+  const void* channel_;
 };
 
 /// What a rank comes to a meeting for.
@@ -71,17 +78,17 @@ class Channel {
       std::array<char, 4096> message{};
       failure.value_or("").copy(message.data(), message.size() - 1);
       MPI_Bcast(message.data(), message.size(), MPI_CHAR, failed, own_);
-      throw SharedError(text("rank ", failed, ": ", message.data()));
+      throw SharedError(this, text("rank ", failed, ": ", message.data()));
     }
     constexpr std::array names{"the end of the work", "a sum",   "a maximum",         "a broadcast",
                                "a new partition",     "a shift", "a transposed shift"};
     if (most[1] != -most[2]) {
-      throw SharedError(text("the ranks are out of step: one has come to ", names[most[1]],
-                             " and another to ", names[-most[2]]));
+      throw SharedError(this, text("the ranks are out of step: one has come to ", names[most[1]],
+                                   " and another to ", names[-most[2]]));
     }
     if (most[3] != -most[4]) {
-      throw SharedError(text("the ranks disagree on the size of ", names[code], ": one has ",
-                             -most[4], " and another ", most[3]));
+      throw SharedError(this, text("the ranks disagree on the size of ", names[code], ": one has ",
+                                   -most[4], " and another ", most[3]));
     }
   }
 
@@ -91,8 +98,11 @@ class Channel {
     std::optional<std::string> failure;
     try {
       work();
-    } catch (const SharedError&) {
-      throw;
+    } catch (const SharedError& error) {
+      if (error.came_from(this)) {
+        throw;
+      }
+      failure = error.what();
     } catch (const std::bad_alloc&) {
       failure = "out of memory";
     } catch (const std::exception& error) {
