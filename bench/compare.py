@@ -21,13 +21,18 @@ HEADLINES = (
     "sample_dense", "sample_sparse", "attention_step", "control_tick",
 )  # fmt: skip
 SWEEP = "^(sparse/|dense/shift_(float|double))"
+# PyTorch allocates every result anew, and by default pays page faults for each large one. Both
+# sides therefore run with an allocator that keeps its memory, on huge pages.
+KEEP_MEMORY = (
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184"
+)
 
 
-def run(*command: object) -> tuple[Any, float]:
+def run(*command: object, tuned: bool = True) -> tuple[Any, float]:
     """The JSON that a command prints, and its peak resident memory in MB."""
-    with subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.PIPE, text=True
-    ) as child:
+    environment = dict(os.environ, GLIBC_TUNABLES=KEEP_MEMORY) if tuned else None
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=environment) as child:
         assert child.stdout is not None
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
@@ -53,8 +58,8 @@ def ours(program: Path, pattern: str, seconds: float) -> tuple[dict[str, float],
     }, memory
 
 
-def peer(*arguments: str) -> tuple[dict[str, dict[str, float]], float]:
-    return run(sys.executable, BENCH / "peer.py", *arguments)
+def peer(*arguments: str, tuned: bool = True) -> tuple[dict[str, dict[str, float]], float]:
+    return run(sys.executable, BENCH / "peer.py", *arguments, tuned=tuned)
 
 
 def row(*cells: object) -> None:
@@ -81,8 +86,8 @@ def headlines(program: Path, names: list[str], with_memory: bool) -> None:
         own, memory = ours(program, f"^{name}", 0.3)
         cells = compared(short, own[name], forms)
         if with_memory:
-            # A process that has run every form holds the peak of the worst.
-            cells += [f"{memory:.0f}", f"{peer(name, '--form', cells[3])[1]:.0f}"]
+            # A process that has run every form holds the peak of the worst, and more if tuned.
+            cells += [f"{memory:.0f}", f"{peer(name, '--form', cells[3], tuned=False)[1]:.0f}"]
         row(*cells)
 
 
@@ -121,6 +126,8 @@ def jobs(folder: Path | None) -> None:
     def compare(title: str, seconds: float, score: float, *job: object) -> None:
         other = run(sys.executable, BENCH / "peer_jobs.py", *job)[0]
         ratio = f"{other['seconds'] / seconds:.1f}×"
+        if job[0] == "tolokers" and other["score"] < score:
+            ratio = f"over {ratio}: the peer did not reach the score"
         row(
             title,
             f"{seconds:.2f}",
@@ -154,6 +161,7 @@ def main() -> None:
         "--built", type=Path, help="a folder with benchmarks, classify and grow built your own way"
     )
     arguments = parser.parse_args()
+    print("Threads:", os.environ.setdefault("OMP_NUM_THREADS", "2"))
     asked = arguments.parts or ["headline"]
     if unknown := set(asked) - set(parts):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")

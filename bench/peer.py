@@ -54,8 +54,10 @@ def sparse_graph(kind: str, nodes: int) -> tuple[Tensor, Tensor, int]:
 
 def sparse_shift(width: int = 64) -> Forms:
     shift, x = as_csr(*sparse_graph("uniform", NODES)), torch.randn(NODES, width)
+    y = torch.zeros_like(x)
     return {
         "csr": lambda: median_ms(lambda: shift @ x),
+        "csr_in_place": lambda: median_ms(lambda: torch.addmm(y, shift, x, beta=0, out=y)),
         "csr_reduce": lambda: median_ms(lambda: torch.sparse.mm(shift, x, "sum")),
     }
 

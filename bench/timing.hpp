@@ -4,6 +4,7 @@
 
 #include <graphonet/nn/objective.hpp>
 #include <graphonet/train/optimizers.hpp>
+#include <memory>
 
 namespace graphonet::bench {
 
@@ -28,12 +29,17 @@ void time_warm(benchmark::State& state, const Work& work) {
   }
 }
 
-/// y = S·x on a random signal.
+/// y = S·x on a random signal. Both start on a cache line, as PyTorch's tensors do.
 template <Real T>
 void time_shift(benchmark::State& state, const AnyShift<T>& shift, Index width) {
-  const Matrix<T> x = Random(Key{2}).normal_matrix<T>(shift.size(), width);
-  Matrix<T> y(x.rows(), width);
-  time_warm(state, [&] { shift.apply(const_view(x), view(y)); });
+  const auto aligned = [&](Matrix<T>& memory) {
+    void* first = memory.data();
+    std::size_t bytes = memory.size() * sizeof(T);
+    return View<T>(static_cast<T*>(std::align(64, 1, first, bytes)), shift.size(), width);
+  };
+  Matrix<T> input = Random(Key{2}).normal_matrix<T>(shift.size() + 16, width);
+  Matrix<T> output = input;
+  time_warm(state, [&, x = aligned(input), y = aligned(output)] { shift.apply(const_view(x), y); });
 }
 
 /// Forward, mean squared error, backward and Adam, on a random input and target.

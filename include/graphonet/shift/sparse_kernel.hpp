@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <graphonet/core/pack.hpp>
 #include <graphonet/graph/csr.hpp>
 
@@ -30,6 +31,8 @@ template <Real T, int Packs>
   const std::int64_t* const offsets = p.pattern->offsets.data();
   const NodeId* const columns = p.pattern->columns.data();
   const Index last = p.pattern->entries() - 1;
+  // A row that does not start on a cache line ends on one more.
+  const bool straddles = (reinterpret_cast<std::uintptr_t>(p.x) | p.x_row * sizeof(T)) % 64 != 0;
   for (Index row = begin; row < end; ++row) {
     std::array<Pack<T>, Packs> sums{};
     for (Index entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
@@ -37,6 +40,9 @@ template <Real T, int Packs>
 #pragma GCC unroll 4
       for (int column = 0; column < Packs * lanes<T>; column += line) {
         __builtin_prefetch(soon + column, 0, 2);
+      }
+      if (straddles) {
+        __builtin_prefetch(soon + Packs * lanes<T> - 1, 0, 2);
       }
       const T* const source = p.x + columns[entry] * p.x_row;
 #pragma GCC unroll 8
