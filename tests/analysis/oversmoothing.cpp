@@ -146,7 +146,7 @@ TEST_CASE("on an eigenvector of a cycle, the rate is known and the certificate i
   CHECK_THAT(split.decades.graph, near(10 * std::log10(1.5), 1e-12));
   CHECK(split.decades.activation == 0);
   CHECK_THAT(split.log10_certificate, near(std::log10(report.layers.back().mu), 1e-4));
-  for (const Finding& finding : report.assumptions) {
+  for (const AssumptionFinding& finding : report.assumptions) {
     CHECK(finding.holds == true);
   }
 }
@@ -211,13 +211,13 @@ TEST_CASE("a report leaves out a classifier and wide ranks, and refuses misuse")
     return report_oversmoothing(body, body.initialize(Key{1}), looped_path(6),
                                 random_matrix(rows, cols, 2), options);
   };
-  CHECK(std::isnan(run(6, 3, {.max_rank = 2}).layers[0].effective_rank));
-  CHECK(run(6, 3, {.max_rank = 3}).layers[0].effective_rank > 2);
+  CHECK(std::isnan(run(6, 3, {.max_rank_width = 2}).layers[0].effective_rank));
+  CHECK(run(6, 3, {.max_rank_width = 3}).layers[0].effective_rank > 2);
   const OversmoothingReport hasty = run(6, 3, {.contraction = {.max_iterations = 1}});
   CHECK(hasty.split.value_or(DecaySplit{}).bounds.at(0).graph == 1);
   CHECK_THROWS_WITH(run(6, 6, {}), says("6 columns"));
   CHECK_THROWS_WITH(run(5, 3, {}), says("5 rows"));
-  CHECK_THROWS_WITH(run(6, 3, {.max_rank = -1}), says("-1"));
+  CHECK_THROWS_WITH(run(6, 3, {.max_rank_width = -1}), says("-1"));
   CHECK_THROWS_WITH(report_of(repeated(2, Relu{})), says("uses the graph"));
 }
 

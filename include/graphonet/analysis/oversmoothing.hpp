@@ -17,7 +17,7 @@ namespace graphonet {
 struct OversmoothingOptions {
   /// A signal with more nodes and more features than this gets NaN for its two ranks, whose time
   /// is cubic. Bags of words are that wide.
-  Index max_rank = 512;
+  Index max_rank_width = 512;
   /// For the graph's bound in each layer, which is 1 where Lanczos does not converge.
   IterationOptions contraction{.max_iterations = 100};
 };
@@ -35,7 +35,7 @@ struct OversmoothingReport {
   std::optional<Mixing> mixing{};
   /// A1 to A4: that graph is connected and not bipartite; attention scores are continuous; the
   /// products of |W| grow no larger in the second half of the layers; 0 ≤ σ(x)/x ≤ 1.
-  std::array<Finding, 4> assumptions{};
+  std::array<AssumptionFinding, 4> assumptions{};
   /// The least weight that any head or random walk gave an edge. Empty if no layer is either.
   std::optional<double> epsilon{};
   /// Empty unless every layer has one head or is a random-walk `Gcn`, with no skips or norms.
@@ -84,7 +84,7 @@ OversmoothingReport report_on(RecordedPass<T>& pass, const OversmoothingOptions&
       break;
     }
     report.layers.push_back(
-        smoothness(unsigned_graph, x, std::min(x.rows(), x.cols()) <= options.max_rank));
+        smoothness(unsigned_graph, x, std::min(x.rows(), x.cols()) <= options.max_rank_width));
     finite = layer;
   }
   report.fit = fit_decay(report.layers);
@@ -112,9 +112,9 @@ template <Real T, detail::EigenMatrix M>
 OversmoothingReport report_oversmoothing(const Model<T>& model, const Vector<T>& parameters,
                                          const Graph<T>& graph, const M& x,
                                          const OversmoothingOptions& options = {}) {
-  detail::require(options.max_rank >= 0 && options.contraction.max_iterations >= 0 &&
+  detail::require(options.max_rank_width >= 0 && options.contraction.max_iterations >= 0 &&
                       options.contraction.tolerance >= 0,
-                  "no option may be negative, but max_rank is ", options.max_rank,
+                  "no option may be negative, but max_rank_width is ", options.max_rank_width,
                   ", max_iterations ", options.contraction.max_iterations, " and tolerance ",
                   options.contraction.tolerance);
   detail::require(x.cols() == model.input_width(), "the input has ", x.cols(),
