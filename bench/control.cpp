@@ -13,7 +13,7 @@
 
 namespace graphonet::bench::control {
 
-constexpr NeighborOptions radio{.radius = 2, .normalization = Normalization::random_walk};
+constexpr NeighborGraphOptions radio{.radius = 2, .normalization = Normalization::random_walk};
 
 Model<float> controller() {
   Model<float> model(6);
@@ -51,7 +51,7 @@ void time_each(benchmark::State& state, const Tick& tick) {
 
 /// Rebuilds the graph and runs the controller, from the caller's buffers into the caller's.
 void time_ticks(benchmark::State& state, Index agents, Index layout_count,
-                const NeighborOptions& options) {
+                const NeighborGraphOptions& options) {
   const std::vector<Matrix<float>> positions = layouts(agents, layout_count);
   const Matrix<float> x = Random(Key{2}).normal_matrix(agents, 6);
   Matrix<float> acceleration(agents, 2);

@@ -13,9 +13,9 @@ constexpr Index headline_nodes = 8000;
 
 /// Its density is 0.454.
 template <Real T = float>
-SampledGraph<T> draw_graph(Index nodes, Storage storage = Storage::automatic) {
+SampledGraph<T> draw_graph(Index nodes, EdgeStorage storage = EdgeStorage::automatic) {
   return sample<T>(ExponentialGraphon{.scale = 0.8, .rate = 2}, nodes, Key{1},
-                   {.latents = Latents::grid, .storage = storage});
+                   {.latents = LatentRule::grid, .storage = storage});
 }
 
 template <Real T>
@@ -41,7 +41,7 @@ void shift_of_width(benchmark::State& state) {
   time_sampled_shift(state, draw_graph<T>(headline_nodes), state.range(0));
 }
 
-template <Storage Kind>
+template <EdgeStorage Kind>
 void shift_in_storage(benchmark::State& state) {
   time_sampled_shift(state, draw_graph(headline_nodes, Kind), 32);
 }
@@ -58,8 +58,10 @@ BENCHMARK(shift)->Name("headline/dense_shift")->Apply(in_milliseconds);
 BENCHMARK(step)->Name("headline/dense_step")->Apply(in_milliseconds);
 BENCHMARK(shift_of_width<float>)->Name("dense/shift_float")->Apply(at_widths);
 BENCHMARK(shift_of_width<double>)->Name("dense/shift_double")->Apply(at_widths);
-BENCHMARK(shift_in_storage<Storage::sparse>)->Name("dense/shift_as_sparse")->Apply(in_milliseconds);
-BENCHMARK(shift_in_storage<Storage::matrix_free>)
+BENCHMARK(shift_in_storage<EdgeStorage::sparse>)
+    ->Name("dense/shift_as_sparse")
+    ->Apply(in_milliseconds);
+BENCHMARK(shift_in_storage<EdgeStorage::matrix_free>)
     ->Name("dense/shift_matrix_free")
     ->Apply(in_milliseconds);
 BENCHMARK(large_step)->Name("dense/step_100000_nodes")->Iterations(1)->Apply(in_milliseconds);

@@ -23,12 +23,13 @@ void time_sampling(benchmark::State& state, const W& w, Index nodes,
 }
 
 void dense(benchmark::State& state) {
-  time_sampling(state, decay, 8000, {.latents = Latents::grid});
+  time_sampling(state, decay, 8000, {.latents = LatentRule::grid});
 }
 
 /// The sampler's own cost, with a graphon that costs next to nothing.
 void dense_product(benchmark::State& state) {
-  time_sampling(state, [](double u, double v) { return u * v; }, 8000, {.latents = Latents::grid});
+  time_sampling(state, [](double u, double v) { return u * v; }, 8000,
+                {.latents = LatentRule::grid});
 }
 
 /// Four equal blocks, whose nodes are four times as likely to be joined within as between.

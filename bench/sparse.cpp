@@ -25,7 +25,7 @@ Graph<T> draw_graph(Index nodes, Kind kind = Kind::uniform) {
     edge = {end(), end(), 1.0 / 14};
   }
   const Graph<T> graph = from_edges<T>(
-      nodes, edges, {.undirected = kind != Kind::directed, .duplicates = Duplicates::first});
+      nodes, edges, {.undirected = kind != Kind::directed, .duplicates = DuplicatePolicy::first});
   return kind == Kind::power_law ? normalize(graph, Normalization::symmetric) : graph;
 }
 

@@ -15,6 +15,10 @@ add_library(graphonet_flags INTERFACE)
 target_compile_options(
   graphonet_flags INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                             $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+# Before version 13 it says the same of its own AVX-512 intrinsics (GCC bug 105593).
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(graphonet_flags INTERFACE -Wno-uninitialized)
+endif()
 if(GRAPHONET_NATIVE)
   include(CheckCXXCompilerFlag)
   check_cxx_compiler_flag(-march=native GRAPHONET_HAS_NATIVE)

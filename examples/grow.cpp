@@ -37,7 +37,7 @@ struct Run {
   TrainResult result;
 };
 
-Task load_task(const Arguments& arguments, const ReadOptions& reading, Key key) {
+Task load_task(const Arguments& arguments, const DatasetOptions& reading, Key key) {
   if (arguments.graph.empty()) {
     if (!reading.features.empty() || !reading.labels.empty()) {
       throw std::runtime_error("--features and --labels need --graph");
@@ -148,7 +148,7 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
   program.plot("sizes", sizes);
 }
 
-void compare(Program& program, const Arguments& arguments, const ReadOptions& reading) {
+void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading) {
   const Key key{program.seed()};
   const std::filesystem::path folder = arguments.save.parent_path();
   if (!folder.empty() && !is_directory(folder)) {

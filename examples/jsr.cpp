@@ -63,14 +63,14 @@ int main(int argc, char** argv) {
   program.option("FILE", file, R"(Holds {"matrices": [...]}, each a list of rows)").required();
   program.option("--tolerance", options.tolerance, "Stop at upper <= lower * (1 + this)")
       .positive();
-  program.option("--seconds", options.seconds, "Stop after this long, with the interval so far")
+  program.option("--seconds", options.max_seconds, "Stop after this long, with the interval so far")
       .at_least(0);
   return program.run(argc, argv, [&] {
     const Stopwatch stopwatch;
     std::ifstream in(file);
     detail::require(in && !std::filesystem::is_directory(file), "cannot read ", file.string());
     const std::vector<Matrix<double>> matrices = read_matrices(in, file.string());
-    options.seconds = std::max(0.0, options.seconds - stopwatch.seconds());
+    options.max_seconds = std::max(0.0, options.max_seconds - stopwatch.seconds());
     const JsrBounds bounds = joint_spectral_radius(matrices, options);
     report(program, bounds, stopwatch.seconds());
   });

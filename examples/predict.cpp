@@ -27,8 +27,9 @@ struct Arguments {
   bool float64 = false;
 };
 
-Dataset<double> read(const Arguments& arguments, ReadOptions options) {
-  options.edges.duplicates = arguments.sum_duplicates ? Duplicates::sum : Duplicates::keep;
+Dataset<double> read(const Arguments& arguments, DatasetOptions options) {
+  options.edges.duplicates =
+      arguments.sum_duplicates ? DuplicatePolicy::sum : DuplicatePolicy::keep;
   try {
     return read_dataset<double>(arguments.graph, options);
   } catch (const Error& error) {
@@ -98,7 +99,7 @@ void write_ids(const std::filesystem::path& path, const Ids& ids) {
   });
 }
 
-void run(const Program& program, const Arguments& arguments, const ReadOptions& options) {
+void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
   Dataset data = read(arguments, options);
   detail::require(data.features.cols() > 0, arguments.graph.string(),
                   " holds no node features; give them with --features");

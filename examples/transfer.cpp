@@ -41,8 +41,8 @@ struct Network {
   Model<double> model{1};
   Vector<double> parameters{};
 
-  AssumptionReport assumptions(Index nodes) const {
-    return check_assumptions(model, parameters, w, input, target, loss, nodes);
+  TransferReport assumptions(Index nodes) const {
+    return check_transfer_assumptions(model, parameters, w, input, target, loss, nodes);
   }
 };
 
@@ -54,14 +54,14 @@ Network make_network(const Flags& flags, Key key) {
       .add(GraphFilter{.width = 1, .taps = flags.taps, .bias = false});
   network.parameters = network.model.initialize(key);
   double excess = 1;
-  for (const AssumptionCheck& check : network.assumptions(1).checks) {
+  for (const TransferCheck& check : network.assumptions(1).checks) {
     excess = check.assumption == 2 ? std::max(excess, 1.01 * check.value) : excess;
   }
   network.parameters /= excess;
   return network;
 }
 
-Band band_of(const Network& network, const SampledGraph<double>& graph, double threshold) {
+SpectralBand band_of(const Network& network, const SampledGraph<double>& graph, double threshold) {
   Vector<double> values = Vector<double>::Ones(1);
   for (Index count = 2; values.cwiseAbs().minCoeff() >= threshold; count *= 2) {
     const Index listed = std::min(count, graph.size());
@@ -85,8 +85,8 @@ Curves measure(const Network& network, const Flags& flags, Key key) {
   const auto& [w, model, parameters] = network;
   const NetworkShape shape = network_shape(model);
   const RefinementOptions fine{.tolerance = 1e-7, .max_nodes = 1024};
-  const SamplingOptions sampling{.latents =
-                                     flags.latents == "grid" ? Latents::grid : Latents::uniform};
+  const SamplingOptions sampling{.latents = flags.latents == "grid" ? LatentRule::grid
+                                                                    : LatentRule::uniform};
   double work = 0;
   for (const Index n : flags.nodes) {
     work += static_cast<double>(n * flags.repeats);
@@ -98,7 +98,7 @@ Curves measure(const Network& network, const Flags& flags, Key key) {
     for (Index repeat = 0; repeat < flags.repeats; ++repeat) {
       const auto graph = sample<double>(w, n, key.child(n).child(repeat), sampling);
       const Vector<double>& at = graph.latents();
-      const Band band = band_of(network, graph, flags.threshold);
+      const SpectralBand band = band_of(network, graph, flags.threshold);
       each.gradient_gap.push_back(
           gradient_gap(model, parameters, w, input, target, loss, graph, at, fine).value);
       each.output_gap.push_back(output_gap(model, parameters, w, input, graph, at, fine).value);
@@ -124,12 +124,12 @@ double log_slope(const std::vector<double>& x, const std::vector<double>& y) {
   return centered_logs(x).dot(centered_logs(y)) / centered_logs(x).squaredNorm();
 }
 
-void report_assumptions(const Program& program, const AssumptionReport& report) {
+void report_assumptions(const Program& program, const TransferReport& report) {
   Table table({"assumption", "value", "limit", "met"});
-  for (const AssumptionCheck& check : report.checks) {
+  for (const TransferCheck& check : report.checks) {
     table.add({fmt::format("AS{}: {}", check.assumption, check.quantity),
                fmt::format("{:.3g}", check.value), fmt::format("{:g}", check.limit),
-               check.met ? "yes" : "no"});
+               check.holds ? "yes" : "no"});
     program.results()["assumptions"][fmt::format("AS{}", check.assumption)] =
         report.meets(check.assumption);
   }

@@ -16,7 +16,7 @@ inline std::vector<std::string> estimator_names() {
 
 /// Whether the estimator of this name takes a graph of so many nodes.
 inline bool can_fit(const std::string& name, Index nodes) {
-  return name != "neighborhood_smoothing" || nodes <= NeighborhoodOptions{}.max_nodes;
+  return name != "neighborhood_smoothing" || nodes <= NeighborhoodSmoothingOptions{}.max_nodes;
 }
 
 /// The estimator of this name, with its default options.

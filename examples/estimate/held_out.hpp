@@ -19,7 +19,8 @@ inline Graph<float> plain_graph(const Graph<float>& graph) {
       edges.push_back({edge.source, edge.target});
     }
   }
-  return from_edges(graph.size(), edges, {.undirected = true, .duplicates = Duplicates::first});
+  return from_edges(graph.size(), edges,
+                    {.undirected = true, .duplicates = DuplicatePolicy::first});
 }
 
 /// How well edges that were not seen are predicted.

@@ -69,11 +69,11 @@ struct Recipe {
 
 /// A uniform subset keeps `start`/N of each node's neighbours. Where that leaves too few to learn
 /// from, connected regions are grown instead.
-inline Selection selection_for(const Graph<float>& graph, Index start) {
+inline NodeSelection selection_for(const Graph<float>& graph, Index start) {
   constexpr double enough_neighbors = 4;
   const auto n = static_cast<double>(graph.size());
   const double degree = static_cast<double>(graph.entries()) / n * static_cast<double>(start) / n;
-  return degree >= enough_neighbors ? Selection::uniform : Selection::regions;
+  return degree >= enough_neighbors ? NodeSelection::uniform : NodeSelection::regions;
 }
 
 inline Features<float> prepare_features(const Dataset<float>& data, Recipe& recipe) {
@@ -114,7 +114,7 @@ inline Task file_task(const Dataset<float>& data, const DataSplit& split, Index 
   }
 
   start = start > 0 ? start : std::max(std::min<Index>(1000, (n + 3) / 4), n / 100);
-  const Selection selection = selection_for(data.graph, start);
+  const NodeSelection selection = selection_for(data.graph, start);
   const SubgraphSource source(data.graph, input,
                               classes > 0 ? labels : recipe.target_scaling->apply(labels), weights,
                               {.selection = selection});
@@ -134,7 +134,7 @@ inline Task file_task(const Dataset<float>& data, const DataSplit& split, Index 
   Task task{.description = fmt::format(
                 "{} on {} training nodes, growing by {}",
                 classes > 0 ? fmt::format("{} classes", classes) : "Regression", split.train.size(),
-                selection == Selection::uniform ? "uniform subsets" : "connected regions"),
+                selection == NodeSelection::uniform ? "uniform subsets" : "connected regions"),
             .nodes = n,
             .start = start,
             .steps_per_epoch = 10,

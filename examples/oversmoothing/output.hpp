@@ -76,7 +76,7 @@ inline void store(const Results& results, const Run& run) {
   store_any(results["overflow_layer"], report.overflow_layer);
   store_any(results["epsilon"], report.epsilon);
   store_any(results["accuracy"], run.accuracy);
-  for (const AssumptionFinding& finding : report.assumptions) {
+  for (const OversmoothingFinding& finding : report.assumptions) {
     const Results entry = results["assumptions"].append();
     store_any(entry["holds"], finding.holds);
     entry["reason"] = finding.reason;

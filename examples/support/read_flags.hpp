@@ -40,8 +40,8 @@ class ReadFlags {
   ReadFlags& operator=(const ReadFlags&) = delete;
 
   /// What the user gave. Call it inside `Program::run`.
-  ReadOptions options() const {
-    ReadOptions options = options_;
+  DatasetOptions options() const {
+    DatasetOptions options = options_;
     options.nodes = program_.given("--nodes") ? std::optional(nodes_) : std::nullopt;
     options.first_id = program_.given("--first-id") ? std::optional(first_id_) : std::nullopt;
     options.regression = answer(regression_);
@@ -81,7 +81,7 @@ class ReadFlags {
   }
 
   Program& program_;
-  ReadOptions options_;
+  DatasetOptions options_;
   Index nodes_ = 0;
   Index first_id_ = 0;
   std::string regression_;

@@ -1,16 +1,8 @@
 #pragma once
 
-// Everything that needs only Eigen, but for the headers that bring in one of its decompositions.
+// Graphs, graphons, networks and training, with Eigen alone. The headers of analysis/, and those
+// that estimate or compare graphons, are slow to compile: include each by its name.
 
-#include <graphonet/analysis/assumptions.hpp>
-#include <graphonet/analysis/consensus.hpp>
-#include <graphonet/analysis/dirichlet.hpp>
-#include <graphonet/analysis/ergodicity.hpp>
-#include <graphonet/analysis/frequency_response.hpp>
-#include <graphonet/analysis/graphon_network.hpp>
-#include <graphonet/analysis/mixing.hpp>
-#include <graphonet/analysis/transfer_bounds.hpp>
-#include <graphonet/analysis/transfer_gaps.hpp>
 #include <graphonet/core/capacity.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/random.hpp>
@@ -25,21 +17,13 @@
 #include <graphonet/graph/subgraph.hpp>
 #include <graphonet/graph/unroll.hpp>
 #include <graphonet/graphon/block_graphon.hpp>
-#include <graphonet/graphon/cut_norm.hpp>
-#include <graphonet/graphon/distances.hpp>
-#include <graphonet/graphon/estimate.hpp>
 #include <graphonet/graphon/families.hpp>
-#include <graphonet/graphon/fourier.hpp>
-#include <graphonet/graphon/graph_statistics.hpp>
 #include <graphonet/graphon/graphon.hpp>
 #include <graphonet/graphon/induced.hpp>
-#include <graphonet/graphon/neighborhood_smoothing.hpp>
 #include <graphonet/graphon/quadrature.hpp>
 #include <graphonet/graphon/refine.hpp>
 #include <graphonet/graphon/sample.hpp>
 #include <graphonet/graphon/signal.hpp>
-#include <graphonet/graphon/sort_and_smooth.hpp>
-#include <graphonet/graphon/statistics.hpp>
 #include <graphonet/graphon/template_graph.hpp>
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/nn/check_gradients.hpp>

@@ -98,8 +98,9 @@ TEST_CASE("layers with conventions of their own allocate nothing on a neighbour 
   model.add(Gcn{.width = 8}).add(Residual(Gat{.width = 4, .heads = 2}, Relu{}));
   model.add(GraphFilter{.width = 2, .convention = {.normalization = Normalization::laplacian}});
   const Vector<float> parameters = model.initialize(Key{1});
-  for (const NeighborOptions& options :
-       {NeighborOptions{.radius = 2, .normalization = Normalization::symmetric}, {.nearest = 6}}) {
+  for (const NeighborGraphOptions& options :
+       {NeighborGraphOptions{.radius = 2, .normalization = Normalization::symmetric},
+        {.nearest = 6}}) {
     NeighborGraph<float> graph(options);
     Workspace<float> workspace(model);
     graph.reserve(capacity);

@@ -29,7 +29,7 @@ TEST_CASE("lambda and the attention family's gap on the citation graphs", "[.dat
     const Graph<double> graph =
         with_loops(largest_component(read_dataset<double>(data_file(file)).graph).graph);
     CHECK(graph.size() == nodes);
-    CHECK_THAT(mixing(graph).lambda, near(lambda, 1e-6));
+    CHECK_THAT(walk_mixing(graph).lambda, near(lambda, 1e-6));
     const auto check_within = [name = file](const AttentionGap& gap, Interval reference) {
       INFO(name << ": 1 - J lies in [" << gap.lower << ", " << gap.upper << "]");
       CHECK(

@@ -45,7 +45,7 @@ Set disguised(Set set) {
 /// Checks that the search converges on an interval that meets [low, high].
 JsrBounds check_closes(const Set& set, double low, double high, double tolerance = 1e-3) {
   JsrBounds bounds =
-      joint_spectral_radius(set, {.tolerance = tolerance, .seconds = forever, .max_work = 1e9});
+      joint_spectral_radius(set, {.tolerance = tolerance, .max_seconds = forever, .max_work = 1e9});
   CAPTURE(bounds.lower, bounds.upper, low);
   CHECK(bounds.converged);
   CHECK(bounds.upper <= bounds.lower * (1 + tolerance));
@@ -175,7 +175,7 @@ TEST_CASE("wherever the budget ends, the interval holds every product's growth")
       CHECK(bounds.lower <= growth(set, bounds.product) * (1 + 1e-12));
     }
   }
-  const JsrBounds at_once = joint_spectral_radius(golden_pair(), {.seconds = 0});
+  const JsrBounds at_once = joint_spectral_radius(golden_pair(), {.max_seconds = 0});
   CHECK((!at_once.converged && at_once.lower <= phi && phi <= at_once.upper));
 }
 
@@ -210,7 +210,7 @@ TEST_CASE("the joint spectral radius refuses bad sets and options") {
                     says("matrix 1 is 3 x 3") && says("2 x 2"));
   CHECK_THROWS_WITH(joint_spectral_radius(Set{M::Constant(1, 1, NAN)}), says("finite"));
   CHECK_THROWS_WITH(joint_spectral_radius(golden_pair(), {.tolerance = 0}), says("tolerance is 0"));
-  CHECK_THROWS_WITH(joint_spectral_radius(golden_pair(), {.seconds = -1}), says("-1 seconds"));
+  CHECK_THROWS_WITH(joint_spectral_radius(golden_pair(), {.max_seconds = -1}), says("-1 seconds"));
 }
 
 }  // namespace graphonet::test::joint_spectral_radius_tests

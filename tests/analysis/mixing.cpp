@@ -12,10 +12,10 @@ TEST_CASE("lambda is the second eigenvalue by modulus, not by value") {
   Matrix<double> sides = Matrix<double>::Ones(6, 6);
   sides.topLeftCorner(3, 3).setIdentity();
   sides.bottomRightCorner(3, 3).setIdentity();
-  CHECK_THAT(mixing(Graph<double>(sides)).lambda, near(0.5, 1e-12));
-  CHECK_THAT(mixing(plain_cycle(101)).lambda, near(std::cos(std::numbers::pi / 101), 1e-10));
+  CHECK_THAT(walk_mixing(Graph<double>(sides)).lambda, near(0.5, 1e-12));
+  CHECK_THAT(walk_mixing(plain_cycle(101)).lambda, near(std::cos(std::numbers::pi / 101), 1e-10));
   for (const Index nodes : {1, 2, 7}) {
-    const Mixing clique = mixing(looped_clique(nodes));
+    const WalkMixing clique = walk_mixing(looped_clique(nodes));
     CHECK(clique.lambda == 0);
     CHECK(clique.converged);
   }
@@ -29,21 +29,21 @@ TEST_CASE("lambda matches a dense eigensolver on weighted graphs") {
                                                  .cwiseProduct(weights + weights.transpose())));
     const Eigen::VectorXd values =
         detail::symmetric_eigen(dense(normalize(graph, Normalization::symmetric)), false).values;
-    const Mixing walk = mixing(graph);
+    const WalkMixing walk = walk_mixing(graph);
     CHECK_THAT(walk.lambda, near(std::max(values[nodes - 2], -values[0]), 1e-9));
     CHECK((walk.converged && walk.connected && !walk.bipartite));
   }
 }
 
 TEST_CASE("a walk that cannot mix says why") {
-  const Mixing even = mixing(plain_cycle(6));
+  const WalkMixing even = walk_mixing(plain_cycle(6));
   CHECK((even.lambda == 1 && even.bipartite && even.connected));
-  const Mixing apart = mixing(with_loops(undirected(4, {{0, 1}})));
+  const WalkMixing apart = walk_mixing(with_loops(undirected(4, {{0, 1}})));
   CHECK((apart.lambda == 1 && apart.components == 3 && !apart.connected && !apart.bipartite));
-  CHECK_FALSE(mixing(looped_path(200), {.max_iterations = 10}).converged);
-  CHECK_THROWS_WITH(mixing(Graph<double>()), says("at least one node"));
-  CHECK_THROWS_WITH(mixing(from_edges<double>(2, {{0, 1}})), says("symmetric"));
-  CHECK_THROWS_WITH(mixing(undirected(2, {{0, 1, -1}})), says("weight -1"));
+  CHECK_FALSE(walk_mixing(looped_path(200), {.max_iterations = 10}).converged);
+  CHECK_THROWS_WITH(walk_mixing(Graph<double>()), says("at least one node"));
+  CHECK_THROWS_WITH(walk_mixing(from_edges<double>(2, {{0, 1}})), says("symmetric"));
+  CHECK_THROWS_WITH(walk_mixing(undirected(2, {{0, 1, -1}})), says("weight -1"));
 }
 
 }  // namespace graphonet::test::mixing_tests

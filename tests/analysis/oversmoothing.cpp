@@ -139,14 +139,14 @@ TEST_CASE("on an eigenvector of a cycle, the rate is known and the certificate i
       report_oversmoothing(model, scaled_identities(model, 0.5), plain_cycle(6), x);
   const DecaySplit split = report.split.value_or(DecaySplit{});
   REQUIRE(report.layers.size() == 11);
-  CHECK_THAT(report.mixing.value_or(Mixing{}).lambda, near(2.0 / 3, 1e-9));
+  CHECK_THAT(report.mixing.value_or(WalkMixing{}).lambda, near(2.0 / 3, 1e-9));
   CHECK_THAT(report.fit.rate, near(1.0 / 3, 1e-12));
   CHECK_THAT(report.epsilon.value_or(0), near(1.0 / 3, 1e-15));
   CHECK_THAT(split.decades.weights, near(10 * std::log10(2), 1e-12));
   CHECK_THAT(split.decades.graph, near(10 * std::log10(1.5), 1e-12));
   CHECK(split.decades.activation == 0);
   CHECK_THAT(split.log10_certificate, near(std::log10(report.layers.back().mu), 1e-4));
-  for (const AssumptionFinding& finding : report.assumptions) {
+  for (const OversmoothingFinding& finding : report.assumptions) {
     CHECK(finding.holds == true);
   }
 }

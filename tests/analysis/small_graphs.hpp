@@ -7,7 +7,8 @@
 namespace graphonet::test {
 
 inline Graph<double> undirected(Index nodes, const std::vector<Edge>& edges) {
-  return from_edges<double>(nodes, edges, {.undirected = true, .duplicates = Duplicates::first});
+  return from_edges<double>(nodes, edges,
+                            {.undirected = true, .duplicates = DuplicatePolicy::first});
 }
 
 /// With loops.

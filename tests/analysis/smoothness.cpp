@@ -121,7 +121,7 @@ TEST_CASE("the fit finds the walk's rate, and stops where rounding takes over") 
       x = walk * x;
     }
     const DecayFit fit = fit_decay(layers);
-    const double gap = 1 - mixing(graph).lambda;
+    const double gap = 1 - walk_mixing(graph).lambda;
     CHECK_THAT(1 - fit.rate, near(gap, gap / 100));
     CHECK(fit.r_squared > 0.9999);
     CHECK(fit.floor_layer == fit.points);

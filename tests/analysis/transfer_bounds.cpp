@@ -17,7 +17,7 @@ TEST_CASE("The bounds are the paper's formulas") {
   CHECK_THAT(transfer_gamma(shape), near(15'050, 0.5));
 
   // L = 2, F = 8, K = 3 and n = 100, term by term.
-  const Band band{.threshold = 0.1, .cardinality = 2, .margin = 0.25};
+  const SpectralBand band{.threshold = 0.1, .cardinality = 2, .margin = 0.25};
   const double crowding = 1 + 8 * std::numbers::pi;
   CHECK_THAT(
       output_gap_bound(shape, band, 100, 0.5),
@@ -26,7 +26,7 @@ TEST_CASE("The bounds are the paper's formulas") {
   CHECK_THAT(gradient_gap_bound(shape, band, 100),
              near(std::sqrt(24) * inner + 8192 * std::sqrt(3) / 10, 1e-8));
 
-  const GrowthCondition condition{.learning_rate = 0.1, .smoothness = 2, .epsilon = 0.3};
+  const GrowthCondition condition{.learning_rate = 0.1, .gradient_lipschitz = 2, .epsilon = 0.3};
   CHECK(meets_growth_condition(0.99, 4, condition));
   CHECK_FALSE(meets_growth_condition(1.01, 4, condition));
 
@@ -57,7 +57,7 @@ TEST_CASE("The frequency response is the filter's polynomial") {
   CHECK_THROWS_WITH(frequency_response(model, parameters, 1, 0), says("Tanh"));
 }
 
-std::string failures(const AssumptionReport& report) {
+std::string failures(const TransferReport& report) {
   std::string failed;
   for (int assumption = 1; assumption <= 5; ++assumption) {
     failed += report.meets(assumption) ? "" : std::to_string(assumption);
@@ -71,10 +71,10 @@ TEST_CASE("Each assumption fails for its own reason") {
   const Vector<double> tame{{0.1, 0.2, 0.3}};
   const auto check = [&](const Model<double>& model, const Vector<double>& h, double rate = 1,
                          Index nodes = 100) {
-    return check_assumptions(model, h, ExponentialGraphon{1, rate}, &line, &line, SmoothL1{},
-                             nodes);
+    return check_transfer_assumptions(model, h, ExponentialGraphon{1, rate}, &line, &line,
+                                      SmoothL1{}, nodes);
   };
-  const AssumptionReport report = check(plain, tame);
+  const TransferReport report = check(plain, tame);
   CHECK(failures(report).empty());
   CHECK_THAT(report.checks[3].value, near(0.6, 1e-12));
   CHECK_THAT(report.checks[4].value, near(0.8, 0.005));
@@ -89,8 +89,8 @@ TEST_CASE("Each assumption fails for its own reason") {
   CHECK(failures(check(Model<double>(1).add(Residual(filter)), tame)) == "2");
   CHECK(failures(check(Model<double>(1).add(filter).add(Relu{}), tame)) == "3");
   CHECK(failures(check(Model<double>(1).add(filter).add(Sigmoid{}), tame)) == "3");
-  CHECK(failures(check_assumptions(plain, tame, ProductGraphon{}, &line, &line, MeanSquaredError{},
-                                   100)) == "4");
+  CHECK(failures(check_transfer_assumptions(plain, tame, ProductGraphon{}, &line, &line,
+                                            MeanSquaredError{}, 100)) == "4");
   CHECK(failures(check(plain, tame, 1, 9)) == "5");
   CHECK_THROWS_WITH(report.meets(6), says("no assumption 6"));
 }

@@ -62,13 +62,13 @@ void text(std::string_view input, const test::Folder& folder) {
     read_matrix(edges, table);
     return;
   }
-  ReadOptions options{.edges = {.undirected = has('u')},
-                      .nodes = has('n') ? std::optional(5) : std::nullopt,
-                      .first_id = choice('1', '0'),
-                      .regression = choice('G', 'g'),
-                      .edge_table = table,
-                      .feature_table = table,
-                      .label_table = table};
+  DatasetOptions options{.edges = {.undirected = has('u')},
+                         .nodes = has('n') ? std::optional(5) : std::nullopt,
+                         .first_id = choice('1', '0'),
+                         .regression = choice('G', 'g'),
+                         .edge_table = table,
+                         .feature_table = table,
+                         .label_table = table};
   if (const std::string_view features = take_until(input, '\f'); has('L')) {
     folder.write("pair.content", features);
   } else if (!features.empty()) {

@@ -19,28 +19,28 @@ TEST_CASE("an edge list adds up to its matrix, and comes back from the graph") {
 }
 
 TEST_CASE("duplicates follow their policy") {
-  const auto weights = [](Duplicates policy) {
+  const auto weights = [](DuplicatePolicy policy) {
     const auto graph = from_edges(3, {{0, 1, 5}, {2, 1, 1}, {0, 1, 2}}, {.duplicates = policy});
     return std::vector(graph.weights(1).begin(), graph.weights(1).end());
   };
-  CHECK(weights(Duplicates::sum) == std::vector<float>{7, 1});
-  CHECK(weights(Duplicates::first) == std::vector<float>{5, 1});
-  CHECK(weights(Duplicates::keep) == std::vector<float>{5, 2, 1});
-  CHECK_THROWS_WITH(weights(Duplicates::refuse), says("0 -> 1 is listed more than once"));
+  CHECK(weights(DuplicatePolicy::sum) == std::vector<float>{7, 1});
+  CHECK(weights(DuplicatePolicy::first) == std::vector<float>{5, 1});
+  CHECK(weights(DuplicatePolicy::keep) == std::vector<float>{5, 2, 1});
+  CHECK_THROWS_WITH(weights(DuplicatePolicy::refuse), says("0 -> 1 is listed more than once"));
 }
 
 TEST_CASE("loops follow their policy") {
   const std::vector<Edge> edges{{0, 1}, {1, 1}};
   CHECK(from_edges(2, edges).entries() == 2);
-  CHECK(from_edges(2, edges, {.loops = Loops::remove}).entries() == 1);
-  CHECK_THROWS_WITH(from_edges(2, edges, {.loops = Loops::refuse}), says("loop at node 1"));
+  CHECK(from_edges(2, edges, {.loops = LoopPolicy::remove}).entries() == 1);
+  CHECK_THROWS_WITH(from_edges(2, edges, {.loops = LoopPolicy::refuse}), says("loop at node 1"));
 }
 
 TEST_CASE("an undirected edge may be listed in one direction or in both") {
   const auto graph =
       from_edges(3, {{0, 1, 2}, {1, 2, 3}, {2, 1, 3}, {2, 2, 4}}, {.undirected = true});
   CHECK(distance(dense(graph), Matrix<double>{{0, 2, 0}, {2, 0, 3}, {0, 3, 4}}) == 0);
-  CHECK(from_edges(2, {{0, 1}, {0, 1}}, {.undirected = true, .duplicates = Duplicates::keep})
+  CHECK(from_edges(2, {{0, 1}, {0, 1}}, {.undirected = true, .duplicates = DuplicatePolicy::keep})
             .entries() == 4);
   CHECK_THROWS_WITH(from_edges(3, {{1, 2, 3}, {2, 1, 4}}, {.undirected = true}),
                     says("nodes 1 and 2"));

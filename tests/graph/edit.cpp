@@ -9,7 +9,8 @@ TEST_CASE("loops are added where they are missing, and removed") {
   CHECK(distance(dense(with_loops(graph)), Matrix<double>{{1, 2, 0}, {3, 4, 5}, {0, 0, 1}}) == 0);
   CHECK(distance(dense(without_loops(graph)), Matrix<double>{{0, 2, 0}, {3, 0, 5}, {0, 0, 0}}) ==
         0);
-  const auto parallel = from_edges(1, {{0, 0, 2}, {0, 0, 3}}, {.duplicates = Duplicates::keep});
+  const auto parallel =
+      from_edges(1, {{0, 0, 2}, {0, 0, 3}}, {.duplicates = DuplicatePolicy::keep});
   CHECK(dense(with_loops(parallel))(0, 0) == 3);
 }
 

@@ -19,7 +19,7 @@ TEST_CASE("edges are ordered as a stable sort would, on any number of threads") 
   });
   for (const int threads : {1, 3}) {
     const ThreadScope scope(threads);
-    const auto built = to_edges(from_edges(nodes, edges, {.duplicates = Duplicates::keep}));
+    const auto built = to_edges(from_edges(nodes, edges, {.duplicates = DuplicatePolicy::keep}));
     CHECK(std::ranges::equal(built, sorted, [](const Edge& a, const Edge& b) {
       return a.source == b.source && a.target == b.target && a.weight == b.weight;
     }));

@@ -115,7 +115,7 @@ TEST_CASE("Uniform latents are uniform") {
 TEST_CASE("Two blocks whose pairs number over 2^31 have the right degree") {
   constexpr Index n = 2 * Index{46'342};
   const BlockGraphon w(Matrix<double>::Identity(2, 2) * 6 / n);
-  const auto graph = sample(w, n, Key{1}, {.latents = Latents::grid});
+  const auto graph = sample(w, n, Key{1}, {.latents = LatentRule::grid});
   CHECK_THAT(static_cast<double>(graph.entries()) / n, near(3, 0.035));
   Index between = 0;
   for (const Edge& edge : to_edges(graph.to_graph())) {

@@ -24,7 +24,7 @@ TEST_CASE("The template graph of an induced graphon is the graph that induced it
 }
 
 TEST_CASE("An induced graphon sums parallel edges, and refuses what is not a graphon") {
-  const EdgeOptions keep{.duplicates = Duplicates::keep};
+  const EdgeOptions keep{.duplicates = DuplicatePolicy::keep};
   CHECK(InducedGraphon(from_edges(2, {{0, 1, 0.25}, {0, 1, 0.5}, {1, 0, 0.75}}, keep))(0, 1) ==
         0.75);
   CHECK_THROWS_WITH(InducedGraphon(from_edges(2, {{0, 1}})), says("symmetric"));
@@ -41,7 +41,8 @@ TEST_CASE("A signal is sampled from numbers, vectors and induced signals") {
   CHECK(sample_signal(pair, Vector<double>()).cols() == 2);
 
   const Matrix<double> x = random_matrix(49, 3, 2);
-  CHECK(sample_signal<double>(InducedSignal(x), detail::draw_latents(Latents::grid, 49, {})) == x);
+  CHECK(sample_signal<double>(InducedSignal(x), detail::draw_latents(LatentRule::grid, 49, {})) ==
+        x);
 }
 
 TEST_CASE("A bad signal is an error that gives u") {

@@ -8,7 +8,7 @@
 
 namespace graphonet::test::sample_tests {
 
-constexpr std::array storages{Storage::sparse, Storage::bits, Storage::matrix_free};
+constexpr std::array storages{EdgeStorage::sparse, EdgeStorage::bits, EdgeStorage::matrix_free};
 
 BlockGraphon communities() {
   return BlockGraphon(Matrix<double>{{0.9, 0.1, 0}, {0.1, 0.5, 0.2}, {0, 0.2, 1}}, {2, 3, 1});
@@ -30,7 +30,7 @@ bool same(const Graph<T>& a, const Graph<T>& b) {
 }
 
 TEST_CASE("A sampled graph is a shift in every storage") {
-  for (const Storage storage : storages) {
+  for (const EdgeStorage storage : storages) {
     for (const Index n : {0, 1, 37, 130}) {
       for (const double sparsity : {1.0, 0.05}) {
         CAPTURE(storage, n, sparsity);
@@ -54,7 +54,7 @@ TEST_CASE("One key gives one simple graph, whatever the storage or thread count"
     const SparseMatrix<float> a = reference.to_sparse();
     CHECK(a.nonZeros() == reference.entries());
     CHECK(a.diagonal().sum() == 0);
-    for (const Storage storage : storages) {
+    for (const EdgeStorage storage : storages) {
       for (const int threads : {1, 3}) {
         const ThreadScope scope(threads);
         const auto graph = sample(w, n, Key{2}, {.sparsity = sparsity, .storage = storage});
@@ -80,7 +80,7 @@ TEST_CASE("A larger graph begins with the smaller one") {
 }
 
 TEST_CASE("Latents lie on a grid or where they are given") {
-  CHECK(sample(ProductGraphon{}, 4, Key{}, {.latents = Latents::grid}).latents() ==
+  CHECK(sample(ProductGraphon{}, 4, Key{}, {.latents = LatentRule::grid}).latents() ==
         Vector<double>{{0, 0.25, 0.5, 0.75}});
   const Vector<double> u{{0.9, 0, 1, 0.1}};
   const auto graph = sample(GeometricGraphon{0.2}, 4, Key{}, {.latents = u});
@@ -94,23 +94,23 @@ TEST_CASE("Certain and impossible edges are exact") {
   CHECK(sample(ConstantGraphon{0}, 70, Key{}).entries() == 0);
   CHECK(sample(ConstantGraphon{1e-320}, 70, Key{}).entries() == 0);
   const BlockGraphon cliques(Matrix<double>::Identity(20, 20));
-  CHECK(sample(cliques, 160, Key{}, {.latents = Latents::grid}).entries() == 160 * 7);
+  CHECK(sample(cliques, 160, Key{}, {.latents = LatentRule::grid}).entries() == 160 * 7);
 }
 
 TEST_CASE("Storage follows density, and memory follows storage") {
   const auto bits = sample(ConstantGraphon{0.1}, 1024, Key{});
-  CHECK(bits.storage() == Storage::bits);
+  CHECK(bits.storage() == EdgeStorage::bits);
   CHECK_THAT(bits.bytes(), near(1024 * (128 + 16), 100));
   const auto sparse = sample(GeometricGraphon{0.005}, 1024, Key{});
-  CHECK(sparse.storage() == Storage::sparse);
+  CHECK(sparse.storage() == EdgeStorage::sparse);
   CHECK_THAT(sparse.bytes(), near(8 * sparse.entries() + 24 * 1024, 100));
-  CHECK(sample(ConstantGraphon{0.1}, 1024, Key{}, {.storage = Storage::matrix_free}).bytes() <
+  CHECK(sample(ConstantGraphon{0.1}, 1024, Key{}, {.storage = EdgeStorage::matrix_free}).bytes() <
         17 * 1024);
 }
 
 TEST_CASE("Threads may shift on one graph at once") {
   const Matrix<float> x = random_matrix<float>(200, 17, 1);
-  for (const Storage storage : storages) {
+  for (const EdgeStorage storage : storages) {
     const AnyShift shift = sample(ProductGraphon{}, 200, Key{5}, {.storage = storage});
     std::vector<Matrix<float>> results(3);
     std::vector<std::thread> threads;
@@ -130,8 +130,8 @@ TEST_CASE("A bad graphon is an error that gives u and v") {
   const auto spoiled = [](double value) -> Function {
     return [=](double u, double v) { return u + v == 0.75 && u * v == 0.125 ? value : 0.5; };
   };
-  for (const Storage storage : storages) {
-    const SamplingOptions options{.latents = Latents::grid, .bound = 0.6, .storage = storage};
+  for (const EdgeStorage storage : storages) {
+    const SamplingOptions options{.latents = LatentRule::grid, .bound = 0.6, .storage = storage};
     const auto where = says("u = 0.5, v = 0.25");
     CHECK_THROWS_WITH(
         sample(spoiled(std::numeric_limits<double>::quiet_NaN()), 256, Key{}, options),
@@ -141,7 +141,7 @@ TEST_CASE("A bad graphon is an error that gives u and v") {
     CHECK_THROWS_WITH(sample(spoiled(0.7), 256, Key{}, options), where && says("bound of 0.6"));
   }
   const Function one_pair = [](double u, double v) { return u == 0.5 && v == 0.25 ? 1 : 0; };
-  CHECK_THROWS_WITH(sample(one_pair, 32, Key{}, {.latents = Latents::grid}),
+  CHECK_THROWS_WITH(sample(one_pair, 32, Key{}, {.latents = LatentRule::grid}),
                     says("not symmetric") && says("0.25") && says("0.5"));
   const Function lopsided = [](double u, double v) { return u > 0.9 && v < 0.5 ? 1 : 0; };
   CHECK_THROWS_WITH(sample(lopsided, 5000, Key{}, {.sparsity = 1e-6}), says("not symmetric"));

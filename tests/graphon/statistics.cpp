@@ -68,7 +68,7 @@ TEST_CASE("A graph's densities count the lists of distinct nodes") {
 
 TEST_CASE("A sample's statistics are near its graphon's") {
   const ExponentialGraphon w{0.8, 2};
-  const Graph<float> graph = sample(w, 300, Key{1}, {.latents = Latents::grid}).adjacency();
+  const Graph<float> graph = sample(w, 300, Key{1}, {.latents = LatentRule::grid}).adjacency();
   CHECK_THAT(star_density(graph, 2) / star_density(w, 2).value, near(1, 0.04));
   CHECK_THAT(cycle_density(graph, 4) / cycle_density(w, 4).value, near(1, 0.08));
   CHECK_THAT(triangle_density(InducedGraphon(graph)).value,

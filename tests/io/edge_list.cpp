@@ -59,10 +59,11 @@ TEST_CASE("ids survive") {
 TEST_CASE("duplicates, loops and direction follow the options") {
   const char* const file = "0 1\n0 1\n1 1\n";
   CHECK(listing(read_bytes(file)) == "0>1:2 1>1");
-  CHECK(listing(read_bytes(file, {.edges = {.duplicates = Duplicates::keep}})) == "0>1 0>1 1>1");
-  CHECK(listing(read_bytes(file, {.edges = {.undirected = true, .loops = Loops::remove}})) ==
+  CHECK(listing(read_bytes(file, {.edges = {.duplicates = DuplicatePolicy::keep}})) ==
+        "0>1 0>1 1>1");
+  CHECK(listing(read_bytes(file, {.edges = {.undirected = true, .loops = LoopPolicy::remove}})) ==
         "0>1:2 1>0:2");
-  CHECK_THROWS_WITH(read_bytes(file, {.edges = {.duplicates = Duplicates::refuse}}),
+  CHECK_THROWS_WITH(read_bytes(file, {.edges = {.duplicates = DuplicatePolicy::refuse}}),
                     says("graph") && says("more than once"));
 }
 

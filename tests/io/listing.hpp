@@ -52,7 +52,7 @@ inline std::string notes(const Dataset<float>& data) {
 
 /// Reads files called "graph", "features" and "labels" with these contents.
 inline Dataset<float> read_bytes(std::string_view graph, std::string_view features = "",
-                                 std::string_view labels = "", ReadOptions options = {}) {
+                                 std::string_view labels = "", DatasetOptions options = {}) {
   const Folder folder;
   options.features = features.empty() ? "" : folder.write("features", features);
   options.labels = labels.empty() ? "" : folder.write("labels", labels);
@@ -61,7 +61,7 @@ inline Dataset<float> read_bytes(std::string_view graph, std::string_view featur
 }
 
 /// Reads a file called "graph" with these contents.
-inline Dataset<float> read_bytes(std::string_view graph, const ReadOptions& options) {
+inline Dataset<float> read_bytes(std::string_view graph, const DatasetOptions& options) {
   return read_bytes(graph, "", "", options);
 }
 

@@ -40,7 +40,7 @@ TEST_CASE("pandas' numbered header does not pass for data") {
 }
 
 TEST_CASE("one column with decimal commas stays whole") {
-  const ReadOptions commas{.feature_table = {.decimal_comma = true}};
+  const DatasetOptions commas{.feature_table = {.decimal_comma = true}};
   for (const char* const file : {"0,5\n1,25\n2,5\n", "unit price\n0,5\n1,25\n2,5\n"}) {
     CHECK(listing(read_bytes(path, file, "", commas).features) == "0.5; 1.25; 2.5");
   }

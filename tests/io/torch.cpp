@@ -31,7 +31,7 @@ ImportedModel<float> import_ones(const std::string& layers,
 
 /// The output for x = [1, 2].
 Matrix<float> on_pair(const ImportedModel<float>& imported, std::initializer_list<Edge> edges) {
-  const Graph graph = from_edges(2, edges, {.duplicates = Duplicates::keep});
+  const Graph graph = from_edges(2, edges, {.duplicates = DuplicatePolicy::keep});
   return predict(imported.model, imported.parameters, imported.prepare(graph),
                  Matrix<float>{{1, 2}}.transpose());
 }
@@ -44,8 +44,8 @@ std::string gcn(const std::string& more = "") {
 TEST_CASE("An imported model of every class gives PyTorch Geometric's output") {
   const ImportedModel imported = import_torch(fixture("io/models/torch.safetensors"),
                                               fixture("io/models/torch.json"), {.input_width = 3});
-  const Dataset data =
-      read_dataset(fixture("io/models/torch.npz"), {.edges = {.duplicates = Duplicates::keep}});
+  const Dataset data = read_dataset(fixture("io/models/torch.npz"),
+                                    {.edges = {.duplicates = DuplicatePolicy::keep}});
   const Matrix<float> expected = read_matrix(fixture("io/models/torch.npy"));
   CHECK(distance(predict(imported.model, imported.parameters, data.graph, data.features),
                  expected) < rounding<float>);

@@ -15,7 +15,8 @@ TEST_CASE("isolated nodes, loops, parallel edges and every bit of a weight survi
     write_edge_list(folder / "a.tsv", graph);
     write_matrix_market(folder / "a.mtx", graph);
     for (const char* const name : {"a.tsv", "a.mtx"}) {
-      const Dataset data = read_dataset(folder / name, {.edges = {.duplicates = Duplicates::keep}});
+      const Dataset data =
+          read_dataset(folder / name, {.edges = {.duplicates = DuplicatePolicy::keep}});
       CHECK(detail::rows(data.graph) == detail::rows(graph));
       CHECK(data.notes.empty());
     }

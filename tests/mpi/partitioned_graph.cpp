@@ -1,5 +1,7 @@
 #include <graphonet/graphon/sample.hpp>
+#include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/shift/leading_eigenvalue.hpp>
+#include <graphonet/train/train.hpp>
 #include <support/shift_laws.hpp>
 
 #include "world.hpp"
@@ -31,7 +33,8 @@ void check_part(const Part& part, const Matrix<double>& expected) {
 TEST_CASE("Ranks sample their rows of the single-process graph") {
   const mpi::Communicator ranks = world();
   const Index nodes = GENERATE(0, 2, 71);
-  const Storage storage = GENERATE(Storage::bits, Storage::sparse, Storage::matrix_free);
+  const EdgeStorage storage =
+      GENERATE(EdgeStorage::bits, EdgeStorage::sparse, EdgeStorage::matrix_free);
   const SamplingOptions options{.sparsity = GENERATE(1.0, 0.05), .storage = storage};
   const auto whole = sample<double>(fading, nodes, Key{3}, options);
   const Part part = mpi::sample<double>(ranks, fading, nodes, Key{3}, options);
@@ -74,6 +77,16 @@ TEST_CASE("What a partitioned graph cannot do is refused on all ranks") {
   const AnyShift<double> shift = mpi::sample<double>(ranks, fading, 2, Key{1});
   CHECK_THROWS_WITH(shift.to_graph(), says("partitioned"));
   CHECK_THROWS_WITH(leading_eigenvalue(shift), says("partitioned"));
+  const Model<double> model = Model<double>(1).add(Linear{.width = 1});
+  Vector<double> parameters = model.initialize(Key{});
+  const Matrix<double> ones = Matrix<double>::Ones(shift.size(), 1);
+  const Batch<double> batch{.graph = shift, .input = ones, .target = ones};
+  Workspace<double> workspace(model);
+  CHECK_THROWS_WITH(evaluate_loss(workspace, parameters, batch, MeanSquaredError{}),
+                    says("mpi::evaluate_loss"));
+  CHECK_THROWS_WITH(train(model, parameters, detail::FixedSource<double>{&batch}, FixedSize{2},
+                          MeanSquaredError{}, Adam{}),
+                    says("mpi::train"));
   if (ranks.size() > 1) {
     CHECK_THROWS_WITH(mpi::sample<double>(ranks, fading, 9, Key{}.child(ranks.rank())),
                       says("different keys"));

@@ -11,12 +11,12 @@ struct Nearness {
   static Index parameter_count(Index width) { return width; }
 
   template <Real T>
-  T value(const EdgeFeatures<T>& edge) const {
+  T value(const ScoreInput<T>& edge) const {
     return -edge.parameters.dot((edge.target - edge.source).cwiseAbs2());
   }
 
   template <Real T>
-  void backward(const EdgeFeatures<T>& edge, T slope, EdgeGradient<T>& gradient) const {
+  void backward(const ScoreInput<T>& edge, T slope, ScoreGradient<T>& gradient) const {
     const auto gap = edge.target - edge.source;
     gradient.target -= 2 * slope * edge.parameters.cwiseProduct(gap);
     gradient.source += 2 * slope * edge.parameters.cwiseProduct(gap);

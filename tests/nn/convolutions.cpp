@@ -47,7 +47,7 @@ TEST_CASE("Gcn on isolated nodes, loops, one-way and repeated edges") {
   CHECK(distance(output(gcn(), from_edges<double>(2, {{0, 1}, {1, 0}, {0, 0}})),
                  column({1.5, 1.5})) < 1e-15);
   CHECK(distance(output(gcn(), from_edges<double>(2, {{0, 1}})), column({1, 1.707107})) < 1e-6);
-  for (const Duplicates policy : {Duplicates::keep, Duplicates::sum}) {
+  for (const DuplicatePolicy policy : {DuplicatePolicy::keep, DuplicatePolicy::sum}) {
     const auto twice =
         from_edges<double>(2, {{0, 1}, {1, 0}, {0, 1}, {1, 0}}, {.duplicates = policy});
     CHECK(distance(output(gcn(), twice), column({1.666667, 1.333333})) < 1e-6);

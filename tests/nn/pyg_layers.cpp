@@ -43,7 +43,7 @@ Graph<double> recorded_graph() {
   for (const auto& edge : recorded("edges").rowwise()) {
     edges.push_back({static_cast<Index>(edge[0]), static_cast<Index>(edge[1]), edge[2]});
   }
-  return from_edges<double>(recorded("input").rows(), edges, {.duplicates = Duplicates::keep});
+  return from_edges<double>(recorded("input").rows(), edges, {.duplicates = DuplicatePolicy::keep});
 }
 
 void compare_model(const std::string& name, const Model<double>& model) {

@@ -1,5 +1,6 @@
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
+#include <graphonet/nn/layers/residual.hpp>
 #include <support/layer_laws.hpp>
 #include <thread>
 
@@ -148,6 +149,25 @@ TEST_CASE_METHOD(Setup, "misuse is refused with the offending values") {
   CHECK_THROWS_WITH(Features<double>(x), says("inf at row 7, column 1"));
   parameters[5] = NAN;
   CHECK_THROWS_WITH(workspace.predict(parameters, y), says("parameters") && says("row 5"));
+}
+
+TEST_CASE("The input's gradient after loss_gradient is that of the mean loss") {
+  Setup s;
+  const Batch<double> batch{.graph = s.graph, .input = s.x, .target = random_matrix(10, 3, 4)};
+  loss_gradient(s.workspace, s.parameters, batch, MeanSquaredError{}, s.gradient,
+                {.input_gradient = true});
+  const Matrix<double> of_loss = s.workspace.input_gradient();
+  s.workspace.forward(s.parameters, s.x, {.input_gradient = true});
+  s.workspace.backward(s.parameters, (s.y - batch.target) * 2 / 30, s.gradient);
+  CHECK(distance(of_loss, s.workspace.input_gradient()) < 1e-14);
+}
+
+TEST_CASE("A residual connection around another is two connections") {
+  Model<double> model(1);
+  model.add(Residual(Residual(Tanh{})));
+  const Matrix<double> x = Matrix<double>::Constant(1, 1, 0.5);
+  const Matrix<double> y = predict(model, model.initialize(Key{}), from_edges<double>(1, {}), x);
+  CHECK_THAT(y(0, 0), near(1 + std::tanh(0.5), 1e-12));
 }
 
 }  // namespace graphonet::test::workspace_tests

@@ -34,7 +34,7 @@ bool threads_agree() {
   const Matrix<float> x = Random(Key{2}).normal_matrix(nodes, 3);
   const auto sampled = sample(ProductGraphon{}, nodes, Key{3});
   const std::vector<AnyShift<float>> graphs{
-      sampled, sample(ProductGraphon{}, nodes, Key{4}, {.storage = Storage::matrix_free}),
+      sampled, sample(ProductGraphon{}, nodes, Key{4}, {.storage = EdgeStorage::matrix_free}),
       top_k(sampled.to_graph(), 5), Random(Key{5}).normal_matrix(nodes, nodes)};
 
   return std::ranges::all_of(graphs, [&](const AnyShift<float>& graph) {

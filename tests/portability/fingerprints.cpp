@@ -25,8 +25,8 @@ int main() {
   const auto w = [](double u, double v) { return 0.8 * std::exp(-2 * std::abs(u - v)); };
   const Matrix<double> blocks{{4e-4, 1e-4}, {1e-4, 4e-4}};
   print("dense", sample(w, 1500, Key{1}));
-  print("grid", sample(w, 500, Key{2}, {.latents = Latents::grid}));
-  print("matrix-free", sample(w, 500, Key{3}, {.storage = Storage::matrix_free}));
+  print("grid", sample(w, 500, Key{2}, {.latents = LatentRule::grid}));
+  print("matrix-free", sample(w, 500, Key{3}, {.storage = EdgeStorage::matrix_free}));
   print("sparse", sample(w, 30'000, Key{4}, {.sparsity = 1e-3}));
   print("blocks", sample(BlockGraphon(blocks), 50'000, Key{5}));
   print("product", sample(ProductGraphon{}, 1000, Key{6}));

@@ -9,7 +9,7 @@
 namespace graphonet::test::neighbor_graph_tests {
 
 /// The adjacency matrix from its definition.
-Matrix<double> all_pairs(const Matrix<double>& points, const NeighborOptions& options) {
+Matrix<double> all_pairs(const Matrix<double>& points, const NeighborGraphOptions& options) {
   const Index n = points.rows();
   const double radius = options.radius.value_or(HUGE_VAL);
   Matrix<double> links = Matrix<double>::Zero(n, n);
@@ -40,7 +40,7 @@ Matrix<double> lattice_points(Index count, Index dimensions, double spread) {
 
 template <Real T>
 void check_links(NeighborGraph<T>& graph, const Matrix<double>& points,
-                 const NeighborOptions& options) {
+                 const NeighborGraphOptions& options) {
   graph.rebuild(points);
   const Matrix<double> expected = all_pairs(points, options);
   REQUIRE(graph.size() == points.rows());
@@ -58,8 +58,8 @@ void check_links(NeighborGraph<T>& graph, const Matrix<double>& points,
 }
 
 TEMPLATE_TEST_CASE("a neighbour graph has the links of its definition", "", float, double) {
-  for (const NeighborOptions& options :
-       {NeighborOptions{.radius = 1.25}, {.nearest = 5}, {.radius = 1.25, .nearest = 3}}) {
+  for (const NeighborGraphOptions& options :
+       {NeighborGraphOptions{.radius = 1.25}, {.nearest = 5}, {.radius = 1.25, .nearest = 3}}) {
     NeighborGraph<TestType> graph(options);
     for (const Index dimensions : {2, 3}) {
       for (const Index count : {385, 0, 1, 2, 33, 64, 600, 100, 384}) {
@@ -92,7 +92,7 @@ TEMPLATE_TEST_CASE("neighbours are found however far points spread", "", float, 
     const double x = std::ldexp(pair % 2 == 0 ? 1 : -1, static_cast<int>(pair / 2) + 2);
     points.middleRows(2 * pair, 2) << x, 0, x, 0.5;
   }
-  for (const NeighborOptions& options : {NeighborOptions{.radius = 1}, {.nearest = 1}}) {
+  for (const NeighborGraphOptions& options : {NeighborGraphOptions{.radius = 1}, {.nearest = 1}}) {
     NeighborGraph<TestType> graph(options);
     check_links(graph, points, options);
     check_links(graph, points.rowwise().reverse(), options);
@@ -102,7 +102,7 @@ TEMPLATE_TEST_CASE("neighbours are found however far points spread", "", float, 
 
 TEMPLATE_TEST_CASE("a neighbour graph is a normalised shift", "", float, double) {
   const Matrix<double> points = lattice_points(150, 2, 3);
-  for (NeighborOptions options : {NeighborOptions{.radius = 1.25}, {.nearest = 4}}) {
+  for (NeighborGraphOptions options : {NeighborGraphOptions{.radius = 1.25}, {.nearest = 4}}) {
     const Graph<double> plain(all_pairs(points, options));
     for (const Normalization normalization :
          {Normalization::none, Normalization::by_size, Normalization::by_eigenvalue,
@@ -149,7 +149,9 @@ TEST_CASE("a rebuild that is refused leaves the graph as it was") {
 }
 
 TEST_CASE("a neighbour graph refuses options out of range") {
-  const auto make = [](const NeighborOptions& options) { return NeighborGraph<float>(options); };
+  const auto make = [](const NeighborGraphOptions& options) {
+    return NeighborGraph<float>(options);
+  };
   CHECK_THROWS_WITH(make({}), says("needs a radius"));
   CHECK_THROWS_WITH(make({.radius = 0}), says("radius = 0"));
   CHECK_THROWS_WITH(make({.radius = 1e30}), says("radius = 1e+30"));

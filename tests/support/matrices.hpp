@@ -39,7 +39,7 @@ Graph<T> awkward_graph(Index nodes, Index edges, std::uint64_t seed) {
   while (std::ssize(list) < edges) {
     list.push_back({random.below(nodes - 1), random.below(nodes - 1), random.uniform(0.2, 1)});
   }
-  return from_edges<T>(nodes, list, {.duplicates = Duplicates::keep});
+  return from_edges<T>(nodes, list, {.duplicates = DuplicatePolicy::keep});
 }
 
 /// S as a dense matrix.

@@ -24,7 +24,7 @@ Model<double> network(Index inputs = 1, const Convention& convention = {}) {
 }
 
 TEST_CASE("A network on the induced graphon is the network on its graph") {
-  const auto graph = sample<double>(smooth, 37, Key{1}, {.latents = Latents::grid});
+  const auto graph = sample<double>(smooth, 37, Key{1}, {.latents = LatentRule::grid});
   const InducedGraphon w(graph.adjacency());
   const Matrix<double> x = random_matrix(37, 2, 2);
   const Matrix<double> y = random_matrix(37, 1, 3);

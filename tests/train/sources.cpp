@@ -15,7 +15,7 @@ Graph<double> ring(Index nodes) {
   return from_edges<double>(nodes, edges, {.undirected = true});
 }
 
-SubgraphSource<double> numbered(const Graph<double>& graph, const SubgraphOptions& options,
+SubgraphSource<double> numbered(const Graph<double>& graph, const SubgraphSourceOptions& options,
                                 const Matrix<double>& weights = {}) {
   const Matrix<double> ids =
       Vector<double>::LinSpaced(graph.size(), 0, static_cast<double>(graph.size() - 1));
@@ -23,7 +23,8 @@ SubgraphSource<double> numbered(const Graph<double>& graph, const SubgraphOption
 }
 
 TEST_CASE("a subgraph source gives nested sets, their data, and the subgraph normalised anew") {
-  const auto selection = GENERATE(Selection::uniform, Selection::regions, Selection::ordered);
+  const auto selection =
+      GENERATE(NodeSelection::uniform, NodeSelection::regions, NodeSelection::ordered);
   const auto graph = awkward_graph(60, 400, 1);
   const auto source = numbered(
       graph,
@@ -31,7 +32,7 @@ TEST_CASE("a subgraph source gives nested sets, their data, and the subgraph nor
   const auto few = source.nodes(13, Key{2});
   const auto many = source.nodes(31, Key{2});
   CHECK(std::includes(many.begin(), many.end(), few.begin(), few.end()));
-  CHECK((source.nodes(13, Key{3}) == few) == (selection == Selection::ordered));
+  CHECK((source.nodes(13, Key{3}) == few) == (selection == NodeSelection::ordered));
 
   const Batch<double> batch = source(31, Key{2});
   Matrix<double> expected = dense(graph)(many, many);
@@ -49,7 +50,7 @@ TEST_CASE("regions keep a sparse graph's edges, and start at training nodes") {
   Matrix<double> weights = Matrix<double>::Zero(1000, 1);
   weights(123) = weights(700) = 1;
   const auto source =
-      numbered(ring(1000), {.selection = Selection::regions, .region_size = 25}, weights);
+      numbered(ring(1000), {.selection = NodeSelection::regions, .region_size = 25}, weights);
   const Batch<double> batch = source(50, Key{1});
   CHECK(connected_components(batch.graph.to_graph()).sizes == std::vector<Index>{25, 25});
   CHECK(batch.weights.sum() == 2);
@@ -57,7 +58,7 @@ TEST_CASE("regions keep a sparse graph's edges, and start at training nodes") {
 
 TEST_CASE("a given order is followed, and must list each node once") {
   const auto with_order = [](std::vector<Index> order) {
-    return numbered(ring(4), {.selection = Selection::ordered, .order = std::move(order)});
+    return numbered(ring(4), {.selection = NodeSelection::ordered, .order = std::move(order)});
   };
   CHECK(with_order({3, 1, 0, 2}).nodes(2, Key{}) == std::vector<Index>{1, 3});
   CHECK_THROWS_WITH(with_order({3, 1}), says("lists 2 nodes"));

@@ -16,29 +16,29 @@
 namespace graphonet {
 
 /// One number that an assumption of the growing-graphs paper limits.
-struct AssumptionCheck {
+struct TransferCheck {
   int assumption = 0;      ///< 1 to 5, for AS1 to AS5.
   std::string quantity{};  ///< What was measured, in words.
   double value = 0;        ///< NaN if it is not known.
   double limit = 0;        ///< The most that the assumption allows.
-  bool met = false;        ///< Whether the value is within the limit, to rounding.
+  bool holds = false;      ///< Whether the value is within the limit, to rounding.
 };
 
-/// What `check_assumptions` found.
-struct AssumptionReport {
-  std::vector<AssumptionCheck> checks{};  ///< In order of assumption.
+/// What `check_transfer_assumptions` found.
+struct TransferReport {
+  std::vector<TransferCheck> checks{};  ///< In order of assumption.
 
   /// Whether all the checks of AS`assumption` are met. Throws unless that is 1 to 5.
   bool meets(int assumption) const {
     detail::require(assumption >= 1 && assumption <= 5, "there is no assumption ", assumption);
-    return std::all_of(checks.begin(), checks.end(), [&](const AssumptionCheck& check) {
-      return check.assumption != assumption || check.met;
+    return std::all_of(checks.begin(), checks.end(), [&](const TransferCheck& check) {
+      return check.assumption != assumption || check.holds;
     });
   }
 };
 
-/// Where `check_assumptions` looks.
-struct AssumptionOptions {
+/// Where `check_transfer_assumptions` looks.
+struct TransferCheckOptions {
   double failure = 0.05;    ///< ξ in AS5, in (0, 1).
   double output_range = 1;  ///< The loss is tried on outputs from minus this to this; positive.
 };
@@ -59,7 +59,7 @@ inline double steepest_slope(const Matrix<double>& values, double length = 1) {
          static_cast<double>(steps) / length;
 }
 
-inline void add_check(AssumptionReport& report, int assumption, std::string quantity, double value,
+inline void add_check(TransferReport& report, int assumption, std::string quantity, double value,
                       double limit) {
   report.checks.push_back({assumption, std::move(quantity), value, limit, value <= limit + 1e-9});
 }
@@ -71,7 +71,7 @@ inline double graphon_slope(const Kernel& kernel) {
 }
 
 template <Real T>
-void check_filters(AssumptionReport& report, const Model<T>& model, const Vector<T>& parameters) {
+void check_filters(TransferReport& report, const Model<T>& model, const Vector<T>& parameters) {
   double gain = 0;
   double slope = 0;
   double bias = 0;
@@ -127,7 +127,7 @@ std::pair<double, double> offset_and_curvature(const Model<T>& model, Index laye
 }
 
 template <Real T>
-void check_activations(AssumptionReport& report, const Model<T>& model) {
+void check_activations(TransferReport& report, const Model<T>& model) {
   for (Index layer = 0; layer < model.depth(); ++layer) {
     if (const LayerInfo& info = model.layers()[layer]; info.lipschitz) {
       const std::string name = text(info.type, " (layer ", layer, ")");
@@ -141,7 +141,7 @@ void check_activations(AssumptionReport& report, const Model<T>& model) {
 
 /// Moves each output in turn through its range, against each row of `targets`.
 template <Real T, Loss<T> L>
-void check_loss(AssumptionReport& report, const L& loss, const Matrix<T>& targets, Index width,
+void check_loss(TransferReport& report, const L& loss, const Matrix<T>& targets, Index width,
                 double range) {
   // Differences of a gradient in `float` are off by about this much.
   const double noise = slope_steps * std::numeric_limits<T>::epsilon() * (1 + 1 / range);
@@ -168,7 +168,7 @@ void check_loss(AssumptionReport& report, const L& loss, const Matrix<T>& target
   }
   add_check(report, 4, "slope of the loss", slope, 1);
   add_check(report, 4, "slope of the loss's gradient", curvature, 1);
-  report.checks.back().met = curvature <= 1 + noise;
+  report.checks.back().holds = curvature <= 1 + noise;
   add_check(report, 4, "loss of a right answer", at_target, 0);
 }
 
@@ -187,9 +187,10 @@ void check_loss(AssumptionReport& report, const L& loss, const Matrix<T>& target
 /// a step can be missed. Throws on an option out of range, on a target of the wrong width, and what
 /// evaluating the graphon, the signals or the loss throws.
 template <Real T, Graphon W, GraphonSignal X, GraphonSignal Y, Loss<T> L>
-AssumptionReport check_assumptions(const Model<T>& model, const Vector<T>& parameters, const W& w,
-                                   const X& input, const Y& target, const L& loss, Index nodes,
-                                   const AssumptionOptions& options = {}) {
+TransferReport check_transfer_assumptions(const Model<T>& model, const Vector<T>& parameters,
+                                          const W& w, const X& input, const Y& target,
+                                          const L& loss, Index nodes,
+                                          const TransferCheckOptions& options = {}) {
   detail::require_failure_chance(options.failure);
   detail::require(nodes >= 1 && options.output_range > 0 && std::isfinite(options.output_range),
                   "the assumptions need a positive number of nodes and output range, not ", nodes,
@@ -203,7 +204,7 @@ AssumptionReport check_assumptions(const Model<T>& model, const Vector<T>& param
   detail::require(targets.cols() == target_width, "the target has ", targets.cols(),
                   " features, but the loss needs ", target_width);
   const detail::Kernel kernel = detail::kernel_of(w);
-  AssumptionReport report;
+  TransferReport report;
   detail::add_check(report, 1, "slope of the graphon", detail::graphon_slope(kernel), 1);
   detail::add_check(report, 1, "slope of the input",
                     detail::steepest_slope(sample_signal<double>(input, grid)), 1);

@@ -55,7 +55,7 @@ inline AttentionGap attention_gap(const Graph<double>& pattern, const Vector<dou
           options.roots, " roots, ", options.max_steps, " steps and ", options.max_products,
           " products");
   require_symmetric(pattern, "the attention family");
-  const Mixing walk = mixing(pattern);
+  const WalkMixing walk = walk_mixing(pattern);
   require(walk.connected, "the graph has ", walk.components,
           " components, so attention never mixes them and J = 1; take largest_component");
   require(!walk.bipartite,

@@ -57,14 +57,14 @@ inline Matrix<double> project_both_sides(const Matrix<double>& p) {
 /// μ(X) = ‖X − 1γ‖_F, with γ the mean row: 0 exactly when all nodes agree. `x` is nodes × features
 /// and may be any Eigen matrix, dense or sparse. Like every measure, this works on a dense,
 /// rescaled copy in `double`, so it does not underflow, and throws if `x` is empty or not finite.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double mu(const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return scaled.restore(detail::scaled_mu(scaled));
 }
 
 /// μ(X)/‖X‖_F in [0, 1], or 0 for X = 0. Unlike μ, it does not fall when features merely shrink.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double relative_mu(const M& x) {
   return detail::relative_mu(detail::Scaled(detail::checked_dense(x, "the signal")));
 }
@@ -72,7 +72,7 @@ double relative_mu(const M& x) {
 /// The value of `relative_mu(x)` that rounding in the scalar type of `x` can account for: 8 machine
 /// epsilons (1e-6 in `float`, 2e-15 in `double`), rising to 1 as the entries sink below the
 /// type's smallest normal number.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double rounding_floor(const M& x) {
   return detail::rounding_floor<typename M::Scalar>(
       detail::Scaled(detail::checked_dense(x, "the signal")));
@@ -80,14 +80,14 @@ double rounding_floor(const M& x) {
 
 /// B·X, (N − 1) × features, where B has N − 1 orthonormal rows orthogonal to 1; ‖BX‖_F = μ(X). B is
 /// never formed: the time is linear in the size of `x`. Throws if `x` is empty or not finite.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 Matrix<double> project_disagreement(const M& x) {
   return detail::project(detail::checked_dense(x, "the signal"));
 }
 
 /// Bᵀ·Y, N × features, for Y of N − 1 rows. BᵀB removes the mean row, and BBᵀ = I. Throws if `y`
 /// is empty or not finite.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 Matrix<double> lift_disagreement(const M& y) {
   const Matrix<double> rest = detail::checked_dense(y, "the projected signal");
   const double root = std::sqrt(static_cast<double>(rest.rows() + 1));
@@ -99,7 +99,7 @@ Matrix<double> lift_disagreement(const M& y) {
 
 /// B·P·Bᵀ, dense. For a row-stochastic P it has the eigenvalues of P less one 1, and B·P =
 /// (BPBᵀ)·B. Throws unless `p` is square, not empty and finite.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 Matrix<double> restrict_to_disagreement(const M& p) {
   return detail::project_both_sides(detail::checked_dense(p, "the matrix"));
 }

@@ -83,7 +83,7 @@ double cosine_distance(const Graph<T>& graph, Matrix<double> x) {
 
 /// (1/N) Σ_i Σ_j A_ij ‖x_i − x_j‖², for any Eigen matrix `x` of nodes × features. Throws if `x` is
 /// empty, not finite or of another size than `graph`, and on a negative weight.
-template <Real T, detail::EigenMatrix M>
+template <Real T, EigenMatrix M>
 DirichletEnergy dirichlet_energy(const Graph<T>& graph, const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return detail::energy_per_node(scaled, detail::edge_variation(graph, scaled.values, false));
@@ -92,7 +92,7 @@ DirichletEnergy dirichlet_energy(const Graph<T>& graph, const M& x) {
 /// (1/N) Σ_i Σ_j A_ij ‖x_i/√d_i − x_j/√d_j‖² with d = A·1, which is 0 on the signals that a
 /// symmetrically normalised GCN tends to. Pass `with_loops(graph)` for that layer's degrees. The
 /// errors are those of `dirichlet_energy`.
-template <Real T, detail::EigenMatrix M>
+template <Real T, EigenMatrix M>
 DirichletEnergy normalized_dirichlet_energy(const Graph<T>& graph, const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return detail::energy_per_node(scaled, detail::edge_variation(graph, scaled.values, true));
@@ -101,7 +101,7 @@ DirichletEnergy normalized_dirichlet_energy(const Graph<T>& graph, const M& x) {
 /// N/2 times the normalised energy over ‖X‖_F², or 0 for X = 0. On a symmetric graph with no
 /// isolated node that is tr(XᵀLX)/‖X‖_F² in [0, 2], with L the normalised Laplacian. The errors are
 /// those of `dirichlet_energy`.
-template <Real T, detail::EigenMatrix M>
+template <Real T, EigenMatrix M>
 double rayleigh_quotient(const Graph<T>& graph, const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return detail::rayleigh_quotient(scaled, detail::edge_variation(graph, scaled.values, true));
@@ -110,7 +110,7 @@ double rayleigh_quotient(const Graph<T>& graph, const M& x) {
 /// The mean of 1 − cos(x_i, x_j) over the edges, in [0, 2], whatever their weights. Loops and edges
 /// at a row of zeros are left out; with none left it is 0. The errors are those of
 /// `dirichlet_energy`.
-template <Real T, detail::EigenMatrix M>
+template <Real T, EigenMatrix M>
 double cosine_distance(const Graph<T>& graph, const M& x) {
   return detail::cosine_distance(graph, detail::checked_dense(x, "the signal"));
 }

@@ -126,14 +126,14 @@ inline Ergodicity ergodicity(const std::vector<SparseMatrix<double>>& factors) {
 /// 1 − τ(P_{T−1} ⋯ P_0), the least overlap Σ_k min(Q_ik, Q_jk) of two rows of the product, accurate
 /// however small. The product of two or more factors is formed as a dense matrix. Throws unless
 /// there are factors, all finite, square, of one size and row-stochastic to 1e-4.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double dobrushin_gap(const std::vector<M>& factors) {
   return detail::overlap_of_product(detail::checked_stochastic(factors));
 }
 
 /// Dobrushin's coefficient τ(P) = ½ max_ij ‖P_i − P_j‖₁ in [0, 1], the most of a signal's range
 /// max − min that P can keep. The errors are those of `dobrushin_gap`.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double dobrushin_coefficient(const M& p) {
   return 1 - dobrushin_gap(std::vector{detail::checked_sparse(p, "the matrix")});
 }
@@ -141,7 +141,7 @@ double dobrushin_coefficient(const M& p) {
 /// Whether the powers of P_{T−1} ⋯ P_0 tend to a matrix of equal rows. That depends only on where
 /// the zeros are, so the answer is exact, in time linear in the entries and with no product formed.
 /// The errors are those of `dobrushin_gap`.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 Ergodicity check_ergodicity(const std::vector<M>& factors) {
   return detail::ergodicity(detail::checked_stochastic(factors));
 }

@@ -12,9 +12,9 @@ namespace graphonet {
 /// When `joint_spectral_radius` stops.
 struct JsrOptions {
   double tolerance = 1e-3;  ///< Once upper ≤ lower · (1 + tolerance).
-  double seconds = 10;      ///< After this much wall time. May be infinite.
-  /// After this much work, in units of about a nanosecond. Unlike `seconds`, it stops at the same
-  /// place on every run.
+  double max_seconds = 10;  ///< After this much wall time. May be infinite.
+  /// After this much work, in units of about a nanosecond. Unlike `max_seconds`, it stops at the
+  /// same place on every run.
   double max_work = std::numeric_limits<double>::infinity();
 };
 
@@ -64,7 +64,7 @@ inline JsrBounds take_scalar_blocks(std::vector<Block>& blocks) {
 
 inline JsrBounds search(const std::vector<Square>& matrices, const JsrOptions& options) {
   const ThreadScope one_thread(1);  // Eigen's products round differently on several.
-  Budget budget(options.seconds, options.max_work);
+  Budget budget(options.max_seconds, options.max_work);
   std::vector<Block> blocks = split_into_blocks(matrices);
   JsrBounds bounds = take_scalar_blocks(blocks);
   const double scalar_bound = bounds.upper;
@@ -97,12 +97,13 @@ inline JsrBounds search(const std::vector<Square>& matrices, const JsrOptions& o
 /// matrices, on one thread. If the budget runs out first, the interval is wider than was asked but
 /// still holds it. Throws if there are no matrices; if one is empty, not square, of another size
 /// than the first or not finite; and unless the tolerance is positive and the budget at least 0.
-template <detail::EigenMatrix M = Matrix<double>>
+template <EigenMatrix M = Matrix<double>>
 JsrBounds joint_spectral_radius(const std::vector<M>& matrices, const JsrOptions& options = {}) {
   detail::require(options.tolerance > 0 && std::isfinite(options.tolerance), "the tolerance is ",
                   options.tolerance, "; it must be positive and finite");
-  detail::require(options.seconds >= 0 && options.max_work >= 0, "the budget is ", options.seconds,
-                  " seconds and ", options.max_work, " units of work; both must be at least 0");
+  detail::require(options.max_seconds >= 0 && options.max_work >= 0, "the budget is ",
+                  options.max_seconds, " seconds and ", options.max_work,
+                  " units of work; both must be at least 0");
   detail::require(!matrices.empty(), "the joint spectral radius needs at least one matrix");
   std::vector<detail::jsr::Square> checked;
   for (const M& matrix : matrices) {

@@ -10,7 +10,7 @@
 namespace graphonet {
 
 /// How fast the random walk D⁻¹A of a graph forgets where it started.
-struct Mixing {
+struct WalkMixing {
   /// The second largest modulus of an eigenvalue of D⁻¹A: 1 if the graph is disconnected or
   /// bipartite, and 0 for a single node.
   double lambda = 1;
@@ -87,7 +87,7 @@ inline bool is_bipartite(const Csr<double>& csr) {
 /// and bipartite. No loops are added: pass `with_loops(graph)` for the walk that the layers take.
 /// Throws unless `graph` has a node, is symmetric and has positive weights.
 template <Real T>
-Mixing mixing(const Graph<T>& graph, const IterationOptions& options = {}) {
+WalkMixing walk_mixing(const Graph<T>& graph, const IterationOptions& options = {}) {
   const Graph<double> a = graph.template cast<double>();
   detail::require(a.size() > 0, "a random walk needs a graph of at least one node");
   detail::require_symmetric(a, "the second eigenvalue");
@@ -97,9 +97,9 @@ Mixing mixing(const Graph<T>& graph, const IterationOptions& options = {}) {
                     " has weight ", csr.weights[entry], "; a random walk needs positive weights");
   });
   const Index components = std::ssize(connected_components(a).sizes);
-  Mixing result{.components = components,
-                .connected = components == 1,
-                .bipartite = detail::is_bipartite(csr)};
+  WalkMixing result{.components = components,
+                    .connected = components == 1,
+                    .bipartite = detail::is_bipartite(csr)};
   if (a.size() == 1) {
     result.lambda = 0;
   } else if (result.connected && !result.bipartite) {

@@ -63,7 +63,7 @@ inline double sparse_spectral_norm(GramOperator gram) {
 /// ‖M‖_{p,q} = (Σ_j (Σ_i |M_ij|ᵖ)^{q/p})^{1/q}, the q-norm of the p-norms of the columns, for any
 /// Eigen matrix. (2, 2) is the Frobenius norm and (∞, ∞) the largest modulus. Throws if `matrix` is
 /// empty or not finite, or if p or q is below 1.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double entrywise_norm(const M& matrix, double p, double q) {
   detail::require(p >= 1 && q >= 1, "the (", p, ", ", q,
                   ")-norm is no norm; both must be at least 1");
@@ -73,7 +73,7 @@ double entrywise_norm(const M& matrix, double p, double q) {
 /// ‖M‖_p = sup ‖Mv‖_p/‖v‖_p, for any Eigen matrix: the largest absolute column sum for p = 1, the
 /// largest singular value for 2 (by Lanczos if sparse), and the largest absolute row sum for ∞.
 /// Throws on another p, and if `matrix` is empty or not finite.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double operator_norm(const M& matrix, double p = 2) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (p == 1) {

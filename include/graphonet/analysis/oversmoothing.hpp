@@ -32,10 +32,10 @@ struct OversmoothingReport {
   DecayFit fit{};  ///< Of `layers`.
   /// Of the graph with the loops and weights that the first layer sees. Empty if that is directed,
   /// or has a weight that is not positive.
-  std::optional<Mixing> mixing{};
+  std::optional<WalkMixing> mixing{};
   /// A1 to A4: that graph is connected and not bipartite; attention scores are continuous; the
   /// products of |W| grow no larger in the second half of the layers; 0 ≤ σ(x)/x ≤ 1.
-  std::array<AssumptionFinding, 4> assumptions{};
+  std::array<OversmoothingFinding, 4> assumptions{};
   /// The least weight that any head or random walk gave an edge. Empty if no layer is either.
   std::optional<double> epsilon{};
   /// Empty unless every layer has one head or is a random-walk `Gcn`, with no skips or norms.
@@ -108,7 +108,7 @@ OversmoothingReport report_on(RecordedPass<T>& pass, const OversmoothingOptions&
 /// agree. `x` is any Eigen matrix of nodes × input width; it is copied as a dense one, and every
 /// layer's output is held at once. What an entry does not cover, the entry says. Throws if no layer
 /// uses the graph, on a negative option, if `x` is empty, and as `Workspace::forward` does.
-template <Real T, detail::EigenMatrix M>
+template <Real T, EigenMatrix M>
 OversmoothingReport report_oversmoothing(const Model<T>& model, const Vector<T>& parameters,
                                          const Graph<T>& graph, const M& x,
                                          const OversmoothingOptions& options = {}) {

@@ -83,7 +83,7 @@ inline double effective_rank(const std::vector<double>& sigma) {
 }  // namespace detail
 
 /// ‖X‖_F²/‖X‖₂², from 1 to the rank, or 0 for X = 0. Throws if `x` is empty or not finite.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double numerical_rank(const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return detail::numerical_rank(scaled, detail::largest_singular_value(scaled));
@@ -91,7 +91,7 @@ double numerical_rank(const M& x) {
 
 /// exp(−Σ p_k ln p_k) with p_k = σ_k/Σσ, from 1 to the rank, or 0 for X = 0. Singular values below
 /// `rounding_floor(x)` · σ₁ count as 0. Throws if `x` is empty or not finite.
-template <detail::EigenMatrix M>
+template <EigenMatrix M>
 double effective_rank(const M& x) {
   const detail::Scaled scaled(detail::checked_dense(x, "the signal"));
   return detail::effective_rank(

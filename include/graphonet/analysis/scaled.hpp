@@ -9,10 +9,6 @@
 
 namespace graphonet::detail {
 
-/// Any Eigen matrix, array or expression, dense or sparse, of any real scalar.
-template <class M>
-concept EigenMatrix = EigenDense<M> || EigenSparse<M>;
-
 inline void require_not_empty(Index rows, Index cols, std::string_view what) {
   require(rows > 0 && cols > 0, what, " is ", rows, " x ", cols, "; it must not be empty");
 }

@@ -57,7 +57,7 @@ Smoothness smoothness(const Graph<T>& graph, const M& x, bool with_ranks) {
 
 /// Every measure of `x`, any Eigen matrix of nodes × features. Throws if `x` is empty, not finite
 /// or of another size than `graph`, and on a negative weight.
-template <Real T, detail::EigenMatrix M>
+template <Real T, EigenMatrix M>
 Smoothness measure_smoothness(const Graph<T>& graph, const M& x) {
   return detail::smoothness(graph, x, true);
 }

@@ -6,8 +6,8 @@
 #include <limits>
 #include <numbers>
 
-// The bounds of the growing-graphs paper. They hold under the assumptions that `check_assumptions`
-// tests, for one input and one output feature.
+// The bounds of the growing-graphs paper. They hold under the assumptions that
+// `check_transfer_assumptions` tests, for one input and one output feature.
 namespace graphonet {
 
 /// The sizes of a network that its bounds depend on. Each is at least 1.
@@ -18,7 +18,7 @@ struct NetworkShape {
 };
 
 /// The part of the spectrum on which a graph is taken to follow its graphon.
-struct Band {
+struct SpectralBand {
   double threshold = 1;   ///< c, in (0, 1]: the band holds the eigenvalues with |λ| ≥ c.
   Index cardinality = 0;  ///< B, from `band_cardinality` of the graph's eigenvalues.
   double margin = 1;      ///< δ, from `eigenvalue_margin`; not negative.
@@ -27,8 +27,9 @@ struct Band {
 /// The constants of condition 16.
 struct GrowthCondition {
   double learning_rate = 0;  ///< η; not negative.
-  double smoothness = 1;     ///< A, the Lipschitz constant of the loss's gradient; not negative.
-  double epsilon = 0;        ///< ε; not negative. Training takes O(1/ε) steps.
+  double gradient_lipschitz =
+      1;               ///< A, the Lipschitz constant of the loss's gradient; not negative.
+  double epsilon = 0;  ///< ε; not negative. Training takes O(1/ε) steps.
 };
 
 namespace detail {
@@ -74,7 +75,7 @@ inline double root_of_coefficients(const NetworkShape& shape) {
 }
 
 /// (1 + πB/δ)·2(1 + √(n·ln(2n/ξ)))/n.
-inline double sampling_term(const Band& band, double n, double failure) {
+inline double sampling_term(const SpectralBand& band, double n, double failure) {
   require_threshold(band.threshold);
   require(band.cardinality >= 0 && band.margin >= 0 && n >= 1, "there is no bound for ",
           band.cardinality, " eigenvalues with the margin ", band.margin, " on ", n, " nodes");
@@ -148,7 +149,7 @@ inline double transfer_gamma(const NetworkShape& shape) {
 ///     L·F^(L−1)·((1 + πB/δ)·2(1 + √(n·ln(2n/ξ)))/n + 4c) + 1/n.
 ///
 /// Throws on an argument out of range.
-inline double output_gap_bound(const NetworkShape& shape, const Band& band, Index nodes,
+inline double output_gap_bound(const NetworkShape& shape, const SpectralBand& band, Index nodes,
                                double failure = 0.05) {
   detail::require_failure_chance(failure);
   const auto n = static_cast<double>(nodes);
@@ -163,7 +164,7 @@ inline double output_gap_bound(const NetworkShape& shape, const Band& band, Inde
 ///         + 2F^(2L)·√(K/n).
 ///
 /// Throws on an argument out of range.
-inline double gradient_gap_bound(const NetworkShape& shape, const Band& band, Index nodes) {
+inline double gradient_gap_bound(const NetworkShape& shape, const SpectralBand& band, Index nodes) {
   const auto n = static_cast<double>(nodes);
   const double gain = detail::amplification(shape);
   const double sampling = detail::sampling_term(band, n, 1 / std::sqrt(n));
@@ -178,13 +179,13 @@ inline double gradient_gap_bound(const NetworkShape& shape, const Band& band, In
 /// measured one serves as well. Throws on a negative argument.
 inline bool meets_growth_condition(double gap, double gradient_norm,
                                    const GrowthCondition& condition = {}) {
-  for (const double value :
-       {gap, gradient_norm, condition.learning_rate, condition.smoothness, condition.epsilon}) {
+  for (const double value : {gap, gradient_norm, condition.learning_rate,
+                             condition.gradient_lipschitz, condition.epsilon}) {
     detail::require(value >= 0, "the growth condition was given ", value,
                     "; none of its numbers may be negative");
   }
-  return gap < (1 - condition.smoothness * condition.learning_rate - condition.epsilon) / 2 *
-                   gradient_norm;
+  return gap < (1 - condition.gradient_lipschitz * condition.learning_rate - condition.epsilon) /
+                   2 * gradient_norm;
 }
 
 }  // namespace graphonet

@@ -13,7 +13,9 @@
 namespace graphonet::detail {
 
 /// Aligns to cache lines, leaves new elements uninitialised, and asks for huge pages under large
-/// blocks: a sparse shift reads rows at random, and would otherwise miss the TLB on each.
+/// blocks: a sparse shift reads rows at random, and would otherwise miss the TLB on each. It is
+/// kept out of line, since a copy in every caller slows the build and saves nothing beside a
+/// malloc.
 template <class T>
 struct BufferAllocator {
   using value_type = T;
@@ -22,7 +24,7 @@ struct BufferAllocator {
   template <class U>
   explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
 
-  T* allocate(std::size_t count) {
+  [[gnu::noinline]] T* allocate(std::size_t count) {
     void* memory = ::operator new(count * sizeof(T), alignment(count));
 #ifdef MADV_HUGEPAGE
     if (is_large(count)) {
@@ -31,7 +33,9 @@ struct BufferAllocator {
 #endif
     return static_cast<T*>(memory);
   }
-  void deallocate(T* memory, std::size_t count) { ::operator delete(memory, alignment(count)); }
+  [[gnu::noinline]] void deallocate(T* memory, std::size_t count) {
+    ::operator delete(memory, alignment(count));
+  }
 
   template <class U>
   void construct(U* place) {
@@ -52,12 +56,17 @@ struct BufferAllocator {
 template <class T>
 using Buffer = std::vector<T, BufferAllocator<T>>;
 
+template <class T>
+[[gnu::noinline]] void renew(Buffer<T>& buffer, Index count) {
+  buffer = Buffer<T>();  // Frees first, and spares a copy of contents that nobody wants.
+  buffer.resize(count);
+}
+
 /// Room for `count` elements. A buffer that is large enough keeps its memory and its contents.
 template <class T>
 T* room(Buffer<T>& buffer, Index count) {
   if (std::ssize(buffer) < count) {
-    buffer = Buffer<T>();  // Frees first, and spares a copy of contents that nobody wants.
-    buffer.resize(count);
+    renew(buffer, count);
   }
   return buffer.data();
 }

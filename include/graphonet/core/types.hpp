@@ -86,4 +86,9 @@ ConstView<T> as_signal(const Eigen::DenseBase<Derived>& matrix, Matrix<T>& copy)
 }
 
 }  // namespace detail
+
+/// Any Eigen matrix, array or expression, dense or sparse.
+template <class M>
+concept EigenMatrix = detail::EigenDense<M> || detail::EigenSparse<M>;
+
 }  // namespace graphonet

@@ -19,7 +19,7 @@ struct Edge {
 };
 
 /// What becomes of an edge that is listed more than once in the same direction.
-enum class Duplicates : std::uint8_t {
+enum class DuplicatePolicy : std::uint8_t {
   sum,     ///< One entry, with the sum of the weights.
   first,   ///< One entry, with the first weight listed.
   keep,    ///< Parallel entries. Attention and means count each, as PyTorch Geometric does.
@@ -27,7 +27,7 @@ enum class Duplicates : std::uint8_t {
 };
 
 /// What becomes of an edge from a node to itself.
-enum class Loops : std::uint8_t {
+enum class LoopPolicy : std::uint8_t {
   keep,    ///< It is an entry like any other.
   remove,  ///< It is left out.
   refuse,  ///< An error.
@@ -37,8 +37,8 @@ enum class Loops : std::uint8_t {
 struct EdgeOptions {
   /// Each edge may be listed in one direction or, with equal weights, in both.
   bool undirected = false;
-  Duplicates duplicates = Duplicates::sum;  ///< See `Duplicates`.
-  Loops loops = Loops::keep;                ///< See `Loops`.
+  DuplicatePolicy duplicates = DuplicatePolicy::sum;  ///< See `DuplicatePolicy`.
+  LoopPolicy loops = LoopPolicy::keep;                ///< See `LoopPolicy`.
 };
 
 /// `graph`, and the reverse of each edge whose reverse it lacks, with the same weight.
@@ -75,7 +75,7 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
 namespace detail {
 
 template <Real T>
-void merge_duplicates(Csr<T>& csr, Duplicates policy) {
+void merge_duplicates(Csr<T>& csr, DuplicatePolicy policy) {
   Index kept = 0;
   Index entry = 0;
   for (Index row = 0; row < csr.rows(); ++row) {
@@ -86,9 +86,9 @@ void merge_duplicates(Csr<T>& csr, Duplicates policy) {
         csr.weights[kept++] = csr.weights[entry];
         continue;
       }
-      require(policy != Duplicates::refuse, "the edge ", column, " -> ", row,
+      require(policy != DuplicatePolicy::refuse, "the edge ", column, " -> ", row,
               " is listed more than once");
-      if (policy == Duplicates::sum) {
+      if (policy == DuplicatePolicy::sum) {
         csr.weights[kept - 1] += csr.weights[entry];
         require(std::isfinite(csr.weights[kept - 1]), "the weights of the edge ", column, " -> ",
                 row, " overflow when summed");
@@ -135,18 +135,18 @@ Graph<T> from_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions&
                     " nodes");
     detail::require(std::isfinite(static_cast<T>(weight)), "edge ", i, " (", source, " -> ", target,
                     ") has weight ", weight, "; it must be finite");
-    detail::require(source != target || options.loops != Loops::refuse, "edge ", i,
+    detail::require(source != target || options.loops != LoopPolicy::refuse, "edge ", i,
                     " is a loop at node ", source);
   }
   detail::Csr<T> rows = detail::sort_entries<T>(
       nodes, std::ssize(edges), [&](Index begin, Index end, const auto& put) {
         for (const Edge& edge : edges.subspan(begin, end - begin)) {
-          if (edge.source != edge.target || options.loops == Loops::keep) {
+          if (edge.source != edge.target || options.loops == LoopPolicy::keep) {
             put(edge.target, edge.source, static_cast<T>(edge.weight));
           }
         }
       });
-  if (options.duplicates != Duplicates::keep) {
+  if (options.duplicates != DuplicatePolicy::keep) {
     detail::merge_duplicates(rows, options.duplicates);
   }
   Graph<T> graph = detail::GraphAccess::adopt(std::move(rows));

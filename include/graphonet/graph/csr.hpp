@@ -41,12 +41,12 @@ struct Csr {
     return {values.data() + offsets[node], values.data() + offsets[node + 1]};
   }
 
-  void clear() {
+  [[gnu::noinline]] void clear() {
     offsets.assign(1, 0);
     columns.clear();
     weights.clear();
   }
-  void reserve(Index row_count, Index entry_count) {
+  [[gnu::noinline]] void reserve(Index row_count, Index entry_count) {
     offsets.reserve(row_count + 1);
     columns.reserve(entry_count);
     weights.reserve(entry_count);
@@ -58,7 +58,7 @@ struct Csr {
   void end_row() { offsets.push_back(std::ssize(columns)); }
 
   /// Turns a count for each row, at offsets[row + 1], into offsets, and makes room for the entries.
-  void allocate_counted() {
+  [[gnu::noinline]] void allocate_counted() {
     offsets[0] = 0;
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
     columns.resize(entries());

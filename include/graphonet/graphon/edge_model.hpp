@@ -62,8 +62,10 @@ class EdgeModel {
 
   /// An estimate of the share of pairs that are edges.
   double density() const { return density_; }
-  /// What `Storage::automatic` comes to. It is the same whichever rows are drawn.
-  Storage best_storage() const { return density_ >= 1.0 / 32 ? Storage::bits : Storage::sparse; }
+  /// What `EdgeStorage::automatic` comes to. It is the same whichever rows are drawn.
+  EdgeStorage best_storage() const {
+    return density_ >= 1.0 / 32 ? EdgeStorage::bits : EdgeStorage::sparse;
+  }
 
   /// The key that decides a pair, once it is looked at.
   Key pair_key() const { return key_.child(1); }
@@ -148,7 +150,7 @@ class EdgeModel {
       require_latents(*given);
       latents_ = *given;
     } else {
-      latents_ = draw_latents(std::get<Latents>(options.latents), nodes, key_.child(0));
+      latents_ = draw_latents(std::get<LatentRule>(options.latents), nodes, key_.child(0));
     }
   }
 

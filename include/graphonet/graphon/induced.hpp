@@ -43,7 +43,7 @@ class InducedGraphon {
   explicit InducedGraphon(const Graph<T>& adjacency) {
     detail::require(adjacency.size() > 0, "a graph of no nodes induces no graphon");
     detail::Csr<double> rows = detail::rows(adjacency.template cast<double>());
-    detail::merge_duplicates(rows, Duplicates::sum);
+    detail::merge_duplicates(rows, DuplicatePolicy::sum);
     rows.for_each([&](Index row, Index entry) {
       const double weight = rows.weights[entry];
       detail::require(weight >= 0 && weight <= 1, "the edge ", rows.columns[entry], " -> ", row,

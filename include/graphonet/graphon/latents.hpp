@@ -7,19 +7,19 @@
 namespace graphonet {
 
 /// Where in [0, 1] the nodes of a sampled graph lie.
-enum class Latents : std::uint8_t {
+enum class LatentRule : std::uint8_t {
   uniform,  ///< Independently. Under one key, a larger graph begins with a smaller one's nodes.
   grid,     ///< Node i of n at i/n.
 };
 
 namespace detail {
 
-inline Vector<double> draw_latents(Latents kind, Index nodes, Key key) {
+inline Vector<double> draw_latents(LatentRule kind, Index nodes, Key key) {
   require_node_count(nodes);
   Vector<double> latents(nodes);
   Random random(key);
   for (Index i = 0; i < nodes; ++i) {
-    latents[i] = kind == Latents::grid ? grid_point(i, nodes) : random.uniform();
+    latents[i] = kind == LatentRule::grid ? grid_point(i, nodes) : random.uniform();
   }
   return latents;
 }

@@ -12,7 +12,7 @@
 namespace graphonet {
 
 /// How `neighborhood_smoothing` averages.
-struct NeighborhoodOptions {
+struct NeighborhoodSmoothingOptions {
   /// A node's neighbourhood is the nearest bandwidth·√(ln n / n) of the others; positive.
   double bandwidth = 1;
   /// A larger graph is refused: the method takes time as n³, and about 20·n² bytes.
@@ -68,7 +68,7 @@ inline Graph<float> nearest_nodes(const Matrix<float>& distances, Index count) {
 /// undirected and has two nodes, and on an option out of range.
 template <Real T>
 GraphonEstimate neighborhood_smoothing(const Graph<T>& graph,
-                                       const NeighborhoodOptions& options = {}) {
+                                       const NeighborhoodSmoothingOptions& options = {}) {
   const Index n = graph.size();
   detail::require(n <= options.max_nodes, "neighbourhood smoothing takes time as the cube of the ",
                   n, " nodes, and is limited to max_nodes = ", options.max_nodes);

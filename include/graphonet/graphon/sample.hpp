@@ -17,7 +17,7 @@ namespace detail {
 /// The library's way to make a sampled graph.
 struct SampledAccess {
   template <Real T>
-  static SampledGraph<T> draw(EdgeModel model, Storage storage) {
+  static SampledGraph<T> draw(EdgeModel model, EdgeStorage storage) {
     return {std::move(model), storage};
   }
 };
@@ -38,8 +38,8 @@ class SampledGraph {
   Index entries() const { return data_->entries; }
   /// Each node's position in [0, 1].
   const Vector<double>& latents() const { return data_->model.latents(); }
-  /// How the edges are held; never `Storage::automatic`.
-  Storage storage() const { return data_->storage; }
+  /// How the edges are held; never `EdgeStorage::automatic`.
+  EdgeStorage storage() const { return data_->storage; }
 
   /// The memory that the edges and the nodes take.
   Index bytes() const {
@@ -53,7 +53,7 @@ class SampledGraph {
 
   /// S as a list of entries. With sparse storage it shares this graph's memory.
   Graph<T> to_graph() const {
-    return storage() == Storage::sparse ? data_->sparse : with_weight(data_->weight);
+    return storage() == EdgeStorage::sparse ? data_->sparse : with_weight(data_->weight);
   }
 
   /// A as a list of entries, each of weight 1.
@@ -61,9 +61,9 @@ class SampledGraph {
 
   /// y = S·x, unchecked: see `Shift`. It allocates nothing.
   void apply(ConstView<T> x, View<T> y) const {
-    if (storage() == Storage::bits) {
+    if (storage() == EdgeStorage::bits) {
       detail::multiply_bits(data_->bits, data_->weight, x, y);
-    } else if (storage() == Storage::sparse) {
+    } else if (storage() == EdgeStorage::sparse) {
       detail::multiply_sparse(detail::rows(data_->sparse), x, y);
     } else {
       detail::multiply_drawn(data_->model, 0, data_->weight, x, y);
@@ -77,14 +77,14 @@ class SampledGraph {
   friend struct detail::SampledAccess;
 
   struct Data {
-    Data(detail::EdgeModel edge_model, Storage wanted)
+    Data(detail::EdgeModel edge_model, EdgeStorage wanted)
         : model(std::move(edge_model)),
-          storage(wanted == Storage::automatic ? model.best_storage() : wanted),
+          storage(wanted == EdgeStorage::automatic ? model.best_storage() : wanted),
           weight(model.weight<T>()) {
-      if (storage == Storage::bits) {
+      if (storage == EdgeStorage::bits) {
         bits = detail::sample_bit_rows(model, 0, model.size());
         entries = bits.entries();
-      } else if (storage == Storage::sparse) {
+      } else if (storage == EdgeStorage::sparse) {
         sparse = symmetric(detail::sample_sparse_rows(model, 0, model.size(), weight));
         entries = sparse.entries();
       } else {
@@ -94,14 +94,14 @@ class SampledGraph {
     }
 
     detail::EdgeModel model;
-    Storage storage;
+    EdgeStorage storage;
     T weight;
     detail::BitRows bits;
     Graph<T> sparse;
     Index entries = 0;
   };
 
-  SampledGraph(detail::EdgeModel model, Storage wanted)
+  SampledGraph(detail::EdgeModel model, EdgeStorage wanted)
       : data_(std::make_shared<const Data>(std::move(model), wanted)) {}
 
   static Graph<T> symmetric(detail::Csr<T> rows) {
@@ -109,10 +109,10 @@ class SampledGraph {
   }
 
   Graph<T> with_weight(T weight) const {
-    if (storage() == Storage::bits) {
+    if (storage() == EdgeStorage::bits) {
       return symmetric(detail::to_csr(data_->bits, weight));
     }
-    if (storage() == Storage::matrix_free) {
+    if (storage() == EdgeStorage::matrix_free) {
       return symmetric(detail::sample_sparse_rows(data_->model, 0, size(), weight));
     }
     const detail::Csr<T>& rows = detail::rows(data_->sparse);

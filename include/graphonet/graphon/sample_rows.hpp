@@ -160,10 +160,19 @@ template <Real T>
 void multiply_drawn(const EdgeModel& model, Index first, T weight, const ConstView<T>& x,
                     View<T> y) {
   Bands(model, first, first + y.rows()).for_each([&](Index, Index begin, Index end) {
-    y.middleRows(begin - first, end - begin).setZero();
-    for_each_edge(model, begin, end,
-                  [&](Index row, Index column) { y.row(row - first) += x.row(column); });
-    y.middleRows(begin - first, end - begin) *= weight;
+    const Index width = x.cols();
+    const std::span<T> band(y.data() + (begin - first) * width, (end - begin) * width);
+    std::fill(band.begin(), band.end(), T{0});
+    for_each_edge(model, begin, end, [&](Index row, Index column) {
+      T* const sum = y.data() + (row - first) * width;
+      const T* const heard = x.data() + column * width;
+      for (Index j = 0; j < width; ++j) {
+        sum[j] += heard[j];
+      }
+    });
+    for (T& value : band) {
+      value *= weight;
+    }
   });
 }
 

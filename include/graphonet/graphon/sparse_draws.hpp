@@ -64,6 +64,25 @@ class Candidates {
   /// Calls `take(pairs)` on runs of candidates. Those of one row come in order of column.
   template <class Take>
   void for_each_run(const Take& take) const {
+    walk_tiles({&take, [](const void* f, std::span<NodePair> pairs) {
+                  (*static_cast<const Take*>(f))(pairs);
+                }});
+  }
+
+ private:
+  /// The caller's function with its type erased, so that the walk is compiled once.
+  struct Taker {
+    const void* function;
+    void (*call)(const void*, std::span<NodePair>);
+  };
+
+  /// Ranks that wait to be looked up together, so that their cache misses overlap.
+  struct Queue {
+    std::array<NodePair, 512> pairs;
+    Index count = 0;
+  };
+
+  [[gnu::noinline]] void walk_tiles(Taker take) const {
     Queue queue;
     for (Index down = begin_ >> bits_; begin_ < end_ && down << bits_ < end_; ++down) {
       for (Index across = 0; across << bits_ < std::ssize(other_); ++across) {
@@ -79,16 +98,9 @@ class Candidates {
     flush(queue, take);
   }
 
- private:
-  /// Ranks that wait to be looked up together, so that their cache misses overlap.
-  struct Queue {
-    std::array<NodePair, 512> pairs;
-    Index count = 0;
-  };
-
   /// Queues the candidates of a tile on or below the diagonal, or their mirror images.
-  template <bool Mirrored, class Take>
-  void walk(Index down, Index across, Queue& queue, const Take& take) const {
+  template <bool Mirrored>
+  void walk(Index down, Index across, Queue& queue, Taker take) const {
     const Index side = Index{1} << bits_;
     const Index top = down * side;
     const Index left = across * side;
@@ -114,13 +126,12 @@ class Candidates {
     }
   }
 
-  template <class Take>
-  void flush(Queue& queue, const Take& take) const {
+  [[gnu::noinline]] void flush(Queue& queue, Taker take) const {
     const std::span<NodePair> pairs(queue.pairs.data(), std::exchange(queue.count, 0));
     for (NodePair& pair : pairs) {
       pair = {own_[pair.row], other_[pair.column]};
     }
-    take(pairs);
+    take.call(take.function, pairs);
   }
 
   std::span<const NodeId> own_;

@@ -38,10 +38,12 @@ Spectrum weighted_spectrum(const AnyShift<T>& shift, const Vector<double>& weigh
 
 /// The `count` eigenvalues of largest modulus of a symmetric shift, each as often as it occurs, and
 /// their eigenvectors. The tolerance is relative to the largest. S is only applied, and memory is
-/// linear in the nodes, unless `count` is over a quarter of them. Throws if S is not symmetric, or
-/// has fewer than `count` nodes.
+/// linear in the nodes, unless `count` is over a quarter of them. Throws if S is not symmetric, is
+/// partitioned, or has fewer than `count` nodes.
 template <Real T>
 Spectrum spectrum(const AnyShift<T>& shift, Index count, const IterationOptions& options = {}) {
+  detail::require(!detail::is_partitioned(shift),
+                  "the spectrum of a partitioned graph must be found on the whole");
   const Matrix<T> x = Random(Key{}).normal_matrix<T>(shift.size(), 1);
   const Matrix<T> forward = shift * x;
   Matrix<T> backward(shift.size(), 1);

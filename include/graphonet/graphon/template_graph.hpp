@@ -28,7 +28,7 @@ DenseShift<T> template_graph(const W& w, const Vector<double>& latents) {
 /// The same with node i at i / `nodes`. Also throws if `nodes` is negative.
 template <Real T = float, Graphon W>
 DenseShift<T> template_graph(const W& w, Index nodes) {
-  return template_graph<T>(w, detail::draw_latents(Latents::grid, nodes, {}));
+  return template_graph<T>(w, detail::draw_latents(LatentRule::grid, nodes, {}));
 }
 
 }  // namespace graphonet

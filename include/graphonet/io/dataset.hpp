@@ -33,23 +33,23 @@ struct Dataset {
 };
 
 /// What `read_dataset` reads beside the graph, and how. Whatever is not set is worked out.
-struct ReadOptions {
+struct DatasetOptions {
   /// A table or matrix of features, in place of any that the graph's file holds.
-  std::filesystem::path features;
+  std::filesystem::path features{};
   /// A table or matrix of labels, in place of any that the graph's file holds. It may be the same
   /// table as `features`: the label is then the column so named, or else the last.
-  std::filesystem::path labels;
+  std::filesystem::path labels{};
   /// Direction, duplicates and loops.
-  EdgeOptions edges;
+  EdgeOptions edges{};
   /// The number of nodes, isolated ones included.
-  std::optional<Index> nodes;
+  std::optional<Index> nodes{};
   /// Says that the nodes' ids count up from this number, whether or not an edge names each.
-  std::optional<Index> first_id;
+  std::optional<Index> first_id{};
   /// Whether whole-number labels are real targets, not classes.
-  std::optional<bool> regression;
-  TableOptions edge_table;     ///< For an edge list.
-  TableOptions feature_table;  ///< For features in a text file.
-  TableOptions label_table;    ///< For labels in a text file.
+  std::optional<bool> regression{};
+  TableOptions edge_table{};     ///< For an edge list.
+  TableOptions feature_table{};  ///< For features in a text file.
+  TableOptions label_table{};    ///< For labels in a text file.
 };
 
 namespace detail {

@@ -52,7 +52,7 @@ inline Ids united(const Ids& first, const Ids& second) {
 /// Adds to the graph the nodes that only `rows` knows of, if its own file leaves room for them.
 template <Real T>
 void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, Wanted wanted,
-                 const ReadOptions& options, Notes& notes) {
+                 const DatasetOptions& options, Notes& notes) {
   const Index before = file.ids.size();
   if (!rows.ids) {
     const Index count = rows.count();
@@ -107,7 +107,7 @@ Matrix<Scalar> in_node_order(Matrix<Scalar> values, const NodeRows<T>& rows, con
 }
 
 template <Real T>
-void join(GraphFile<T>& file, NodeRows<T> rows, Wanted wanted, const ReadOptions& options,
+void join(GraphFile<T>& file, NodeRows<T> rows, Wanted wanted, const DatasetOptions& options,
           Notes& notes) {
   if (wanted.features && rows.ids) {
     if (const auto unknown = first_unknown(file.ids, *rows.ids)) {

@@ -65,8 +65,7 @@ inline ModelUsage read_usage(const TensorFile& file) {
 
 template <Real T>
 void require_parameters(const Model<T>& model, const Vector<T>& parameters) {
-  require(parameters.size() == model.parameter_count(), "the model has ", model.parameter_count(),
-          " parameters, but the vector holds ", parameters.size());
+  require_length(model, parameters);
   for (const ParameterSlot& slot : model.parameter_slots()) {
     require_finite<T>({parameters.data() + slot.offset, slot.rows, slot.cols},
                       "'" + slot.name + "'");

@@ -56,7 +56,7 @@ class NpzGraphReader {
  public:
   NpzGraphReader(const NpzArchive& archive, Notes& notes) : archive_(archive), notes_(notes) {}
 
-  GraphFile<T> read(const ReadOptions& options) {
+  GraphFile<T> read(const DatasetOptions& options) {
     read_edges();
     if (archive_.has("num_nodes")) {
       const std::vector<Index> count = archive_.integers("num_nodes");

@@ -76,7 +76,7 @@ NodeRows<T> parse_node_rows(Format format, std::string_view bytes, const TableOp
 }
 
 template <Real T>
-GraphFile<T> parse_graph(Format format, std::string_view bytes, const ReadOptions& options,
+GraphFile<T> parse_graph(Format format, std::string_view bytes, const DatasetOptions& options,
                          Notes& notes) {
   switch (format) {
     case Format::npy:
@@ -115,7 +115,7 @@ void apply_first_id(GraphFile<T>& file, Index first) {
 
 /// Applies the options `nodes` and `first_id`.
 template <Real T>
-void settle_nodes(GraphFile<T>& file, const ReadOptions& options, Index bytes) {
+void settle_nodes(GraphFile<T>& file, const DatasetOptions& options, Index bytes) {
   if (options.first_id) {
     apply_first_id(file, *options.first_id);
   }
@@ -139,7 +139,7 @@ void settle_nodes(GraphFile<T>& file, const ReadOptions& options, Index bytes) {
 }
 
 template <Real T>
-GraphFile<T> read_graph_file(const std::filesystem::path& path, const ReadOptions& options,
+GraphFile<T> read_graph_file(const std::filesystem::path& path, const DatasetOptions& options,
                              Notes& notes) {
   return read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
     const Format format = find_format(path, bytes, options.nodes || !options.features.empty());
@@ -155,7 +155,7 @@ GraphFile<T> read_graph_file(const std::filesystem::path& path, const ReadOption
 /// Joins features or labels to the graph; both at once if `wanted` and the file is a table.
 template <Real T>
 void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, Wanted wanted,
-                    const ReadOptions& options, Notes& notes) {
+                    const DatasetOptions& options, Notes& notes) {
   read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
     const Format format = find_format(path, bytes);
     const TableOptions& table = wanted.features ? options.feature_table : options.label_table;
@@ -187,7 +187,7 @@ inline std::filesystem::path linqs_file(std::filesystem::path path, const char* 
 
 /// A `.cites` file lists the cited paper first; the edge runs from the citing one.
 template <Real T>
-GraphFile<T> read_linqs(const std::filesystem::path& path, ReadOptions options, Notes& notes) {
+GraphFile<T> read_linqs(const std::filesystem::path& path, DatasetOptions options, Notes& notes) {
   const std::filesystem::path cites = linqs_file(path, ".cites", ".CITES");
   const std::filesystem::path content = linqs_file(path, ".content", ".CONTENT");
   // Papers' ids mix numbers and text; the list of papers is what catches a damaged one.
@@ -228,7 +228,7 @@ GraphFile<T> read_linqs(const std::filesystem::path& path, ReadOptions options, 
 /// are joined to the nodes by id if they carry ids, and otherwise by row. Throws, with the file,
 /// the line or key, and the cause, on what is damaged, ambiguous or past a limit.
 template <Real T = float>
-Dataset<T> read_dataset(const std::filesystem::path& path, const ReadOptions& options = {}) {
+Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions& options = {}) {
   Dataset<T> data;
   const bool is_linqs =
       detail::is_one_of(detail::lower_case(path.extension().string()), {".cites", ".content"});

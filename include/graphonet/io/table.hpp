@@ -11,18 +11,18 @@ namespace graphonet {
 /// Settles what a text file leaves open. Whatever is not set is worked out from the file.
 struct TableOptions {
   /// What stands between fields; " " is any run of spaces and tabs.
-  std::string separator;
+  std::string separator{};
   /// Whether the first row, below any title, names the columns.
-  std::optional<bool> header;
+  std::optional<bool> header{};
   /// Whether 1,5 is one and a half.
-  std::optional<bool> decimal_comma;
+  std::optional<bool> decimal_comma{};
   /// Whether the first column of a feature or label table holds the nodes' ids.
-  std::optional<bool> id_column;
+  std::optional<bool> id_column{};
   /// Takes every id as text, letter for letter, whatever it looks like.
   bool text_ids = false;
   /// The columns to read, from 0: source, target and perhaps weight; user, item and rating; or
   /// the features or labels.
-  std::vector<Index> columns;
+  std::vector<Index> columns{};
 };
 
 namespace detail {

@@ -87,9 +87,9 @@ Vector<T> load_torch_parameters(const std::filesystem::path& state_dict, const M
 }
 
 /// Builds the model that the JSON file `layers` lists, with the parameters of the safetensors file
-/// `state_dict`. It agrees with PyTorch Geometric on a graph built with `Duplicates::keep`. Throws,
-/// naming it, on a class or argument that is not supported, and on a key that is missing, extra, of
-/// another shape or not finite.
+/// `state_dict`. It agrees with PyTorch Geometric on a graph built with `DuplicatePolicy::keep`.
+/// Throws, naming it, on a class or argument that is not supported, and on a key that is missing,
+/// extra, of another shape or not finite.
 template <Real T = float>
 ImportedModel<T> import_torch(const std::filesystem::path& state_dict,
                               const std::filesystem::path& layers,

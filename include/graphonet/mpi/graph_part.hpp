@@ -22,7 +22,7 @@ class GraphPart {
   }
 
   /// Draws an even share of the rows.
-  GraphPart(mpi::Communicator ranks, EdgeModel model, Storage wanted)
+  GraphPart(mpi::Communicator ranks, EdgeModel model, EdgeStorage wanted)
       : ranks_(std::move(ranks)), weight_(model.weight<T>()) {
     // Ranks with different keys would each hold rows of another graph.
     const auto key = static_cast<Index>(model.pair_key().seed >> 1);
@@ -30,10 +30,10 @@ class GraphPart {
     place(ranks_.share(model.size()).count, model.size());
     const auto [first, count] = share();
     latents_ = model.latents().segment(first, count);
-    const Storage storage = wanted == Storage::automatic ? model.best_storage() : wanted;
-    if (storage == Storage::bits) {
+    const EdgeStorage storage = wanted == EdgeStorage::automatic ? model.best_storage() : wanted;
+    if (storage == EdgeStorage::bits) {
       bits_ = sample_bit_rows(model, first, first + count);
-    } else if (storage == Storage::sparse) {
+    } else if (storage == EdgeStorage::sparse) {
       sparse_.emplace(channel(), starts_, sample_sparse_rows(model, first, first + count, weight_),
                       true);
     } else {

@@ -59,8 +59,7 @@ double loss_gradient(const Communicator& ranks, Workspace<T>& workspace,
   return ranks.together([&] {
     const detail::LossSums sums = detail::joint_sums<T>(ranks, detail::AnyLoss<T>(loss), workspace,
                                                         parameters, batch, &gradient, options);
-    gradient *= static_cast<T>(sums.scale());
-    return sums.mean();
+    return detail::take_mean(sums, workspace, gradient);
   });
 }
 

@@ -50,7 +50,7 @@ class DerivedGraph {
     } else {
       multiply_sparse(transposed ? reverse_edges() : edges(), x, y);
       if (is_laplacian()) {
-        y += diagonal_view().asDiagonal() * x;
+        add_diagonal(x, y);
       }
     }
   }
@@ -94,10 +94,14 @@ class DerivedGraph {
   }
 
  private:
-  using Factors = Eigen::Map<const Vector<T>>;
-
   const void* object() const { return ShiftAccess::object(*source_).get(); }
-  Factors diagonal_view() const { return {diagonal_.data(), source_->size()}; }
+  void add_diagonal(const ConstView<T>& x, View<T> y) const {
+    for (Index i = 0; i < x.rows(); ++i) {
+      for (Index j = 0; j < x.cols(); ++j) {
+        y(i, j) += diagonal_[i] * x(i, j);
+      }
+    }
+  }
 
   bool is_laplacian() const {
     return convention_.normalization == Normalization::laplacian ||
@@ -209,12 +213,21 @@ class DerivedGraph {
       derive_factors();
     }
     const Index n = x.rows();
-    const Factors before((transposed ? left_ : right_).data(), n);
-    const Factors after((transposed ? right_ : left_).data(), n);
-    View<T> scaled = room(scaled_, n, x.cols());
-    scaled = before.asDiagonal() * x;
+    const Index width = x.cols();
+    const Buffer<T>& before = transposed ? left_ : right_;
+    const Buffer<T>& after = transposed ? right_ : left_;
+    View<T> scaled = room(scaled_, n, width);
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j < width; ++j) {
+        scaled(i, j) = before[i] * x(i, j);
+      }
+    }
     apply_source(const_view(scaled), y, transposed);
-    y = after.asDiagonal() * y + diagonal_view().asDiagonal() * x;
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j < width; ++j) {
+        y(i, j) = after[i] * y(i, j) + diagonal_[i] * x(i, j);
+      }
+    }
   }
 
   Convention convention_;

@@ -114,7 +114,7 @@ class Engine {
       state.gradient = gradient;
       const PlacedLayer<T>& placed = ModelAccess::placed(model_, layer);
       if (placed.second_input) {
-        state.second_gradient = later_gradient(*placed.second_input).data();
+        state.second_input_gradient = later_gradient(*placed.second_input).data();
       }
       const Pass<T> pass = PassAccess::make(state);
       placed.layer->backward(pass);

@@ -36,6 +36,12 @@ struct ModelAccess {
   }
 };
 
+template <Real T>
+void require_length(const Model<T>& model, const Vector<T>& parameters) {
+  require(parameters.size() == model.parameter_count(), "the model has ", model.parameter_count(),
+          " parameters, but the vector holds ", parameters.size());
+}
+
 inline void require_sound(const LayerInfo& info, Index input_width) {
   require_positive(info.type, "width", info.width);
   require(!info.elementwise || info.width == input_width, info.type, " is elementwise, but takes ",
@@ -143,8 +149,8 @@ class Model {
  private:
   friend struct detail::ModelAccess;
 
-  void append(std::shared_ptr<const detail::AnyLayer<T>> layer, LayerInfo info,
-              std::optional<Index> second) {
+  [[gnu::cold]] void append(std::shared_ptr<const detail::AnyLayer<T>> layer, LayerInfo info,
+                            std::optional<Index> second) {
     detail::require_sound(info, output_width());
     if (second) {
       detail::require(*second >= 0 && *second <= depth(), info.type, " at layer ", depth(),
@@ -163,8 +169,7 @@ class Model {
   }
 
   const ParameterSlot& find(const Vector<T>& parameters, std::string_view name) const {
-    detail::require(parameters.size() == parameter_count(), "the model has ", parameter_count(),
-                    " parameters, but the vector holds ", parameters.size());
+    detail::require_length(*this, parameters);
     for (const ParameterSlot& slot : slots_) {
       if (slot.name == name) {
         return slot;

@@ -108,25 +108,43 @@ class AnyLoss {
                      Buffer<double>&);
 };
 
+/// The loss of one process's rows would pass for that of the whole graph.
+template <Real T>
+void require_whole(const Batch<T>& batch) {
+  require(!is_partitioned(batch.graph),
+          "the graph is partitioned: use mpi::train, mpi::evaluate_loss or mpi::loss_gradient");
+}
+
+/// Turns the gradients of the sum into those of the mean, and returns the mean.
+template <Real T>
+double take_mean(const LossSums& sums, Workspace<T>& workspace, Vector<T>& gradient) {
+  const auto scale = static_cast<T>(sums.scale());
+  gradient *= scale;
+  WorkspaceAccess::scale_input_gradient(workspace, scale);
+  return sums.mean();
+}
+
 }  // namespace detail
 
 /// The loss Σ w·ℓ / Σ w of the workspace's model on `batch`, whose graph it binds, with dropout
-/// off; 0 if every node is masked. Throws on a wrong shape, a bad weight or a bad target.
+/// off; 0 if every node is masked. Throws on a wrong shape, a bad weight, a bad target, or a
+/// partitioned graph.
 template <Real T, Loss<T> L>
 double evaluate_loss(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
                      const L& loss) {
+  detail::require_whole(batch);
   return detail::AnyLoss<T>(loss).sums(workspace, parameters, batch, nullptr).mean();
 }
 
 /// The same loss, and in `gradient` its derivative by the parameters: one pass forward and one
-/// back. `Workspace::input_gradient` is afterwards that of the sum Σ w·ℓ.
+/// back. `Workspace::input_gradient` is afterwards that of the same loss, if `options` ask for it.
 template <Real T, Loss<T> L>
 double loss_gradient(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
                      const L& loss, Vector<T>& gradient, const ForwardOptions& options = {}) {
+  detail::require_whole(batch);
   const detail::LossSums sums =
       detail::AnyLoss<T>(loss).sums(workspace, parameters, batch, &gradient, options);
-  gradient *= static_cast<T>(sums.scale());
-  return sums.mean();
+  return detail::take_mean(sums, workspace, gradient);
 }
 
 }  // namespace graphonet

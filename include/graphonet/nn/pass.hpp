@@ -67,7 +67,7 @@ struct PassState {
   Index width = 0;
   const T* output_gradient = nullptr;
   Buffer<T>* input_gradient = nullptr;
-  T* second_gradient = nullptr;
+  T* second_input_gradient = nullptr;
 
   std::span<const ParameterSlot> slots;
   const T* parameters = nullptr;
@@ -145,10 +145,10 @@ class Pass {
     return state_.second_input->dense();
   }
   /// The gradient of `second_input()`, which `backward` must add to.
-  View<T> second_gradient() const {
+  View<T> second_input_gradient() const {
     require_backward();
     detail::require(state_.second_input != nullptr, state_.type, " has no second input");
-    return {state_.second_gradient, rows(), input_width()};
+    return {state_.second_input_gradient, rows(), input_width()};
   }
 
   /// y = S·x for each signal, under the layer's convention. Both are `rows()` × any one width, and

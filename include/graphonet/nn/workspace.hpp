@@ -19,6 +19,10 @@ struct ForwardOptions {
   bool keep_outputs = false;    ///< Keep every layer's output for `Workspace::layer_output`.
 };
 
+/// What a model takes: any Eigen expression, or `Features`.
+template <class X, class T>
+concept ModelInput = EigenMatrix<X> || std::same_as<std::remove_cvref_t<X>, Features<T>>;
+
 template <Real T>
 class Workspace;
 
@@ -33,6 +37,18 @@ struct WorkspaceAccess {
   template <Real T>
   static bool has_forward(const Workspace<T>& workspace) {
     return workspace.finished_ && workspace.engine_->settings().keep != Keep::output;
+  }
+  /// Multiplies the input's gradient, if the last pass found one, by `factor`.
+  template <Real T>
+  static void scale_input_gradient(Workspace<T>& workspace, T factor) {
+    if (workspace.has_input_gradient()) {
+      const ConstView<T> found = workspace.input_gradient();
+      T* const scaled = room(workspace.scaled_input_gradient_, found.rows(), found.cols()).data();
+      for (Index i = 0; i < found.size(); ++i) {
+        scaled[i] = factor * found.data()[i];
+      }
+      workspace.input_gradient_ = scaled;
+    }
   }
   /// Room for a loss's gradient, and for its partial sums.
   template <Real T>
@@ -82,14 +98,14 @@ class Workspace {
   }
 
   /// The model's output, with dropout off and no more memory than inference needs.
-  template <class Input>
+  template <ModelInput<T> Input>
   ConstView<T> predict(const Vector<T>& parameters, const Input& x) {
     return run(parameters, signal_of(x, false), {});
   }
 
   /// The model's output, ready for `backward`. Unless `x` is a temporary or `Features`, it must
   /// stay as it is until then.
-  template <class Input>
+  template <ModelInput<T> Input>
   ConstView<T> forward(const Vector<T>& parameters, Input&& x, const ForwardOptions& options = {}) {
     const detail::Signal<T> input = signal_of(x, !std::is_lvalue_reference_v<Input>);
     detail::require(!options.input_gradient || input.pattern == nullptr,
@@ -110,7 +126,7 @@ class Workspace {
     detail::require(detail::WorkspaceAccess::has_forward(*this),
                     "backward needs a forward pass on the bound graph first");
     detail::require(&gradient != &parameters, "the gradient must not overwrite the parameters");
-    require_length(parameters);
+    detail::require_length(model(), parameters);
     const ConstView<T> y = engine_->signal(model().depth());
     detail::require(output_gradient.rows() == y.rows() && output_gradient.cols() == y.cols(),
                     "the output is ", y.rows(), " x ", y.cols(), ", but its gradient is ",
@@ -123,7 +139,7 @@ class Workspace {
   /// ∂loss/∂x, after a `backward` whose `forward` asked for it. Throws otherwise.
   ConstView<T> input_gradient() const {
     detail::require(
-        finished_ && input_gradient_ != nullptr && engine_->settings().input_gradient,
+        has_input_gradient(),
         "the input's gradient needs a forward pass with input_gradient set, then backward");
     return {input_gradient_, engine_->graph().shift().size(),
             engine_->batch() * model().input_width()};
@@ -140,6 +156,10 @@ class Workspace {
 
  private:
   friend struct detail::WorkspaceAccess;
+
+  bool has_input_gradient() const {
+    return finished_ && input_gradient_ != nullptr && engine_->settings().input_gradient;
+  }
 
   template <class Derived>
   detail::Signal<T> signal_of(const Eigen::DenseBase<Derived>& x, bool is_temporary) {
@@ -202,15 +222,9 @@ class Workspace {
     }
   }
 
-  void require_length(const Vector<T>& parameters) const {
-    detail::require(parameters.size() == model().parameter_count(), "the model has ",
-                    model().parameter_count(), " parameters, but the vector holds ",
-                    parameters.size());
-  }
-
   ConstView<T> run(const Vector<T>& parameters, const detail::Signal<T>& x,
                    const detail::RunSettings& settings) {
-    require_length(parameters);
+    detail::require_length(model(), parameters);
     detail::require_finite<T>({parameters.data(), parameters.size(), 1},
                               "the vector of parameters");
     input_gradient_ = nullptr;
@@ -223,6 +237,7 @@ class Workspace {
   std::optional<Capacity> capacity_;
   bool finished_ = false;
   const T* input_gradient_ = nullptr;
+  detail::Buffer<T> scaled_input_gradient_;
   Features<T> features_;
   detail::Buffer<T> input_copy_;
   Matrix<T> gradient_copy_;
@@ -231,7 +246,7 @@ class Workspace {
 };
 
 /// The output of `model` on `graph`, in one call: see `Workspace` for shapes and errors.
-template <Real T, class Input>
+template <Real T, ModelInput<T> Input>
 Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
                   const std::type_identity_t<AnyShift<T>>& graph, const Input& x) {
   Workspace<T> workspace(model);

@@ -203,7 +203,9 @@ class AnyShift {
     for (Index first = 0; first < n; first += block) {
       const Index count = std::min(block, n - first);
       Matrix<T> indicators = Matrix<T>::Zero(n, count);
-      indicators.middleRows(first, count).setIdentity();
+      for (Index i = 0; i < count; ++i) {
+        indicators(first + i, i) = 1;
+      }
       Matrix<T> transposed(n, count);
       apply_transposed(const_view(indicators), view(transposed));
       for (Index i = 0; i < count; ++i) {

@@ -15,7 +15,7 @@
 namespace graphonet {
 
 /// Which points a `NeighborGraph` links. Give a radius, a count or both.
-struct NeighborOptions {
+struct NeighborGraphOptions {
   /// Node j reaches node i only if it is at most this far away. Positive.
   std::optional<double> radius{};
   /// Node j reaches node i only if it is among this many nearest to i, where a tie goes to the
@@ -39,7 +39,7 @@ class NeighborGraph {
   using Scalar = T;
 
   /// The graph of no points. Throws on options out of range.
-  explicit NeighborGraph(const NeighborOptions& options)
+  explicit NeighborGraph(const NeighborGraphOptions& options)
       : options_(checked(options)),
         within_radius_(options.radius.value_or(1)),
         nearest_(options.nearest.value_or(1), options.radius.value_or(HUGE_VAL)) {}
@@ -114,7 +114,7 @@ class NeighborGraph {
  private:
   friend struct detail::ShiftAccess;
 
-  static NeighborOptions checked(const NeighborOptions& options) {
+  static NeighborGraphOptions checked(const NeighborGraphOptions& options) {
     detail::require(options.radius || options.nearest,
                     "a neighbour graph needs a radius, a number of nearest points, or both");
     // Squared distances are compared, so the radius must have a square.
@@ -181,7 +181,7 @@ class NeighborGraph {
         detail::reachable_tolerance<T>(limits), limits.max_iterations));
   }
 
-  NeighborOptions options_;
+  NeighborGraphOptions options_;
   Capacity capacity_{std::numeric_limits<Index>::max(), std::numeric_limits<Index>::max()};
   detail::RadiusSearch<T> within_radius_;
   detail::NearestSearch<T> nearest_;

@@ -18,7 +18,7 @@ Settings graphon_settings(const W& w, const SamplingOptions& options) {
     const double u = random.uniform();
     values.push_back(static_cast<float>(w(u, random.uniform())));
   }
-  const Latents* const rule = std::get_if<Latents>(&options.latents);
+  const LatentRule* const rule = std::get_if<LatentRule>(&options.latents);
   return {{"type", "GraphonSource"},
           {"graphon", detail::digest(values)},
           {"sparsity", detail::exact_text(options.sparsity)},

@@ -7,6 +7,7 @@
 #include <graphonet/core/types.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace graphonet {
@@ -24,7 +25,7 @@ struct OptimizerState {
 template <class O, class T>
 concept Optimizer = requires(O rule, Vector<T>& parameters, OptimizerState<T>& state) {
   rule.learning_rate *= 1.0;
-  rule.step(parameters, parameters, state);
+  std::as_const(rule).step(parameters, std::as_const(parameters), state);
 };
 
 namespace detail {
@@ -55,16 +56,11 @@ void begin_step(std::string_view type, const Rule& rule, const Vector<T>& parame
   ++state.steps;
 }
 
-/// Calls `body` with each parameter's weight decay: one number, or an array of them.
-template <Real T, class Rule, class Body>
-void with_decay(const Rule& rule, const Body& body) {
-  if (rule.decay_factors.empty()) {
-    body(static_cast<T>(rule.weight_decay));
-  } else {
-    const Eigen::Map<const Eigen::ArrayXd> factors(rule.decay_factors.data(),
-                                                   std::ssize(rule.decay_factors));
-    body((rule.weight_decay * factors).template cast<T>());
-  }
+/// The weight decay of parameter `i`.
+template <Real T, class Rule>
+T decay_of(const Rule& rule, Index i) {
+  return static_cast<T>(rule.weight_decay *
+                        (rule.decay_factors.empty() ? 1 : rule.decay_factors[i]));
 }
 
 template <class Rule>
@@ -82,25 +78,24 @@ void adam_step(std::string_view type, const Rule& rule, bool decoupled, Vector<T
   require_within(type, "beta2", rule.beta2, 1);
   require(rule.epsilon > 0, type, " has epsilon = ", rule.epsilon, "; it must be positive");
   begin_step(type, rule, parameters, gradient, state, 2);
-  auto p = parameters.array();
-  auto mean = state.moments.row(0).transpose().array();
-  auto square = state.moments.row(1).transpose().array();
-  const auto average = [&](const auto& g) {
-    mean += static_cast<T>(1 - rule.beta1) * (g - mean);
-    square += static_cast<T>(1 - rule.beta2) * (g.square() - square);
-  };
-  with_decay<T>(rule, [&](const auto& decay) {
-    average(gradient.array() + static_cast<T>(decoupled ? 0 : 1) * decay * p);
-    if (decoupled) {
-      p -= static_cast<T>(rule.learning_rate) * decay * p;
-    }
-  });
+  T* const p = parameters.data();
+  T* const mean = state.moments.data();
+  T* const square = mean + parameters.size();
+  const auto mean_share = static_cast<T>(1 - rule.beta1);
+  const auto square_share = static_cast<T>(1 - rule.beta2);
+  const auto shrink = static_cast<T>(decoupled ? rule.learning_rate : 0);
+  const auto pull = static_cast<T>(decoupled ? 0 : 1);
+  const auto epsilon = static_cast<T>(rule.epsilon);
   const auto steps = static_cast<double>(state.steps);
   const auto rate = static_cast<T>(rule.learning_rate / (1 - std::pow(rule.beta1, steps)));
   const auto unbias = static_cast<T>(1 / std::sqrt(1 - std::pow(rule.beta2, steps)));
   // A plain loop, because Eigen's vectorised square root is approximate and flushes tiny values.
-  for (Index i = 0; i < p.size(); ++i) {
-    p[i] -= rate * mean[i] / (std::sqrt(square[i]) * unbias + static_cast<T>(rule.epsilon));
+  for (Index i = 0; i < parameters.size(); ++i) {
+    const T decay = decay_of<T>(rule, i) * p[i];
+    const T g = gradient[i] + pull * decay;
+    mean[i] += mean_share * (g - mean[i]);
+    square[i] += square_share * (g * g - square[i]);
+    p[i] -= shrink * decay + rate * mean[i] / (std::sqrt(square[i]) * unbias + epsilon);
   }
 }
 
@@ -128,12 +123,12 @@ struct Sgd {
   void step(Vector<T>& parameters, const Vector<T>& gradient, OptimizerState<T>& state) const {
     detail::require_within("Sgd", "momentum", momentum, 1);
     detail::begin_step("Sgd", *this, parameters, gradient, state, 1);
-    auto velocity = state.moments.row(0).transpose().array();
-    detail::with_decay<T>(*this, [&](const auto& decay) {
-      velocity =
-          static_cast<T>(momentum) * velocity + gradient.array() + decay * parameters.array();
-    });
-    parameters.array() -= static_cast<T>(learning_rate) * velocity;
+    T* const velocity = state.moments.data();
+    for (Index i = 0; i < parameters.size(); ++i) {
+      velocity[i] = static_cast<T>(momentum) * velocity[i] + gradient[i] +
+                    detail::decay_of<T>(*this, i) * parameters[i];
+      parameters[i] -= static_cast<T>(learning_rate) * velocity[i];
+    }
   }
 
   /// See `Settings`.

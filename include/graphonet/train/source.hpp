@@ -31,7 +31,7 @@ template <Real T>
 Settings batch_settings(const Batch<T>& batch) {
   const auto entries = [](const Matrix<T>& m) { return digest(std::span(m.data(), m.size())); };
   const auto stored = [](const Csr<T>& csr) {
-    return digest(csr.columns) + ", " + digest(csr.weights);
+    return digest(csr.offsets) + ", " + digest(csr.columns) + ", " + digest(csr.weights);
   };
   const FeatureData<T>& input = FeatureAccess::data(batch.input);
   const auto rows = ShiftAccess::table(batch.graph).rows;

@@ -18,23 +18,23 @@
 namespace graphonet {
 
 /// Which n of a graph's N nodes an epoch gets.
-enum class Selection : std::uint8_t {
+enum class NodeSelection : std::uint8_t {
   /// Any n alike. Degrees shrink by n/N, so this suits graphs of high degree.
   uniform,
   /// Connected regions, grown breadth first from random nodes, those that count in the loss before
   /// the others. Degrees mostly survive, so this suits sparse graphs.
   regions,
-  /// The first n of `SubgraphOptions::order`.
+  /// The first n of `SubgraphSourceOptions::order`.
   ordered,
 };
 
 /// How a `SubgraphSource` draws.
-struct SubgraphOptions {
-  Selection selection = Selection::uniform;  ///< See `Selection`.
+struct SubgraphSourceOptions {
+  NodeSelection selection = NodeSelection::uniform;  ///< See `NodeSelection`.
   /// Applied to each subgraph anew. Choose `none` for layers that normalise for themselves.
   Normalization normalization = Normalization::symmetric;
   Index region_size = 64;  ///< The most nodes in one region; at least 1.
-  /// For `Selection::ordered`: each node once. If empty, the nodes are taken by number.
+  /// For `NodeSelection::ordered`: each node once. If empty, the nodes are taken by number.
   std::vector<Index> order{};
 };
 
@@ -88,7 +88,7 @@ class SubgraphSource {
   /// training nodes. Throws unless each has a row for each node, and `options` are sound.
   SubgraphSource(Graph<T> graph, std::type_identity_t<Features<T>> input,
                  std::type_identity_t<Matrix<T>> target,
-                 std::type_identity_t<Matrix<T>> weights = {}, SubgraphOptions options = {})
+                 std::type_identity_t<Matrix<T>> weights = {}, SubgraphSourceOptions options = {})
       : graph_(std::move(graph)),
         options_(std::move(options)),
         whole_{normalize(graph_, options_.normalization), std::move(input), std::move(target),
@@ -122,12 +122,12 @@ class SubgraphSource {
     detail::require(count >= 1 && count <= n, "cannot select ", count, " nodes of a graph of ", n);
     Random random(key);
     std::vector<Index> chosen =
-        options_.selection == Selection::ordered ? options_.order : random.permutation(n);
+        options_.selection == NodeSelection::ordered ? options_.order : random.permutation(n);
     if (chosen.empty()) {
       chosen.resize(count);
       std::iota(chosen.begin(), chosen.end(), Index{0});
     }
-    if (options_.selection == Selection::regions) {
+    if (options_.selection == NodeSelection::regions) {
       std::vector<Index> masked;
       const auto counts = [&](Index node) {
         return whole_.weights.size() == 0 || whole_.weights.row(node).sum() > 0;
@@ -176,8 +176,8 @@ class SubgraphSource {
 
   void require_order() const {
     const Index n = graph_.size();
-    detail::require(options_.selection == Selection::ordered,
-                    "an order of nodes needs Selection::ordered");
+    detail::require(options_.selection == NodeSelection::ordered,
+                    "an order of nodes needs NodeSelection::ordered");
     detail::require(std::ssize(options_.order) == n, "the order lists ", options_.order.size(),
                     " nodes, but the graph has ", n);
     std::vector<bool> seen(n);
@@ -189,7 +189,7 @@ class SubgraphSource {
   }
 
   Graph<T> graph_;
-  SubgraphOptions options_;
+  SubgraphSourceOptions options_;
   Batch<T> whole_;
 };
 

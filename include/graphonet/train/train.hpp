@@ -13,7 +13,8 @@ namespace detail {
 
 /// Borrows its arguments.
 template <Real T, class S, class G, class L, class O>
-TrainParts<T> erase_parts(const S& source, const G& schedule, const L& loss, const O& optimizer) {
+[[gnu::cold]] TrainParts<T> erase_parts(const S& source, const G& schedule, const L& loss,
+                                        const O& optimizer) {
   if constexpr (requires { schedule.limit <= source.max_nodes(); }) {
     require(schedule.limit <= source.max_nodes(), "the schedule's limit is ", schedule.limit,
             " nodes, but the source has ", source.max_nodes());

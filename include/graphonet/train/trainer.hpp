@@ -7,6 +7,7 @@
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/state.hpp>
 #include <limits>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,7 +28,13 @@ struct TrainParts {
       joint_sums{};
 };
 
-inline void require_same_settings(const Settings& saved, const Settings& given) {
+template <Real T>
+double norm_of(const Vector<T>& vector) {
+  return std::sqrt(std::inner_product(vector.data(), vector.data() + vector.size(), vector.data(),
+                                      0.0, std::plus<>(), std::multiplies<double>()));
+}
+
+[[gnu::cold]] inline void require_same_settings(const Settings& saved, const Settings& given) {
   const auto value = [](const Settings& settings, const std::string& name) {
     return settings.contains(name) ? settings.at(name) : "not set";
   };
@@ -44,7 +51,7 @@ inline void require_same_settings(const Settings& saved, const Settings& given) 
 template <Real T>
 class Trainer {
  public:
-  Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
+  [[gnu::cold]] Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
       : parts_(std::move(parts)), options_(options), workspace_(model) {
     require(options.epochs >= 0, "the number of epochs is ", options.epochs,
             "; it must not be negative");
@@ -87,7 +94,7 @@ class Trainer {
                                          : 1;
   }
 
-  Settings all_settings() const {
+  [[gnu::cold]] Settings all_settings() const {
     std::string layers = std::to_string(workspace_.model().input_width());
     for (const LayerInfo& info : workspace_.model().layers()) {
       layers += text(", ", info.type, " ", info.width);
@@ -171,11 +178,14 @@ class Trainer {
   }
 
   LossSums find_gradient(const Batch<T>& batch, const ForwardOptions& options) {
+    if (!parts_.joint_sums) {
+      require_whole(batch);
+    }
     const LossSums sums =
         parts_.joint_sums
             ? parts_.joint_sums(workspace_, state_.parameters, batch, &gradient_, options)
             : parts_.loss.sums(workspace_, state_.parameters, batch, &gradient_, options);
-    gradient_ *= static_cast<T>(sums.scale());
+    take_mean(sums, workspace_, gradient_);
     return sums;
   }
 
@@ -184,7 +194,7 @@ class Trainer {
     constexpr double failed = std::numeric_limits<double>::quiet_NaN();
     const LossSums sums = find_gradient(
         batch, {.training = true, .key = options_.key.child(for_dropout).child(steps_)});
-    const double norm = gradient_.template cast<double>().norm();
+    const double norm = norm_of(gradient_);
     if (!std::isfinite(sums.loss) || !std::isfinite(norm)) {
       return failed;
     }
@@ -195,7 +205,7 @@ class Trainer {
       }
       parts_.update(state_.parameters, gradient_, state_.optimizer, factor);
     }
-    return state_.parameters.allFinite() ? sums.mean() : failed;
+    return std::isfinite(norm_of(state_.parameters)) ? sums.mean() : failed;
   }
 
   void validate(EpochRecord& record) {
@@ -210,7 +220,7 @@ class Trainer {
     }
   }
 
-  std::string message(TrainEnd end) const {
+  [[gnu::cold]] std::string message(TrainEnd end) const {
     if (end == TrainEnd::diverged) {
       return text("training diverged at step ", steps_, " of the run, in epoch ", epoch(),
                   ": the loss, its gradient or the update is not finite");

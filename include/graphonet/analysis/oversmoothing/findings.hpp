@@ -13,7 +13,7 @@
 namespace graphonet {
 
 /// What is known of one assumption.
-struct AssumptionFinding {
+struct OversmoothingFinding {
   std::optional<bool> holds{};  ///< Empty if that cannot be told.
   std::string reason{};         ///< Why, in words.
 };
@@ -22,14 +22,14 @@ namespace detail {
 
 /// A1, and the walk's mixing if it has one.
 template <Real T>
-AssumptionFinding check_graph(const Graph<T>& graph, std::optional<Mixing>& walk) {
+OversmoothingFinding check_graph(const Graph<T>& graph, std::optional<WalkMixing>& walk) {
   if (!graph.is_symmetric()) {
     return {false, "the graph is directed"};
   }
   if (std::ranges::any_of(rows(graph).weights, [](T weight) { return weight <= 0; })) {
     return {{}, "the graph has weights that are not positive"};
   }
-  walk = mixing(graph);
+  walk = walk_mixing(graph);
   if (!walk->connected) {
     return {false,
             text("the graph is disconnected: its ", walk->components, " components never mix")};
@@ -42,7 +42,7 @@ AssumptionFinding check_graph(const Graph<T>& graph, std::optional<Mixing>& walk
 
 /// A2, for the layers before `end`.
 template <Real T>
-AssumptionFinding check_scores(const RecordedPass<T>& pass, Index end) {
+OversmoothingFinding check_scores(const RecordedPass<T>& pass, Index end) {
   bool attends = false;
   for (Index layer = 0; layer < end; ++layer) {
     attends = attends || pass.info(layer).attention_heads > 0;
@@ -56,7 +56,7 @@ AssumptionFinding check_scores(const RecordedPass<T>& pass, Index end) {
 /// A3. No finite product is unbounded, so this asks whether the sum of the entries of |W_0|⋯|W_t|
 /// reaches new heights in the second half of the layers.
 template <Real T>
-AssumptionFinding check_weights(const RecordedPass<T>& pass, Index end) {
+OversmoothingFinding check_weights(const RecordedPass<T>& pass, Index end) {
   Vector<double> sums = Vector<double>::Ones(pass.model().input_width());
   std::vector<double> logs;
   for (Index layer = 0; layer < end; ++layer) {
@@ -99,8 +99,8 @@ std::optional<bool> shrinks_entries(const RecordedPass<T>& pass, Index layer) {
 
 /// A4.
 template <Real T>
-AssumptionFinding check_shrinking(const RecordedPass<T>& pass, Index end) {
-  AssumptionFinding finding{true, "every activation has 0 <= f(x)/x <= 1"};
+OversmoothingFinding check_shrinking(const RecordedPass<T>& pass, Index end) {
+  OversmoothingFinding finding{true, "every activation has 0 <= f(x)/x <= 1"};
   for (Index layer = 0; layer < end; ++layer) {
     const std::optional<bool> holds =
         pass.info(layer).lipschitz ? shrinks_entries(pass, layer) : true;

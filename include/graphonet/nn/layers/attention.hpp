@@ -10,7 +10,7 @@ namespace graphonet {
 
 /// What one head knows of the edge j → i, as Eigen vectors.
 template <Real T>
-struct EdgeFeatures {
+struct ScoreInput {
   Eigen::Map<const Vector<T>> target;      ///< z_i.
   Eigen::Map<const Vector<T>> source;      ///< z_j.
   Eigen::Map<const Vector<T>> parameters;  ///< The head's row of `score`; empty if there is none.
@@ -18,7 +18,7 @@ struct EdgeFeatures {
 
 /// The gradients of those vectors, which a score adds to.
 template <Real T>
-struct EdgeGradient {
+struct ScoreGradient {
   Eigen::Map<Vector<T>> target;      ///< Of z_i.
   Eigen::Map<Vector<T>> source;      ///< Of z_j.
   Eigen::Map<Vector<T>> parameters;  ///< Of the parameters.
@@ -26,14 +26,14 @@ struct EdgeGradient {
 
 /// How much an edge matters, as a finite number. Threads call it at once:
 ///
-///     T value(const EdgeFeatures<T>& edge) const;
+///     T value(const ScoreInput<T>& edge) const;
 ///     // Adds slope · ∂value/∂v to the gradient of each vector v.
-///     void backward(const EdgeFeatures<T>& edge, T slope, EdgeGradient<T>& gradient) const;
+///     void backward(const ScoreInput<T>& edge, T slope, ScoreGradient<T>& gradient) const;
 ///     // Optional: how many parameters each head has.
 ///     Index parameter_count(Index width) const;
 template <class S, class T>
 concept AttentionScore =
-    requires(const S& score, const EdgeFeatures<T>& edge, EdgeGradient<T>& gradient) {
+    requires(const S& score, const ScoreInput<T>& edge, ScoreGradient<T>& gradient) {
       { score.value(edge) } -> std::convertible_to<T>;
       score.backward(edge, T{}, gradient);
     };
@@ -42,13 +42,13 @@ concept AttentionScore =
 struct DotProductScore {
   /// See `AttentionScore`.
   template <Real T>
-  T value(const EdgeFeatures<T>& edge) const {
+  T value(const ScoreInput<T>& edge) const {
     return edge.target.dot(edge.source) / std::sqrt(static_cast<T>(edge.source.size()));
   }
 
   /// See `AttentionScore`.
   template <Real T>
-  void backward(const EdgeFeatures<T>& edge, T slope, EdgeGradient<T>& gradient) const {
+  void backward(const ScoreInput<T>& edge, T slope, ScoreGradient<T>& gradient) const {
     slope /= std::sqrt(static_cast<T>(edge.source.size()));
     gradient.target += slope * edge.source;
     gradient.source += slope * edge.target;
@@ -108,16 +108,16 @@ struct Attention {
     unused.setZero();
     const auto edge = edge_features(pass);
     const auto at_target = [&](Index head, Index target, const auto& edges) {
-      EdgeGradient<T> gradient{{as_target.data() + target * width, width},
-                               {unused.data() + target * (width + size), width},
-                               {by_node.data() + target * size, size}};
+      ScoreGradient<T> gradient{{as_target.data() + target * width, width},
+                                {unused.data() + target * (width + size), width},
+                                {by_node.data() + target * size, size}};
       edges([&](Index source, T slope) {
         score.backward(edge(head, target, source), slope, gradient);
       });
     };
     const auto at_source = [&](Index head, Index source, const auto& edges) {
       T* const spare = unused.data() + source * (width + size);
-      EdgeGradient<T> gradient{
+      ScoreGradient<T> gradient{
           {spare, width}, {dz.data() + source * width, width}, {spare + width, size}};
       edges([&](Index target, T slope) {
         score.backward(edge(head, target, source), slope, gradient);
@@ -156,9 +156,9 @@ struct Attention {
     const T* const z = messages(pass).data();
     const T* const parameters = size > 0 ? pass.parameter(1).data() : nullptr;
     return [=, this](Index head, Index target, Index source) {
-      return EdgeFeatures<T>{{z + target * width, width},
-                             {z + source * width, width},
-                             {parameters + head * size, size}};
+      return ScoreInput<T>{{z + target * width, width},
+                           {z + source * width, width},
+                           {parameters + head * size, size}};
     };
   }
 };

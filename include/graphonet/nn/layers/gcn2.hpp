@@ -84,10 +84,11 @@ struct Gcn2 {
     detail::multiply<T>({dy}, mixer(pass, 0, 1 - alpha), dh, scratch, {.transpose = true});
     pass.shift_transposed(const_view(dh), pass.input_gradient());
     if (shared_weights && alpha < 1) {
-      detail::blend(1, pass.second_gradient(), alpha / (1 - alpha), const_view(dh));
+      detail::blend(1, pass.second_input_gradient(), alpha / (1 - alpha), const_view(dh));
     } else {
-      detail::multiply<T>({dy}, mixer(pass, shared_weights ? 0 : 1, alpha), pass.second_gradient(),
-                          scratch, {.transpose = true, .accumulate = true});
+      detail::multiply<T>({dy}, mixer(pass, shared_weights ? 0 : 1, alpha),
+                          pass.second_input_gradient(), scratch,
+                          {.transpose = true, .accumulate = true});
     }
   }
 

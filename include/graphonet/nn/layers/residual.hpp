@@ -38,7 +38,7 @@ struct Skip {
   /// See `Layer`.
   template <Real T>
   void backward(const Pass<T>& pass) const {
-    detail::add_signal(pass.output_gradient(), pass.second_gradient());
+    detail::add_signal(pass.output_gradient(), pass.second_input_gradient());
     detail::copy_signal(pass.output_gradient(), pass.input_gradient());
   }
 };
@@ -63,5 +63,9 @@ class Residual {
  private:
   std::tuple<First, Rest...> layers_;
 };
+
+/// `Residual(Residual(...))` is two connections, not a copy of one.
+template <class First, class... Rest>
+Residual(Residual<First, Rest...>) -> Residual<Residual<First, Rest...>>;
 
 }  // namespace graphonet
