@@ -14,7 +14,17 @@
 
 namespace graphonet::examples::grow {
 
-using AnySchedule = std::variant<FixedSize, LinearGrowth, GeometricGrowth, AdaptiveGrowth>;
+/// Any of the schedules as one type, so that `train` is compiled once for each loss.
+struct AnySchedule {
+  std::variant<FixedSize, LinearGrowth, GeometricGrowth, AdaptiveGrowth> held;
+
+  Index operator()(const GrowthContext& context) const {
+    return std::visit([&](const auto& schedule) { return schedule(context); }, held);
+  }
+  Settings settings() const {
+    return std::visit([](const auto& schedule) { return schedule.settings(); }, held);
+  }
+};
 
 struct Arguments {
   std::filesystem::path graph;
@@ -68,12 +78,12 @@ Task load_task(const Arguments& arguments, const DatasetOptions& reading, Key ke
 
 AnySchedule growth(const Arguments& arguments, Index start, Index limit) {
   if (arguments.schedule == "linear") {
-    return LinearGrowth{.start = start, .limit = limit};
+    return {LinearGrowth{.start = start, .limit = limit}};
   }
   if (arguments.schedule == "adaptive") {
-    return AdaptiveGrowth{.start = start, .limit = limit, .tolerance = arguments.tolerance};
+    return {AdaptiveGrowth{.start = start, .limit = limit, .tolerance = arguments.tolerance}};
   }
-  return GeometricGrowth{.start = start, .limit = limit};
+  return {GeometricGrowth{.start = start, .limit = limit}};
 }
 
 /// Every run gets the same model, initial parameters, draws and number of steps.
@@ -101,10 +111,10 @@ Run run(const std::string& name, const Task& task, const AnySchedule& schedule,
   Run done{name, task.model.initialize(key.child(2)), {}};
   const Adam adam{.learning_rate = arguments.learning_rate, .weight_decay = task.weight_decay};
   done.result = std::visit(
-      [&](const auto& sizes, const auto& loss) {
-        return train(task.model, done.parameters, task.source, sizes, loss, adam, options);
+      [&](const auto& loss) {
+        return train(task.model, done.parameters, task.source, schedule, loss, adam, options);
       },
-      schedule, task.loss);
+      task.loss);
   if (done.result.end == TrainEnd::diverged) {
     throw std::runtime_error(done.result.message + "; try a lower --learning-rate");
   }
@@ -172,10 +182,10 @@ void compare(Program& program, const Arguments& arguments, const DatasetOptions&
     add_run("growing", growth(arguments, start, task.nodes));
   }
   if (arguments.only != "growing") {
-    add_run("full", FixedSize{task.nodes});
+    add_run("full", {FixedSize{task.nodes}});
   }
   if (arguments.only.empty()) {
-    add_run("small", FixedSize{start});
+    add_run("small", {FixedSize{start}});
   }
   report(program, task, runs);
 }

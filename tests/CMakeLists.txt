@@ -8,6 +8,15 @@ target_compile_definitions(graphonet_test_support
                            INTERFACE GRAPHONET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(graphonet_test_support INTERFACE graphonet_available Catch2::Catch2
                                                        graphonet_example_support)
+option(GRAPHONET_SANITIZE "Run the library's tests under the address and undefined sanitizers" OFF)
+if(GRAPHONET_SANITIZE)
+  # Those left out guard every use of a pointer, which is slow to compile, and a bad use is also
+  # what the address sanitizer reports.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,pointer-overflow,vptr
+                 -fno-sanitize-recover=all)
+  target_compile_options(graphonet_test_support INTERFACE -Og ${sanitizers})
+  target_link_options(graphonet_test_support INTERFACE ${sanitizers})
+endif()
 graphonet_precompile(graphonet_test_pch graphonet_test_support <Eigen/Core> <Eigen/SparseCore>
                      <filesystem> <fstream> <mutex> <support/catch.hpp>)
 
@@ -53,7 +62,7 @@ function(graphonet_test_suite name)
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(REMOVE_ITEM folders support consumer portability)
+list(REMOVE_ITEM folders support checks consumer portability)
 if(NOT TARGET graphonet::mpi)
   list(REMOVE_ITEM folders mpi)
 endif()

@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../cmake/scripts.sh"
 lock
 need_for_tests
 install_missing
-configure_tests tests -O1 -DGRAPHONET_BUILD_EXAMPLES=ON \
+configure_tests tests -O1 -DGRAPHONET_BUILD_EXAMPLES=ON -DGRAPHONET_SANITIZE="${GRAPHONET_SANITIZE:-OFF}" \
   -DCMAKE_COMPILE_WARNING_AS_ERROR="${CI:-OFF}"
 build tests
 unlock

@@ -18,7 +18,8 @@ TEST_CASE("every published family closes to 0.1% on its published interval", "[.
           std::ssize(rows), std::ssize(rows),
           [&](Index i, Index j) { return rows.at(i).at(j).get<double>(); }));
     }
-    const JsrBounds bounds = joint_spectral_radius(matrices);
+    const JsrBounds bounds =
+        joint_spectral_radius(matrices, {.max_seconds = HUGE_VAL, .max_work = 1e10});
     INFO(family.at("name"));
     CHECK(bounds.upper <= bounds.lower * 1.001);
     CHECK(bounds.lower <= family.at("upper").get<double>());

@@ -22,9 +22,9 @@ inline Graph<double> looped_path(Index nodes) {
 
 /// Without loops.
 inline Graph<double> plain_cycle(Index nodes) {
-  std::vector<Edge> edges;
+  std::vector<Edge> edges(nodes);
   for (Index node = 0; node < nodes; ++node) {
-    edges.push_back({node, (node + 1) % nodes});
+    edges[node] = {node, (node + 1) % nodes};
   }
   return undirected(nodes, edges);
 }

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
 # Each folder may include these, and whatever they may.
 BELOW = {
     "core": [],
@@ -53,14 +54,19 @@ def faults(includes: Mapping[str, Sequence[str]]) -> Iterator[str]:
                 yield f"{header} brings {name} into {UMBRELLA}"
 
 
-def main() -> int:
-    root = Path(__file__).resolve().parents[2] / "include"
-    includes = {
+def read_includes() -> dict[str, list[str]]:
+    """What each of the library's headers names in its #include lines."""
+    root = ROOT / "include"
+    return {
         path.relative_to(root).as_posix(): re.findall(
             r'^#\s*include\s*[<"](.*?)[>"]', path.read_text(encoding="utf-8"), re.MULTILINE
         )
         for path in sorted(root.rglob("*.hpp"))
     }
+
+
+def main() -> int:
+    includes = read_includes()
     found = list(faults(includes))
     print("\n".join(found) or f"The includes of {len(includes)} headers are in order.")
     return 1 if found else 0

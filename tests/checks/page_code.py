@@ -1,4 +1,4 @@
-"""Joins the C++ blocks of a Markdown page into one source file: page_code.py PAGE OUTPUT.
+"""Joins the C++ blocks of a Markdown page into one source file.
 
 Includes are hoisted. A block that holds `int main`, or starts by declaring a type, template or
 namespace, goes at file scope. The others follow one another in one function.
@@ -6,7 +6,6 @@ namespace, goes at file scope. The others follow one another in one function.
 
 import json
 import re
-import sys
 from pathlib import Path
 
 BLOCK = re.compile(r"^ *```cpp\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
@@ -30,7 +29,3 @@ def source_of(page: Path) -> str:
         return ""
     start = ["#include <graphonet/graphonet.hpp>", *includes, "using namespace graphonet;"]
     return "\n".join([*start, *declarations, "void page() {", *statements, "}\n"])
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(source_of(Path(sys.argv[1])), encoding="utf-8")
