@@ -5,7 +5,9 @@
 #include <graphonet/core/buffer.hpp>
 #include <graphonet/core/pack.hpp>
 #include <graphonet/core/threads.hpp>
+#include <graphonet/core/upcoming.hpp>
 #include <graphonet/core/vector_product.hpp>
+#include <span>
 
 // Dense products of tall, thin matrices. One kernel holds a few rows by a few packs of the result
 // in registers. Unlike Eigen's product, these allocate nothing and give the same bits on any
@@ -50,9 +52,13 @@ template <Real T, int Packs>
 }
 
 template <Real T, int Packs>
-[[gnu::noinline]] void multiply_tile(const BlockProduct<T> p, const Tile<T, Packs> tile) {
+[[gnu::noinline]] void multiply_tile(const BlockProduct<T> p, const Tile<T, Packs> tile,
+                                     std::span<Upcoming> upcoming) {
   constexpr int height = 2 * Packs <= product_packs ? 8 : 6;
   for (Index top = 0; top < p.rows; top += height) {
+    for (Upcoming& memory : upcoming) {
+      memory.fetch_share();
+    }
     std::array<std::array<Pack<T>, Packs>, height> sums;
     std::array<const T*, height> a;
 #pragma GCC unroll 8
@@ -93,13 +99,17 @@ template <Real T, int Packs>
 
 /// Runs `product` over `width` columns on the calling thread.
 template <Real T>
-void multiply_block(const BlockProduct<T>& product, Index width) {
+void multiply_block(const BlockProduct<T>& product, Index width,
+                    std::span<Upcoming> upcoming = {}) {
+  for (Upcoming& memory : upcoming) {
+    memory.divide(ceil_div(width, product_packs * lanes<T>) * ceil_div(product.rows, 6));
+  }
   for_each_tile<T, product_packs>(width, [&](auto tile, Index first) {
     BlockProduct<T> part = product;
     part.b += first;
     part.c += first;
     part.start = part.start ? part.start + first : nullptr;
-    multiply_tile(part, tile);
+    multiply_tile(part, tile, upcoming);
   });
 }
 
@@ -153,6 +163,10 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
       T* const c = out.data() + top * width;
       for (Index k = 0; k < a.count; ++k) {
         const bool adds = k > 0 || options.accumulate;
+        const Index next = std::min(top + cached_rows, end);
+        const Index coming = std::min(cached_rows, end - next);
+        std::array upcoming{Upcoming(a[k] + next * depth, coming * depth),
+                            Upcoming(out.data() + next * width, k == 0 ? coming * width : 0)};
         multiply_block<T>({.a = a[k] + top * depth,
                            .a_row = depth,
                            .a_depth = 1,
@@ -164,7 +178,7 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
                            .c_row = width,
                            .rows = std::min(cached_rows, end - top),
                            .depth = depth},
-                          width);
+                          width, std::span(upcoming).first(out.size() < worth_fetching ? 0 : 2));
       }
     }
   });
@@ -215,18 +229,23 @@ void multiply_transposed(const Stack<T>& a, const Stack<T>& b, T* out, Buffer<T>
                                       end - begin, height * width, c);
                     continue;
                   }
-                  multiply_block<T>({.a = left,
-                                     .a_row = 1,
-                                     .a_depth = height,
-                                     .b = right,
-                                     .b_row = width,
-                                     .start = c,
-                                     .start_row = width,
-                                     .c = c,
-                                     .c_row = width,
-                                     .rows = height,
-                                     .depth = end - begin},
-                                    width);
+                  const Index coming = std::min(end - begin, a.first.rows() - end);
+                  std::array upcoming{
+                      Upcoming(left + (end - begin) * height, k < a.count ? coming * height : 0),
+                      Upcoming(right + (end - begin) * width, k < b.count ? coming * width : 0)};
+                  multiply_block<T>(
+                      {.a = left,
+                       .a_row = 1,
+                       .a_depth = height,
+                       .b = right,
+                       .b_row = width,
+                       .start = c,
+                       .start_row = width,
+                       .c = c,
+                       .c_row = width,
+                       .rows = height,
+                       .depth = end - begin},
+                      width, std::span(upcoming).first(b.first.size() < worth_fetching ? 0 : 2));
                 }
               });
 }
