@@ -41,7 +41,9 @@ def run(*command: object, tuned: bool = True) -> tuple[Any, float]:
     return json.loads(output), usage.ru_maxrss * 1024 / 1e6
 
 
-def ours(program: Path, pattern: str, seconds: float) -> tuple[dict[str, float], float]:
+def ours(
+    program: Path, pattern: str, seconds: float, tuned: bool = True
+) -> tuple[dict[str, float], float]:
     """The median of three repetitions of each benchmark, in milliseconds."""
     report, memory = run(
         program,
@@ -49,6 +51,7 @@ def ours(program: Path, pattern: str, seconds: float) -> tuple[dict[str, float],
         f"--benchmark_min_time={seconds}",
         "--benchmark_repetitions=3",
         "--benchmark_format=json",
+        tuned=tuned,
     )
     return {
         re.sub("/(real|manual)_time$", "", row["run_name"]): row["real_time"]
@@ -77,17 +80,24 @@ def compared(name: str, own: float, forms: dict[str, float]) -> list[str]:
     return [f"`{name}`", f"{own:.4g}", f"{forms[form]:.4g}", form, f"{forms[form] / own:.1f}×"]
 
 
-def headlines(program: Path, names: list[str], with_memory: bool) -> None:
-    columns = ["Workload", "graphonet, ms", "Peer, ms", "Its fastest form", "Ratio"]
+def headlines(program: Path, names: list[str], rounds: int, with_memory: bool) -> None:
+    """The two sides take turns, and each keeps its best: other work only ever adds time."""
+    columns = ["Workload", "graphonet, ms", "Peer, ms", "Its fastest form", "Ratio", "By round"]
     heading(*columns, *(["graphonet, MB", "Peer, MB"] if with_memory else []))
     for short in names:
         name = f"headline/{short}"
-        forms = peer(name)[0][name]
-        own, memory = ours(program, f"^{name}", 0.3)
-        cells = compared(short, own[name], forms)
+        turns = [
+            (peer(name)[0][name], ours(program, f"^{name}", 0.3)[0][name]) for _ in range(rounds)
+        ]
+        best = {form: min(forms[form] for forms, _ in turns) for form in turns[0][0]}
+        cells = compared(short, min(own for _, own in turns), best)
+        cells.append(", ".join(f"{min(forms.values()) / own:.1f}" for forms, own in turns))
         if with_memory:
             # A process that has run every form holds the peak of the worst, and more if tuned.
-            cells += [f"{memory:.0f}", f"{peer(name, '--form', cells[3], tuned=False)[1]:.0f}"]
+            cells += [
+                f"{ours(program, f'^{name}', 0.01, tuned=False)[1]:.0f}",
+                f"{peer(name, '--form', cells[3], tuned=False)[1]:.0f}",
+            ]
         row(*cells)
 
 
@@ -102,7 +112,7 @@ def sweep(program: Path) -> None:
 def scaling(program: Path) -> None:
     heading("Nodes", "`sparse_step`, ms", "Peak memory, MB")
     for nodes in (16_934, 169_343, 1_693_430):
-        own, memory = ours(program, f"^scaling/sparse_step/{nodes}/", 0.1)
+        own, memory = ours(program, f"^scaling/sparse_step/{nodes}/", 0.1, tuned=False)
         row(f"{nodes:,}", f"{own[f'scaling/sparse_step/{nodes}']:.4g}", f"{memory:.0f}")
 
 
@@ -155,6 +165,9 @@ def main() -> None:
         "parts", nargs="*", metavar="PART", help=f"by default headline; or {', '.join(parts[1:])}"
     )
     parser.add_argument(
+        "--rounds", type=int, choices=range(1, 10), default=1, help="turns for each headline"
+    )
+    parser.add_argument(
         "--memory", action="store_true", help="add each side's peak memory to the headlines"
     )
     parser.add_argument(
@@ -177,7 +190,7 @@ def main() -> None:
             [BENCH / "run.sh", "--benchmark_list_tests"], check=True, stdout=subprocess.DEVNULL
         )
     if names := [name for name in HEADLINES if name in asked or "headline" in asked]:
-        headlines(program, names, arguments.memory)
+        headlines(program, names, arguments.rounds, arguments.memory)
     if "sweep" in asked:
         sweep(program)
     if "scaling" in asked:

@@ -29,10 +29,17 @@ struct Blocks {
   detail::Stack<T> stack;
 };
 
-/// Rows, depth and width: empty, ragged against every pack and tile, and enough to share out.
+/// Rows, depth and width: empty, ragged against every pack and tile, and enough to share out
+/// or to fetch ahead.
 auto shapes() {
-  return Catch::Generators::table<Index, Index, Index>(
-      {{0, 3, 2}, {1, 1, 1}, {5, 0, 3}, {7, 3, 17}, {49, 9, 8}, {65, 16, 70}, {1100, 13, 33}});
+  return Catch::Generators::table<Index, Index, Index>({{0, 3, 2},
+                                                        {1, 1, 1},
+                                                        {5, 0, 3},
+                                                        {7, 3, 17},
+                                                        {49, 9, 8},
+                                                        {65, 16, 70},
+                                                        {1100, 13, 33},
+                                                        {8200, 2, 64}});
 }
 
 /// What `compute` leaves in a copy of `start`, which must not depend on the number of threads.
