@@ -14,8 +14,7 @@ namespace graphonet::detail {
 
 /// Aligns to cache lines, leaves new elements uninitialised, and asks for huge pages under large
 /// blocks: a sparse shift reads rows at random, and would otherwise miss the TLB on each. It is
-/// kept out of line, since a copy in every caller slows the build and saves nothing beside a
-/// malloc.
+/// kept out of line, since a copy in every caller only slows the build.
 template <class T>
 struct BufferAllocator {
   using value_type = T;
