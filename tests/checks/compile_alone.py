@@ -26,7 +26,7 @@ PRECOMPILED = [UMBRELLA] + [
         "analysis/jsr/family",
         "io/table",
         "io/json",
-    )  # fmt: skip
+    )
 ]
 PRECOMPILE_FLAGS = ["-xc++-header", "-fpch-instantiate-templates", "-Werror"]
 HEADER_FLAGS = ["-fsyntax-only", "-Werror"]
