@@ -10,8 +10,8 @@ target_link_libraries(graphonet_test_support INTERFACE graphonet_available Catch
                                                        graphonet_example_support)
 option(GRAPHONET_SANITIZE "Run the library's tests under the address and undefined sanitizers" OFF)
 if(GRAPHONET_SANITIZE)
-  # Those left out guard every use of a pointer, which is slow to compile, and a bad use is also
-  # what the address sanitizer reports.
+  # Those left out guard every use of a pointer, which is slow to compile. The address sanitizer
+  # still reports a use that reaches bad memory.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,pointer-overflow,vptr
                  -fno-sanitize-recover=all)
   target_compile_options(graphonet_test_support INTERFACE -Og ${sanitizers})

@@ -205,7 +205,7 @@ class Trainer {
       }
       parts_.update(state_.parameters, gradient_, state_.optimizer, factor);
     }
-    return std::isfinite(norm_of(state_.parameters)) ? sums.mean() : failed;
+    return state_.parameters.allFinite() ? sums.mean() : failed;
   }
 
   void validate(EpochRecord& record) {
