@@ -71,17 +71,18 @@ template <Real T, int Packs>
         sums[i][j] = starting_sum(p, tile, row, j);
       }
     }
-    for (Index k = 0; k < p.depth; ++k) {
+    const T* b_row = p.b;
+    for (Index k = 0; k != p.depth * p.a_depth; k += p.a_depth, b_row += p.b_row) {
       std::array<Pack<T>, Packs> b;
 #pragma GCC unroll 4
       for (int j = 0; j < Packs; ++j) {
-        b[j] = tile.load(p.b + k * p.b_row, j);
+        b[j] = tile.load(b_row, j);
       }
 #pragma GCC unroll 8
       for (int i = 0; i < height; ++i) {
 #pragma GCC unroll 4
         for (int j = 0; j < Packs; ++j) {
-          sums[i][j] += a[i][k * p.a_depth] * b[j];
+          sums[i][j] += a[i][k] * b[j];
         }
       }
     }

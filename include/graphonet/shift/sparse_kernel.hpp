@@ -1,94 +1,58 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <graphonet/core/pack.hpp>
-#include <graphonet/graph/csr.hpp>
+#include <atomic>
+#include <cstddef>
+#include <graphonet/shift/row_kernel.hpp>
+#include <graphonet/shift/strip_kernel.hpp>
 
-// Sparse times dense. A row's sum stays in registers while its neighbours' rows stream past, and
-// since those lie anywhere in memory, the row a dozen entries ahead is fetched early.
+// Sparse times dense: the choice between the kernel by rows and the kernel by strips.
 namespace graphonet::detail {
 
-/// y = S·x for some columns of x and y, whose rows are `x_row` and `y_row` apart.
+/// How much of the last cache we count on.
+inline constexpr Index cached_bytes = Index{1} << 24;
+
+/// Whether a strip of x fits in the cache, is read often enough to repay its copy, and most rows
+/// of `pattern` reach over more of x than would fit. Those of a mesh do not.
 template <Real T>
-struct SparseProduct {
-  const Csr<T>* pattern;
-  const T* weights;  ///< One for each entry of `pattern`.
-  const T* x;
-  Index x_row;
-  T* y;
-  Index y_row;
+bool strips_pay(const Csr<T>& pattern, Index x_rows, Index width) {
+  if (x_rows * strip_row_bytes > cached_bytes ||
+      pattern.entries() < 8 * std::max({x_rows, pattern.rows(), Index{1}})) {
+    return false;
+  }
+  constexpr Index samples = 63;
+  Index scattered = 0;
+  for (Index sample = 0; sample < samples; ++sample) {
+    const auto columns = pattern.part_of(pattern.columns, pattern.rows() * sample / samples);
+    const Index reach = columns.empty() ? 0 : columns.back() - columns.front();
+    scattered += reach * width * Index{sizeof(T)} > cached_bytes ? 1 : 0;
+  }
+  return 2 * scattered > samples;
+}
+
+/// The memory for a strip. A process has one, since its threads share the cache too.
+struct StripMemory {
+  Buffer<std::byte> bytes = Buffer<std::byte>(cached_bytes);
+  std::atomic_flag taken;
 };
 
-inline constexpr int sparse_packs = pack_bytes == 64 ? 4 : 8;
-
-template <Real T, int Packs>
-[[gnu::noinline]] void gather_tile(const SparseProduct<T> p, const Tile<T, Packs> tile, Index begin,
-                                   Index end) {
-  constexpr Index ahead = 12;
-  constexpr int line = 64 / sizeof(T);
-  const std::int64_t* const offsets = p.pattern->offsets.data();
-  const NodeId* const columns = p.pattern->columns.data();
-  const Index last = p.pattern->entries() - 1;
-  // A row that does not start on a cache line ends on one more.
-  const bool straddles = (reinterpret_cast<std::uintptr_t>(p.x) | p.x_row * sizeof(T)) % 64 != 0;
-  for (Index row = begin; row < end; ++row) {
-    std::array<Pack<T>, Packs> sums{};
-    for (Index entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
-      const T* const soon = p.x + columns[std::min(entry + ahead, last)] * p.x_row;
-#pragma GCC unroll 4
-      for (int column = 0; column < Packs * lanes<T>; column += line) {
-        __builtin_prefetch(soon + column, 0, 2);
-      }
-      if (straddles) {
-        __builtin_prefetch(soon + Packs * lanes<T> - 1, 0, 2);
-      }
-      const T* const source = p.x + columns[entry] * p.x_row;
-#pragma GCC unroll 8
-      for (int j = 0; j < Packs; ++j) {
-        sums[j] += p.weights[entry] * tile.load(source, j);
-      }
-    }
-#pragma GCC unroll 8
-    for (int j = 0; j < Packs; ++j) {
-      tile.store(p.y + row * p.y_row, j, sums[j]);
-    }
-  }
+inline StripMemory& strip_memory() {
+  static StripMemory memory;
+  return memory;
 }
 
-template <Real T>
-void gather_column(const SparseProduct<T>& p, Index begin, Index end) {
-  for (Index row = begin; row < end; ++row) {
-    T sum = 0;
-    for (Index entry = p.pattern->offsets[row]; entry < p.pattern->offsets[row + 1]; ++entry) {
-      sum += p.weights[entry] * p.x[p.pattern->columns[entry] * p.x_row];
-    }
-    p.y[row * p.y_row] = sum;
-  }
-}
-
-/// Rows `begin` to `end` of `product`, `width` columns wide, on the calling thread.
-template <Real T>
-void gather_rows(const SparseProduct<T>& product, Index width, Index begin, Index end) {
-  if (begin == end) {
-    return;  // An empty signal's pointer is null, and must not be moved.
-  }
-  if (width == 1) {
-    gather_column(product, begin, end);
-    return;
-  }
-  for_each_tile<T, sparse_packs>(width, [&](auto tile, Index first) {
-    SparseProduct<T> part = product;
-    part.x += first;
-    part.y += first;
-    gather_tile(part, tile, begin, end);
-  });
-}
-
-/// y = S·x, where S has the entries of `pattern` and the given `weights`.
+/// y = S·x, where S has the entries of `pattern` and the given `weights`. Both kernels add in the
+/// same order, so the choice between them changes no bit.
 template <Real T>
 void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
+  if (x.size() * Index{sizeof(T)} > cached_bytes) {
+    // Made whatever the graph, so that a pass on a stand-in of this size reserves it.
+    StripMemory& strip = strip_memory();
+    if (strips_pay(pattern, x.rows(), x.cols()) && !strip.taken.test_and_set()) {
+      multiply_strips(pattern, weights, x, y, reinterpret_cast<T*>(strip.bytes.data()));
+      strip.taken.clear();
+      return;
+    }
+  }
   const Index width = x.cols();
   parallel_rows(pattern, 4 + width / 4, [&](Index begin, Index end) {
     gather_rows<T>({&pattern, weights, x.data(), width, y.data(), width}, width, begin, end);
