@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <graphonet/core/buffer.hpp>
-#include <graphonet/core/pack.hpp>
+#include <graphonet/core/product_kernel.hpp>
 #include <graphonet/core/threads.hpp>
-#include <graphonet/core/upcoming.hpp>
 #include <graphonet/core/vector_product.hpp>
 #include <span>
 
-// Dense products of tall, thin matrices. One kernel holds a few rows by a few packs of the result
-// in registers. Unlike Eigen's product, these allocate nothing and give the same bits on any
-// number of threads.
+// Dense products of tall, thin matrices, a block of rows at a time. Unlike Eigen's product, these
+// allocate nothing and give the same bits on any number of threads.
 namespace graphonet::detail {
 
 /// Equally shaped matrices: `first`, then `count − 1` more that lie end to end at `rest`.
@@ -25,94 +23,6 @@ struct Stack {
     return k == 0 ? first.data() : rest + (k - 1) * first.size();
   }
 };
-
-/// C = start + A·B, with A(i, p) at a[i·a_row + p·a_depth]. A `start_row` of 0 repeats one row.
-template <Real T>
-struct BlockProduct {
-  const T* a;
-  Index a_row;
-  Index a_depth;
-  const T* b;
-  Index b_row;
-  const T* start;
-  Index start_row;
-  T* c;
-  Index c_row;
-  Index rows;
-  Index depth;
-};
-
-inline constexpr int product_packs = pack_bytes == 64 ? 4 : 2;
-
-template <Real T, int Packs>
-[[gnu::always_inline]] inline Pack<T> starting_sum(const BlockProduct<T>& p,
-                                                   const Tile<T, Packs>& tile, Index row,
-                                                   int pack) {
-  return p.start ? tile.load(p.start + row * p.start_row, pack) : Pack<T>{};
-}
-
-template <Real T, int Packs>
-[[gnu::noinline]] void multiply_tile(const BlockProduct<T> p, const Tile<T, Packs> tile,
-                                     std::span<Upcoming> upcoming) {
-  constexpr int height = 2 * Packs <= product_packs ? 8 : 6;
-  for (Index top = 0; top < p.rows; top += height) {
-    for (Upcoming& memory : upcoming) {
-      memory.fetch_share();
-    }
-    std::array<std::array<Pack<T>, Packs>, height> sums;
-    std::array<const T*, height> a;
-#pragma GCC unroll 8
-    for (int i = 0; i < height; ++i) {
-      // Past the last row it is computed again and not stored, which spares a second kernel.
-      const Index row = std::min(top + i, p.rows - 1);
-      a[i] = p.a + row * p.a_row;
-#pragma GCC unroll 4
-      for (int j = 0; j < Packs; ++j) {
-        sums[i][j] = starting_sum(p, tile, row, j);
-      }
-    }
-    const T* b_row = p.b;
-    for (Index k = 0; k != p.depth * p.a_depth; k += p.a_depth, b_row += p.b_row) {
-      std::array<Pack<T>, Packs> b;
-#pragma GCC unroll 4
-      for (int j = 0; j < Packs; ++j) {
-        b[j] = tile.load(b_row, j);
-      }
-#pragma GCC unroll 8
-      for (int i = 0; i < height; ++i) {
-#pragma GCC unroll 4
-        for (int j = 0; j < Packs; ++j) {
-          sums[i][j] += a[i][k] * b[j];
-        }
-      }
-    }
-#pragma GCC unroll 8
-    for (int i = 0; i < height; ++i) {
-#pragma GCC unroll 4
-      for (int j = 0; j < Packs; ++j) {
-        if (top + i < p.rows) {
-          tile.store(p.c + (top + i) * p.c_row, j, sums[i][j]);
-        }
-      }
-    }
-  }
-}
-
-/// Runs `product` over `width` columns on the calling thread.
-template <Real T>
-void multiply_block(const BlockProduct<T>& product, Index width,
-                    std::span<Upcoming> upcoming = {}) {
-  for (Upcoming& memory : upcoming) {
-    memory.divide(ceil_div(width, product_packs * lanes<T>) * ceil_div(product.rows, 6));
-  }
-  for_each_tile<T, product_packs>(width, [&](auto tile, Index first) {
-    BlockProduct<T> part = product;
-    part.b += first;
-    part.c += first;
-    part.start = part.start ? part.start + first : nullptr;
-    multiply_tile(part, tile, upcoming);
-  });
-}
 
 template <Real T>
 struct ProductOptions {
@@ -136,6 +46,9 @@ void multiply_to_column(const Stack<T>& a, const T* b, View<T> out,
   });
 }
 
+/// The most A_k that go through the kernel together.
+inline constexpr Index most_terms = 4;
+
 /// out = Σ_k A_k·B_k, where the small matrices B_k lie end to end at `b`.
 template <Real T>
 void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
@@ -158,17 +71,26 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
       std::copy_n(b + row * width, width, aligned + row * stride);
     }
   }
+  // Shallow terms go together, or loading and storing the sums would take as long as adding to
+  // them.
+  const Index together = std::clamp<Index>(64 / std::max<Index>(depth, 1), 1, most_terms);
   parallel_ranges(out.rows(), a.count * depth * stride / 8 + width, [&](Index begin, Index end) {
     constexpr Index cached_rows = 48;
     for (Index top = begin; top < end; top += cached_rows) {
       T* const c = out.data() + top * width;
-      for (Index k = 0; k < a.count; ++k) {
+      const Index next = std::min(top + cached_rows, end);
+      const Index coming = std::min(cached_rows, end - next);
+      for (Index k = 0; k < a.count; k += together) {
         const bool adds = k > 0 || options.accumulate;
-        const Index next = std::min(top + cached_rows, end);
-        const Index coming = std::min(cached_rows, end - next);
-        std::array upcoming{Upcoming(a[k] + next * depth, coming * depth),
-                            Upcoming(out.data() + next * width, k == 0 ? coming * width : 0)};
-        multiply_block<T>({.a = a[k] + top * depth,
+        const Index count = std::min(together, a.count - k);
+        std::array<const T*, most_terms> terms{};
+        std::array<Upcoming, most_terms + 1> upcoming;
+        for (Index t = 0; t < count; ++t) {
+          terms[t] = a[k + t] + top * depth;
+          upcoming[t] = Upcoming(a[k + t] + next * depth, coming * depth);
+        }
+        upcoming[count] = Upcoming(out.data() + next * width, k == 0 ? coming * width : 0);
+        multiply_block<T>({.a = std::span(terms).first(count),
                            .a_row = depth,
                            .a_depth = 1,
                            .b = aligned + k * depth * stride,
@@ -179,7 +101,8 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
                            .c_row = width,
                            .rows = std::min(cached_rows, end - top),
                            .depth = depth},
-                          width, std::span(upcoming).first(out.size() < worth_fetching ? 0 : 2));
+                          width,
+                          std::span(upcoming).first(out.size() < worth_fetching ? 0 : count + 1));
       }
     }
   });
@@ -235,7 +158,7 @@ void multiply_transposed(const Stack<T>& a, const Stack<T>& b, T* out, Buffer<T>
                       Upcoming(left + (end - begin) * height, k < a.count ? coming * height : 0),
                       Upcoming(right + (end - begin) * width, k < b.count ? coming * width : 0)};
                   multiply_block<T>(
-                      {.a = left,
+                      {.a = {&left, 1},
                        .a_row = 1,
                        .a_depth = height,
                        .b = right,

@@ -9,6 +9,7 @@ namespace graphonet::detail {
 /// computes while it waits.
 class Upcoming {
  public:
+  Upcoming() = default;
   template <Real T>
   Upcoming(const T* from, Index count)
       : next_(reinterpret_cast<const char*>(from)), left_(count * Index{sizeof(T)}) {}

@@ -54,19 +54,19 @@ class DenseShift {
       const Index sources = column_stride == 1 ? 1024 : 32;
       for (Index first = 0; first < n; first += sources) {
         T* const out = y.data() + begin * width;
-        detail::multiply_block<T>(
-            {.a = matrix_->data() + begin * row_stride + first * column_stride,
-             .a_row = row_stride,
-             .a_depth = column_stride,
-             .b = x.data() + first * width,
-             .b_row = width,
-             .start = first == 0 ? nullptr : out,
-             .start_row = width,
-             .c = out,
-             .c_row = width,
-             .rows = end - begin,
-             .depth = std::min(sources, n - first)},
-            width);
+        const T* const block = matrix_->data() + begin * row_stride + first * column_stride;
+        detail::multiply_block<T>({.a = {&block, 1},
+                                   .a_row = row_stride,
+                                   .a_depth = column_stride,
+                                   .b = x.data() + first * width,
+                                   .b_row = width,
+                                   .start = first == 0 ? nullptr : out,
+                                   .start_row = width,
+                                   .c = out,
+                                   .c_row = width,
+                                   .rows = end - begin,
+                                   .depth = std::min(sources, n - first)},
+                                  width);
       }
     });
   }

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <graphonet/core/pack.hpp>
+#include <graphonet/core/upcoming.hpp>
+#include <span>
+
+// The kernel under every dense product. It holds a few rows by a few packs of the result in
+// registers, while a column of A and a row of B at a time stream past.
+namespace graphonet::detail {
+
+/// C = start + [A_0 A_1 …]·B, with A_t(i, p) at a[t][i·a_row + p·a_depth] for p below `depth`.
+/// A `start_row` of 0 repeats one row.
+template <Real T>
+struct BlockProduct {
+  std::span<const T* const> a;
+  Index a_row;
+  Index a_depth;
+  const T* b;
+  Index b_row;
+  const T* start;
+  Index start_row;
+  T* c;
+  Index c_row;
+  Index rows;
+  Index depth;
+};
+
+inline constexpr int product_packs = pack_bytes == 64 ? 4 : 2;
+
+/// The `Height` rows of C from `top` on.
+template <int Height, Real T, int Packs>
+[[gnu::always_inline]] inline void multiply_rows(const BlockProduct<T>& p,
+                                                 const Tile<T, Packs>& tile, Index top) {
+  // Past the last row it is computed again and not stored, which spares a second kernel.
+  const auto row = [&](int i) { return std::min(top + i, p.rows - 1); };
+  std::array<std::array<Pack<T>, Packs>, Height> sums;
+#pragma GCC unroll 8
+  for (int i = 0; i < Height; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < Packs; ++j) {
+      sums[i][j] = p.start ? tile.load(p.start + row(i) * p.start_row, j) : Pack<T>{};
+    }
+  }
+  const T* b_row = p.b;
+  for (const T* const a : p.a) {
+    for (Index k = 0; k != p.depth * p.a_depth; k += p.a_depth, b_row += p.b_row) {
+      std::array<Pack<T>, Packs> b;
+#pragma GCC unroll 4
+      for (int j = 0; j < Packs; ++j) {
+        b[j] = tile.load(b_row, j);
+      }
+#pragma GCC unroll 8
+      for (int i = 0; i < Height; ++i) {
+        const T* const a_row = a + row(i) * p.a_row;
+#pragma GCC unroll 4
+        for (int j = 0; j < Packs; ++j) {
+          sums[i][j] += a_row[k] * b[j];
+        }
+      }
+    }
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < Height; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < Packs; ++j) {
+      if (top + i < p.rows) {
+        tile.store(p.c + (top + i) * p.c_row, j, sums[i][j]);
+      }
+    }
+  }
+}
+
+template <Real T, int Packs>
+[[gnu::noinline]] void multiply_tile(const BlockProduct<T> p, const Tile<T, Packs> tile,
+                                     std::span<Upcoming> upcoming) {
+  constexpr int height = 2 * Packs <= product_packs ? 8 : 6;
+  for (Index top = 0; top < p.rows; top += height) {
+    for (Upcoming& memory : upcoming) {
+      memory.fetch_share();
+    }
+    multiply_rows<height>(p, tile, top);
+  }
+}
+
+/// Runs `product` over `width` columns on the calling thread.
+template <Real T>
+void multiply_block(const BlockProduct<T>& product, Index width,
+                    std::span<Upcoming> upcoming = {}) {
+  for (Upcoming& memory : upcoming) {
+    memory.divide(ceil_div(width, product_packs * lanes<T>) * ceil_div(product.rows, 6));
+  }
+  for_each_tile<T, product_packs>(width, [&](auto tile, Index first) {
+    BlockProduct<T> part = product;
+    part.b += first;
+    part.c += first;
+    part.start = part.start ? part.start + first : nullptr;
+    multiply_tile(part, tile, upcoming);
+  });
+}
+
+}  // namespace graphonet::detail
