@@ -17,14 +17,13 @@ inline BitTile draw_lower_tile(const EdgeModel& model, Key key, Index down, Inde
   const Index rows = std::min(word_bits, model.size() - top);
   const auto words = philox_packs<word_bits * word_bits / 4>(key.seed, down << 32 | across, 0);
   BitTile tile{};
-  std::array<double, word_bits> chances{};
+  const auto chances = model.tile_chances<word_bits>(top, left);
   for (Index i = 0; i < rows; ++i) {
-    model.chances(top + i, left, down == across ? i : word_bits, chances.data());
     std::uint32_t row = 0;
 #pragma GCC unroll 1
     for (std::uint32_t j = 0; j < word_bits; ++j) {
       const auto word = static_cast<std::int32_t>(words[i * word_bits + j] >> 1);
-      row |= static_cast<std::uint32_t>(word + 0.5 < chances[j] * 0x1p31) << j;
+      row |= static_cast<std::uint32_t>(word + 0.5 < chances[i * word_bits + j] * 0x1p31) << j;
     }
     tile[i] = row;
   }
@@ -67,9 +66,9 @@ inline void draw_dense_bits(const EdgeModel& model, Index first, BitRows& bits) 
   const Index last_tile = ceil_div(last, word_bits);
   const auto keep = [&](const BitTile& tile, Index down, Index across) {
     const Index top = down * word_bits;
-    for (Index row = std::max(top, first); row < std::min(top + word_bits, last); ++row) {
-      bits.panel(across)[row - first] = tile[row - top];
-    }
+    const Index begin = std::max(top, first);
+    std::copy(tile.begin() + (begin - top), tile.begin() + std::min(word_bits, last - top),
+              bits.panel(across) + (begin - first));
   };
   parallel_tasks(last_tile - first_tile, [&](Index task) {
     const Index down = last_tile - 1 - task;  // The longest first, so that threads end together.

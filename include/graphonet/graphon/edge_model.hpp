@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <graphonet/core/random.hpp>
 #include <graphonet/graphon/graphon.hpp>
@@ -85,27 +86,36 @@ class EdgeModel {
   /// Whether few enough pairs can be edges that it pays to jump between them.
   bool skips() const { return mean_ceiling_ < 1.0 / 16; }
 
-  /// The chances of edges from `node` to `count` nodes from `first` on. Throws on a bad value of W.
-  void chances(Index node, Index first, Index count, double* out) const {
-    if (is_block_model()) {
-      const double* const row = ceilings_.data() + group_of_[node] * groups();
-      for (Index j = 0; j < count; ++j) {
-        out[j] = row[group_of_[first + j]];
+  /// Entry i·Side + j is the chance of an edge between nodes top + i and left + j, or 0 unless the
+  /// first exists and is the later. Throws on a bad value of W.
+  template <Index Side>
+  std::array<double, Side * Side> tile_chances(Index top, Index left) const {
+    std::array<double, Side * Side> out;
+    for (Index i = 0; i < Side; ++i) {
+      const Index count = top + i < size() ? std::min(Side, top + i - left) : 0;
+      if (count > 0) {
+        unchecked_values(top + i, left, count, &out[i * Side]);
       }
-      return;
+      std::fill(out.begin() + i * Side + count, out.begin() + (i + 1) * Side, 0.0);
     }
-    evaluate_(latents_[node], latents_.data() + first, count, out);
+    if (is_block_model()) {
+      return out;
+    }
+    // Checked only now: a vector load of values that were just stored one by one would stall.
     const double largest = tolerated_bound();
-    Index bad = 0;
-    for (Index j = 0; j < count; ++j) {
-      bad += static_cast<Index>(!(out[j] >= 0)) | static_cast<Index>(out[j] > largest);
+    Index good = 0;
+    for (const double value : out) {
+      good += static_cast<Index>(value >= 0) & static_cast<Index>(value <= largest);
     }
-    for (Index j = 0; bad != 0 && j < count; ++j) {
-      require_bounded(out[j], latents_[node], latents_[first + j]);
+    for (Index k = 0; good != Side * Side && k < Side * Side; ++k) {
+      if (out[k] != 0) {
+        require_bounded(out[k], latents_[top + k / Side], latents_[left + k % Side]);
+      }
     }
-    for (Index j = 0; j < count; ++j) {
-      out[j] *= sparsity_;
+    for (Index k = 0; sparsity_ != 1 && k < Side * Side; ++k) {
+      out[k] *= sparsity_;
     }
+    return out;
   }
 
   /// The chance of an edge between two nodes. Throws on a bad value of W.
@@ -136,6 +146,18 @@ class EdgeModel {
  private:
   /// A value may pass its bound by rounding, even in `float`.
   double tolerated_bound() const { return std::min(bound_ * (1 + 1e-6), 1.0); }
+
+  /// W from `node` to `count` nodes from `first` on; for a block model, times the sparsity.
+  void unchecked_values(Index node, Index first, Index count, double* out) const {
+    if (!is_block_model()) {
+      evaluate_(latents_[node], latents_.data() + first, count, out);
+      return;
+    }
+    const double* const row = ceilings_.data() + group_of_[node] * groups();
+    for (Index j = 0; j < count; ++j) {
+      out[j] = row[group_of_[first + j]];
+    }
+  }
 
   void require_bounded(double value, double u, double v) const {
     require_probability(value, u, v);
