@@ -83,7 +83,13 @@ void own_gradient(Operands& o) {
 void eigen_mix(Operands& o) { o.y.noalias() = o.x * o.w; }
 void eigen_gradient(Operands& o) { o.w.noalias() = o.x.transpose() * o.y; }
 
-BENCHMARK(read)->Name("machine/read_kib")->Arg(32)->Arg(512)->Arg(1 << 19)->Apply(in_milliseconds);
+BENCHMARK(read)
+    ->Name("machine/read_kib")
+    ->Arg(32)
+    ->Arg(512)
+    ->Arg(8192)
+    ->Arg(1 << 19)
+    ->Apply(in_milliseconds);
 BENCHMARK(arithmetic)->Name("machine/arithmetic")->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(product, mix, own_mix)->Name("product/mix")->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(product, gradient, own_gradient)

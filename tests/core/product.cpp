@@ -29,8 +29,8 @@ struct Blocks {
   detail::Stack<T> stack;
 };
 
-/// Rows, depth and width: empty, ragged against every pack and tile, and enough to share out
-/// or to fetch ahead.
+/// Rows, depth and width: empty, ragged against every pack and tile, and enough to share out,
+/// to copy or to fetch ahead.
 auto shapes() {
   return Catch::Generators::table<Index, Index, Index>({{0, 3, 2},
                                                         {1, 1, 1},
@@ -38,6 +38,8 @@ auto shapes() {
                                                         {7, 3, 17},
                                                         {49, 9, 8},
                                                         {65, 16, 70},
+                                                        {70, 65, 131},
+                                                        {9, 30, 5},
                                                         {1100, 13, 33},
                                                         {8200, 2, 64}});
 }
@@ -59,7 +61,7 @@ Matrix<T> on_any_threads(const Matrix<T>& start,
 TEMPLATE_TEST_CASE("the tall product agrees with its definition", "", float, double) {
   using T = TestType;
   const auto [rows, depth, width] = GENERATE(shapes());
-  const Index count = GENERATE(1, 3);
+  const Index count = GENERATE(1, 5);
   const bool transpose = GENERATE(false, true);
   CAPTURE(rows, depth, width, count, transpose);
   const Blocks<T> a(count, rows, depth, 1);

@@ -72,10 +72,33 @@ template <int Height, Real T, int Packs>
   }
 }
 
+inline constexpr Index most_copied_rows = 64;
+
+/// Rows of B that lie far apart fall on a few sets of the cache, and evict each other. If they are
+/// few and much used, this points `p` to a `copy` of them.
 template <Real T, int Packs>
-[[gnu::noinline]] void multiply_tile(const BlockProduct<T> p, const Tile<T, Packs> tile,
+[[gnu::always_inline]] inline void bring_rows_together(BlockProduct<T>& p,
+                                                       const Tile<T, Packs>& tile, T* copy) {
+  const Index rows = p.depth * std::ssize(p.a);
+  if (p.b_row * sizeof(T) < 512 || rows > most_copied_rows || p.rows < 64) {
+    return;
+  }
+  for (Index k = 0; k < rows; ++k) {
+#pragma GCC unroll 4
+    for (int j = 0; j < Packs; ++j) {
+      store(copy + (k * Packs + j) * lanes<T>, tile.load(p.b + k * p.b_row, j));
+    }
+  }
+  p.b = copy;
+  p.b_row = Packs * lanes<T>;
+}
+
+template <Real T, int Packs>
+[[gnu::noinline]] void multiply_tile(BlockProduct<T> p, const Tile<T, Packs> tile,
                                      std::span<Upcoming> upcoming) {
   constexpr int height = 2 * Packs <= product_packs ? 8 : 6;
+  alignas(64) std::array<T, most_copied_rows * Packs * lanes<T>> copy;
+  bring_rows_together(p, tile, copy.data());
   for (Index top = 0; top < p.rows; top += height) {
     for (Upcoming& memory : upcoming) {
       memory.fetch_share();

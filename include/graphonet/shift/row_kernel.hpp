@@ -7,7 +7,7 @@
 #include <graphonet/graph/csr.hpp>
 
 // Sparse times dense. A row's sum stays in registers while its neighbours' rows stream past, and
-// since those lie anywhere in memory, the row a dozen entries ahead is fetched early.
+// since those lie anywhere in memory, the row 48 cache lines ahead is fetched early.
 namespace graphonet::detail {
 
 /// y = S·x for some columns of x and y, whose rows are `x_row` and `y_row` apart.
