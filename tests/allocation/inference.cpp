@@ -140,19 +140,4 @@ TEST_CASE("a workspace allocates nothing up to its capacity, and refuses more") 
   CHECK(run(awkward_graph<float>(4, 30, 1), 1) == 0);
 }
 
-TEST_CASE("reserving covers the strip through which a large signal is shifted") {
-  constexpr Index nodes = 300;
-  constexpr Index batch = 18'000;
-  Model<float> model(1);
-  model.add(GraphFilter{.width = 1, .taps = 2});
-  const Vector<float> parameters = model.initialize(Key{1});
-  const Graph<float> graph = awkward_graph<float>(nodes, 16 * nodes, 1);
-  REQUIRE(detail::strips_pay(detail::rows(graph), nodes, batch));
-  const Matrix<float> x = Matrix<float>::Ones(nodes, batch);
-  Workspace<float> workspace(model);
-  workspace.reserve({.nodes = nodes, .batch = batch});
-  workspace.bind(graph);
-  CHECK(allocations_in([&] { workspace.predict(parameters, x); }) == 0);
-}
-
 }  // namespace graphonet::test::inference_tests

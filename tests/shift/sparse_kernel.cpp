@@ -2,6 +2,7 @@
 #include <limits>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
+#include <thread>
 #include <vector>
 
 namespace graphonet::test::sparse_kernel_tests {
@@ -32,20 +33,20 @@ template <Real T>
 void check_kernels(const detail::Csr<T>& matrix, Index cols, Index width) {
   CAPTURE(matrix.rows(), cols, width);
   const Matrix<T> x = random_matrix<T>(cols, width, 2);
+  const Matrix<T> weights = random_matrix<T>(matrix.entries(), 1, 3);
   Matrix<T> expected = Matrix<T>::Zero(matrix.rows(), width);
   matrix.for_each([&](Index row, Index entry) {
-    expected.row(row) += matrix.weights[entry] * x.row(matrix.columns[entry]);
+    expected.row(row) += weights(entry) * x.row(matrix.columns[entry]);
   });
   Matrix<T> by_rows = unwritten<T>(matrix.rows(), width);
-  detail::multiply_sparse(matrix, const_view(x), view(by_rows));
+  detail::multiply_sparse(matrix, weights.data(), const_view(x), view(by_rows));
   CHECK(distance(by_rows, expected) <= rounding<T>);
 
   detail::Buffer<T> strip(cols * detail::strip_row_bytes / sizeof(T));
   for (const int threads : {1, 3}) {
     const ThreadScope scope(threads);
     Matrix<T> by_strips = unwritten<T>(matrix.rows(), width);
-    detail::multiply_strips(matrix, matrix.weights.data(), const_view(x), view(by_strips),
-                            strip.data());
+    detail::multiply_strips(matrix, weights.data(), const_view(x), view(by_strips), strip.data());
     // One column is never cut into strips, and a compiler may add it up in another way.
     CHECK((width == 1 ? distance(by_strips, expected) <= rounding<T> : by_strips == by_rows));
   }
@@ -93,12 +94,18 @@ TEST_CASE("A large signal is shifted alike whether or not another thread has the
     detail::multiply_sparse(matrix, const_view(x), view(y));
     return y;
   };
-  const Matrix<double> by_strips = product();
-  std::atomic_flag& taken = detail::strip_memory().taken;
-  REQUIRE_FALSE(taken.test_and_set());
-  CHECK((product() == by_strips));
-  CHECK(taken.test());
-  taken.clear();
+  Matrix<double> by_rows;
+  double* strip = nullptr;
+  {
+    const detail::HeldStrip<double> held(x.size());
+    strip = held.data();
+    REQUIRE(strip != nullptr);
+    *strip = 0;
+    std::thread([&] { by_rows = product(); }).join();
+    CHECK(*strip == 0);
+  }
+  CHECK((product() == by_rows));
+  CHECK(*strip == x(0, width - 1));  // The last strip is that one column.
 }
 
 }  // namespace graphonet::test::sparse_kernel_tests

@@ -7,10 +7,12 @@
 
 #ifdef __AVX__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
-// The kernels keep their sums in packs, the compiler's own vector type. Only the ragged end of a
-// row uses intrinsics, because masked loads and stores have no portable spelling.
+// The kernels keep their sums in packs, the compiler's own vector type. Intrinsics are for what has
+// no portable spelling: masked loads and stores, and a multiply-add that is sure to be fused.
 namespace graphonet::detail {
 
 #if defined(__AVX512F__)
@@ -43,6 +45,34 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline void store(T* to, Pack<T> pack) {
   std::memcpy(to, &pack, sizeof pack);
+}
+
+/// sum + factor·pack, rounded once if the processor can. Left to itself, g++ fuses the two in some
+/// loops and not in others, and kernels that must agree in every bit would not.
+template <Real T>
+[[gnu::always_inline]] inline Pack<T> multiply_add(T factor, Pack<T> pack, Pack<T> sum) {
+  const Pack<T> factors = factor - Pack<T>{};
+#if defined(__AVX512F__)
+  if constexpr (std::same_as<T, float>) {
+    return _mm512_fmadd_ps(factors, pack, sum);
+  } else {
+    return _mm512_fmadd_pd(factors, pack, sum);
+  }
+#elif defined(__FMA__)
+  if constexpr (std::same_as<T, float>) {
+    return _mm256_fmadd_ps(factors, pack, sum);
+  } else {
+    return _mm256_fmadd_pd(factors, pack, sum);
+  }
+#elif defined(__aarch64__)
+  if constexpr (std::same_as<T, float>) {
+    return vfmaq_f32(sum, factors, pack);
+  } else {
+    return vfmaq_f64(sum, factors, pack);
+  }
+#else
+  return sum + factors * pack;
+#endif
 }
 
 /// Loads and stores the first `count` lanes of a pack, and touches no memory beyond them.

@@ -46,6 +46,25 @@ void multiply_to_column(const Stack<T>& a, const T* b, View<T> out,
   });
 }
 
+/// Copies `count` matrices of `depth` × `width`, which are stored as their transposes if
+/// `transpose`, so that their rows lie `stride` apart.
+template <Real T>
+const T* pad_rows(const T* b, Index count, Index depth, Index width, Index stride, bool transpose,
+                  Buffer<T>& scratch) {
+  T* const padded = room(scratch, count * depth * stride);
+  for (Index row = 0; row < count * depth; ++row) {
+    if (transpose) {
+      const T* column = b + row / depth * depth * width + row % depth;
+      for (Index j = 0; j < width; ++j) {
+        padded[row * stride + j] = column[j * depth];
+      }
+    } else {
+      std::copy_n(b + row * width, width, padded + row * stride);
+    }
+  }
+  return padded;
+}
+
 /// The most A_k that go through the kernel together.
 inline constexpr Index most_terms = 4;
 
@@ -60,17 +79,7 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
     return;
   }
   const Index stride = ceil_div(width, lanes<T>) * lanes<T>;
-  T* const aligned = room(scratch, a.count * depth * stride);
-  for (Index row = 0; row < a.count * depth; ++row) {
-    if (options.transpose) {
-      const T* column = b + row / depth * depth * width + row % depth;
-      for (Index j = 0; j < width; ++j) {
-        aligned[row * stride + j] = column[j * depth];
-      }
-    } else {
-      std::copy_n(b + row * width, width, aligned + row * stride);
-    }
-  }
+  const T* const padded = pad_rows(b, a.count, depth, width, stride, options.transpose, scratch);
   // Shallow terms go together, or loading and storing the sums would take as long as adding to
   // them.
   const Index together = std::clamp<Index>(64 / std::max<Index>(depth, 1), 1, most_terms);
@@ -93,7 +102,7 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
         multiply_block<T>({.a = std::span(terms).first(count),
                            .a_row = depth,
                            .a_depth = 1,
-                           .b = aligned + k * depth * stride,
+                           .b = padded + k * depth * stride,
                            .b_row = stride,
                            .start = adds ? c : options.bias,
                            .start_row = adds ? width : 0,

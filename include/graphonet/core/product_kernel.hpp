@@ -33,7 +33,7 @@ inline constexpr int product_packs = pack_bytes == 64 ? 4 : 2;
 template <int Height, Real T, int Packs>
 [[gnu::always_inline]] inline void multiply_rows(const BlockProduct<T>& p,
                                                  const Tile<T, Packs>& tile, Index top) {
-  // Past the last row it is computed again and not stored, which spares a second kernel.
+  // In place of a row past the end, the last is computed again and not stored: no second kernel.
   const auto row = [&](int i) { return std::min(top + i, p.rows - 1); };
   std::array<std::array<Pack<T>, Packs>, Height> sums;
 #pragma GCC unroll 8
@@ -43,20 +43,20 @@ template <int Height, Real T, int Packs>
       sums[i][j] = p.start ? tile.load(p.start + row(i) * p.start_row, j) : Pack<T>{};
     }
   }
-  const T* b_row = p.b;
+  Index b_place = 0;
   for (const T* const a : p.a) {
-    for (Index k = 0; k != p.depth * p.a_depth; k += p.a_depth, b_row += p.b_row) {
+    for (Index k = 0; k != p.depth * p.a_depth; k += p.a_depth, b_place += p.b_row) {
       std::array<Pack<T>, Packs> b;
 #pragma GCC unroll 4
       for (int j = 0; j < Packs; ++j) {
-        b[j] = tile.load(b_row, j);
+        b[j] = tile.load(p.b + b_place, j);
       }
 #pragma GCC unroll 8
       for (int i = 0; i < Height; ++i) {
-        const T* const a_row = a + row(i) * p.a_row;
+        const T* const factors = a + row(i) * p.a_row;
 #pragma GCC unroll 4
         for (int j = 0; j < Packs; ++j) {
-          sums[i][j] += a_row[k] * b[j];
+          sums[i][j] += factors[k] * b[j];
         }
       }
     }
@@ -80,7 +80,9 @@ template <Real T, int Packs>
 [[gnu::always_inline]] inline void bring_rows_together(BlockProduct<T>& p,
                                                        const Tile<T, Packs>& tile, T* copy) {
   const Index rows = p.depth * std::ssize(p.a);
-  if (p.b_row * sizeof(T) < 512 || rows > most_copied_rows || p.rows < 64) {
+  const bool far_apart = p.b_row * sizeof(T) >= 512;
+  const bool much_used = p.rows >= 64;
+  if (!far_apart || !much_used || rows > most_copied_rows) {
     return;
   }
   for (Index k = 0; k < rows; ++k) {

@@ -86,8 +86,8 @@ class EdgeModel {
   /// Whether few enough pairs can be edges that it pays to jump between them.
   bool skips() const { return mean_ceiling_ < 1.0 / 16; }
 
-  /// Entry i·Side + j is the chance of an edge between nodes top + i and left + j, or 0 unless the
-  /// first exists and is the later. Throws on a bad value of W.
+  /// Entry i·Side + j is the chance of an edge between nodes top + i and left + j, and 0 where
+  /// top + i is past the last node or left + j ≥ top + i. Throws on a bad value of W.
   template <Index Side>
   std::array<double, Side * Side> tile_chances(Index top, Index left) const {
     std::array<double, Side * Side> out;
@@ -108,7 +108,7 @@ class EdgeModel {
       good += static_cast<Index>(value >= 0) & static_cast<Index>(value <= largest);
     }
     for (Index k = 0; good != Side * Side && k < Side * Side; ++k) {
-      if (out[k] != 0) {
+      if (out[k] != 0) {  // A zero may be padding, whose nodes do not exist.
         require_bounded(out[k], latents_[top + k / Side], latents_[left + k % Side]);
       }
     }

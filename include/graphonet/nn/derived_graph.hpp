@@ -43,6 +43,7 @@ class DerivedGraph {
 
   /// y = S′·x or S′ᵀ·x.
   void apply(const ConstView<T>& x, View<T> y, bool transposed) {
+    reserve_strip<T>(x.size());  // For a sparse graph of this size, even if this one is not.
     if (convention_ == Convention{}) {
       apply_source(x, y, transposed);
     } else if (wraps()) {

@@ -73,6 +73,7 @@ class Relay {
     workspace_.reserve({.nodes = nodes});
     workspace_.bind(std::cref(*shift_));
     room(received_, nodes, width());
+    reserve_strip<T>(nodes * width());
     messages_.reserve(nodes * width());
     next_.reserve(nodes * width());
   }

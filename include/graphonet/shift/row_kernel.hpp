@@ -27,12 +27,12 @@ template <Real T, int Packs>
 [[gnu::noinline]] void gather_tile(const SparseProduct<T> p, const Tile<T, Packs> tile, Index begin,
                                    Index end) {
   constexpr int line = 64 / sizeof(T);
-  constexpr Index ahead = 48 / ceil_div(Packs * lanes<T>, line);
   const std::int64_t* const offsets = p.pattern->offsets.data();
   const NodeId* const columns = p.pattern->columns.data();
   const Index entries = p.pattern->entries();
   // A row that does not start on a cache line ends on one more.
   const bool straddles = (reinterpret_cast<std::uintptr_t>(p.x) | p.x_row * sizeof(T)) % 64 != 0;
+  const Index ahead = 48 / (ceil_div(Packs * lanes<T>, line) + (straddles ? 1 : 0));
   for (Index row = begin; row < end; ++row) {
     std::array<Pack<T>, Packs> sums{};
     const NodeId* const later = columns + std::min(ahead, entries - offsets[row + 1]);
@@ -48,7 +48,7 @@ template <Real T, int Packs>
       const T* const source = p.x + columns[entry] * p.x_row;
 #pragma GCC unroll 8
       for (int j = 0; j < Packs; ++j) {
-        sums[j] += p.weights[entry] * tile.load(source, j);
+        sums[j] = multiply_add(p.weights[entry], tile.load(source, j), sums[j]);
       }
     }
 #pragma GCC unroll 8

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <atomic>
-#include <cstddef>
+#include <algorithm>
 #include <graphonet/shift/row_kernel.hpp>
 #include <graphonet/shift/strip_kernel.hpp>
+#include <graphonet/shift/strip_memory.hpp>
 
 // Sparse times dense: the choice between the kernel by rows and the kernel by strips.
 namespace graphonet::detail {
-
-/// How much of the last cache we count on.
-inline constexpr Index cached_bytes = Index{1} << 24;
 
 /// Whether a strip of x fits in the cache, is read often enough to repay its copy, and most rows
 /// of `pattern` reach over more of x than would fit. Those of a mesh do not.
@@ -29,29 +26,14 @@ bool strips_pay(const Csr<T>& pattern, Index x_rows, Index width) {
   return 2 * scattered > samples;
 }
 
-/// The memory for a strip. A process has one, since its threads share the cache too.
-struct StripMemory {
-  Buffer<std::byte> bytes = Buffer<std::byte>(cached_bytes);
-  std::atomic_flag taken;
-};
-
-inline StripMemory& strip_memory() {
-  static StripMemory memory;
-  return memory;
-}
-
 /// y = S·x, where S has the entries of `pattern` and the given `weights`. Both kernels add in the
 /// same order, so the choice between them changes no bit.
 template <Real T>
 void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
-  if (x.size() * Index{sizeof(T)} > cached_bytes) {
-    // Made whatever the graph, so that a pass on a stand-in of this size reserves it.
-    StripMemory& strip = strip_memory();
-    if (strips_pay(pattern, x.rows(), x.cols()) && !strip.taken.test_and_set()) {
-      multiply_strips(pattern, weights, x, y, reinterpret_cast<T*>(strip.bytes.data()));
-      strip.taken.clear();
-      return;
-    }
+  if (const HeldStrip<T> strip(x.size());
+      strip.data() != nullptr && strips_pay(pattern, x.rows(), x.cols())) {
+    multiply_strips(pattern, weights, x, y, strip.data());
+    return;
   }
   const Index width = x.cols();
   parallel_rows(pattern, 4 + width / 4, [&](Index begin, Index end) {

@@ -14,6 +14,12 @@ namespace graphonet::detail {
 inline constexpr int strip_row_bytes = 64;
 inline constexpr int strip_packs = strip_row_bytes / pack_bytes;
 
+// How far ahead each stream is fetched, so that it arrives in time.
+inline constexpr Index copied_rows_ahead = 32;
+inline constexpr Index output_rows_ahead = 8;
+inline constexpr Index entries_ahead = 256;
+inline constexpr Index sources_ahead = 48;
+
 /// Fetches memory that is used once, so that it does not push the strip out of the cache.
 template <class Value>
 [[gnu::always_inline]] inline void fetch_in_passing(const Value* place) {
@@ -25,7 +31,7 @@ template <Real T, int Packs>
 [[gnu::noinline]] void copy_strip(const T* x, Index width, const Tile<T, Packs> tile, T* strip,
                                   Index begin, Index end) {
   for (Index row = begin; row < end; ++row) {
-    fetch_in_passing(x + std::min(row + 32, end - 1) * width);
+    fetch_in_passing(x + std::min(row + copied_rows_ahead, end - 1) * width);
 #pragma GCC unroll 4
     for (int j = 0; j < Packs; ++j) {
       store(strip + (row * strip_packs + j) * lanes<T>, tile.load(x + row * width, j));
@@ -45,18 +51,19 @@ template <Real T, int Packs>
   Index entry = offsets[begin];
   for (Index row = begin; row < end; ++row) {
     const Index row_end = offsets[row + 1];
-    for (const Index distance : {256, 272}) {
+    for (const Index distance : {entries_ahead, entries_ahead + 16}) {  // Two cache lines.
       fetch_in_passing(columns + std::min(entry + distance, entries));
       fetch_in_passing(weights + std::min(entry + distance, entries));
     }
-    fetch_in_passing(y + std::min(row + 8, end - 1) * width);
-    const NodeId* const soon = columns + std::min<Index>(48, entries - row_end);
+    fetch_in_passing(y + std::min(row + output_rows_ahead, end - 1) * width);
+    const NodeId* const soon = columns + std::min(sources_ahead, entries - row_end);
     std::array<Pack<T>, Packs> sums{};
     for (; entry < row_end; ++entry) {
       __builtin_prefetch(strip + soon[entry] * line);
+      const T* const source = strip + columns[entry] * line;
 #pragma GCC unroll 4
       for (int j = 0; j < Packs; ++j) {
-        sums[j] += weights[entry] * load(strip + columns[entry] * line + j * lanes<T>);
+        sums[j] = multiply_add(weights[entry], load(source + j * lanes<T>), sums[j]);
       }
     }
 #pragma GCC unroll 4
