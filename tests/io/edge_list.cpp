@@ -153,8 +153,8 @@ TEST_CASE("a long list reads the same on any number of threads") {
     const Index target = random.below(50);
     const bool is_comment = line % 1000 == 0;
     expected(target, source) += is_comment ? 0 : 2;
-    file += (is_comment ? "#" : "") + std::to_string(stride * source) + ' ' +
-            std::to_string(stride * target) + " 2\n";
+    file += is_comment ? "#" : "";
+    file += std::to_string(stride * source) + ' ' + std::to_string(stride * target) + " 2\n";
   }
   for (const int threads : {1, 2, 5}) {
     const ThreadScope scope(threads);
