@@ -33,10 +33,10 @@ void add_row_dots(const T* a, const T* b, Index rows, Index depth, T* out) {
 }
 
 template <Real T, int Packs>
-void add_weighted_tile(const T* weights, const T* x, Index rows, Index width, T* out,
+void add_weighted_tile(const T* weights, const T* x, Index rows, Index width, Index step, T* out,
                        const Tile<T, Packs> tile) {
   std::array<Pack<T>, Packs> sums{};
-  for (Index row = 0; row < rows; ++row) {
+  for (Index row = 0; row < rows * step; row += step) {
     const T weight = weights != nullptr ? weights[row] : 1;
 #pragma GCC unroll 4
     for (int j = 0; j < Packs; ++j) {
@@ -49,11 +49,13 @@ void add_weighted_tile(const T* weights, const T* x, Index rows, Index width, T*
   }
 }
 
-/// out += Σ_i weights[i]·x[i, :], where no `weights` stand for ones.
+/// out += Σ_i weights[i]·x[i, :] over the `rows` rows i = 0, step, 2·step, …, where no `weights`
+/// stand for ones.
 template <Real T>
-void add_weighted_rows(const T* weights, const T* x, Index rows, Index width, T* out) {
+void add_weighted_rows(const T* weights, const T* x, Index rows, Index width, T* out,
+                       Index step = 1) {
   for_each_tile<T, 4>(width, [&](auto tile, Index first) {
-    add_weighted_tile(weights, x + first, rows, width, out + first, tile);
+    add_weighted_tile(weights, x + first, rows, width, step, out + first, tile);
   });
 }
 

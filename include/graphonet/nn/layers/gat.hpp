@@ -113,13 +113,13 @@ struct Gat {
   void attention_gradients(const Pass<T>& pass, const T* z, const Halves<T>& slopes) const {
     const Index size = heads * width;
     const auto add = [&](Index begin, Index end, T* sums) {
-      for (Index row = begin; row < end; ++row) {
-        for (Index head = 0; head < heads; ++head) {
-          const Index unit = row * heads + head;
-          T* const ds = sums + head * width;
-          detail::add_scaled(slopes.source[unit], z + unit * width, ds, width);
-          detail::add_scaled(slopes.target[unit], z + unit * width, ds + size, width);
-        }
+      for (Index head = 0; head < heads; ++head) {
+        const Index unit = begin * heads + head;
+        const T* const first = z + unit * width;
+        T* const ds = sums + head * width;
+        detail::add_weighted_rows(slopes.source + unit, first, end - begin, width, ds, heads);
+        detail::add_weighted_rows(slopes.target + unit, first, end - begin, width, ds + size,
+                                  heads);
       }
     };
     detail::reduce_rows(pass.rows(), 2 * size, pass.gradient(1).data(), 2 * size,
