@@ -29,10 +29,15 @@ struct BlockProduct {
 
 inline constexpr int product_packs = pack_bytes == 64 ? 4 : 2;
 
+/// A share of what is upcoming is fetched after this many rows of B. In rarer, larger bursts the
+/// fetches fill the processor's queue, and the arithmetic waits behind them.
+inline constexpr Index rows_between_fetches = 16;
+
 /// The `Height` rows of C from `top` on.
 template <int Height, Real T, int Packs>
 [[gnu::always_inline]] inline void multiply_rows(const BlockProduct<T>& p,
-                                                 const Tile<T, Packs>& tile, Index top) {
+                                                 const Tile<T, Packs>& tile, Index top,
+                                                 std::span<Upcoming> upcoming) {
   // In place of a row past the end, the last is computed again and not stored: no second kernel.
   const auto row = [&](int i) { return std::min(top + i, p.rows - 1); };
   std::array<std::array<Pack<T>, Packs>, Height> sums;
@@ -44,19 +49,29 @@ template <int Height, Real T, int Packs>
     }
   }
   Index b_place = 0;
+  Index until_fetch = 0;
   for (const T* const a : p.a) {
-    for (Index k = 0; k != p.depth * p.a_depth; k += p.a_depth, b_place += p.b_row) {
-      std::array<Pack<T>, Packs> b;
-#pragma GCC unroll 4
-      for (int j = 0; j < Packs; ++j) {
-        b[j] = tile.load(p.b + b_place, j);
+    for (Index done = 0; done < p.depth; done += rows_between_fetches) {
+      if (until_fetch <= 0) {
+        fetch_shares(upcoming);
+        until_fetch += rows_between_fetches;
       }
-#pragma GCC unroll 8
-      for (int i = 0; i < Height; ++i) {
-        const T* const factors = a + row(i) * p.a_row;
+      const Index count = std::min(rows_between_fetches, p.depth - done);
+      until_fetch -= count;
+      for (Index k = done * p.a_depth; k != (done + count) * p.a_depth;
+           k += p.a_depth, b_place += p.b_row) {
+        std::array<Pack<T>, Packs> b;
 #pragma GCC unroll 4
         for (int j = 0; j < Packs; ++j) {
-          sums[i][j] += factors[k] * b[j];
+          b[j] = tile.load(p.b + b_place, j);
+        }
+#pragma GCC unroll 8
+        for (int i = 0; i < Height; ++i) {
+          const T* const factors = a + row(i) * p.a_row;
+#pragma GCC unroll 4
+          for (int j = 0; j < Packs; ++j) {
+            sums[i][j] += factors[k] * b[j];
+          }
         }
       }
     }
@@ -102,10 +117,7 @@ template <Real T, int Packs>
   alignas(64) std::array<T, most_copied_rows * Packs * lanes<T>> copy;
   bring_rows_together(p, tile, copy.data());
   for (Index top = 0; top < p.rows; top += height) {
-    for (Upcoming& memory : upcoming) {
-      memory.fetch_share();
-    }
-    multiply_rows<height>(p, tile, top);
+    multiply_rows<height>(p, tile, top, upcoming);
   }
 }
 
@@ -114,7 +126,9 @@ template <Real T>
 void multiply_block(const BlockProduct<T>& product, Index width,
                     std::span<Upcoming> upcoming = {}) {
   for (Upcoming& memory : upcoming) {
-    memory.divide(ceil_div(width, product_packs * lanes<T>) * ceil_div(product.rows, 6));
+    memory.divide(
+        ceil_div(width, product_packs * lanes<T>) * ceil_div(product.rows, 6) *
+        ceil_div(std::max<Index>(product.depth * std::ssize(product.a), 1), rows_between_fetches));
   }
   for_each_tile<T, product_packs>(width, [&](auto tile, Index first) {
     BlockProduct<T> part = product;

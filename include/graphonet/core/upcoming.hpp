@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/core/types.hpp>
+#include <span>
 
 namespace graphonet::detail {
 
@@ -30,6 +31,12 @@ class Upcoming {
   Index left_ = 0;
   Index share_ = 0;
 };
+
+[[gnu::always_inline]] inline void fetch_shares(std::span<Upcoming> upcoming) {
+  for (Upcoming& memory : upcoming) {
+    memory.fetch_share();
+  }
+}
 
 /// Matrices with fewer entries are in the cache already.
 inline constexpr Index worth_fetching = Index{1} << 19;
