@@ -71,23 +71,23 @@ TEST_CASE("Strips are for a large signal whose rows are read often and from all 
   const auto graph = [](Index reach, Index degree) {
     return random_rows<float>(nodes, nodes, reach, [&](Index) { return degree; });
   };
-  CHECK(detail::strips_pay(graph(nodes, 10), nodes, wide));
-  CHECK_FALSE(detail::strips_pay(graph(nodes, 10), nodes, 64));
-  CHECK_FALSE(detail::strips_pay(graph(nodes, 3), nodes, wide));
-  CHECK_FALSE(detail::strips_pay(graph(50, 10), nodes, wide));
-  CHECK_FALSE(detail::strips_pay(detail::Csr<float>(), 0, wide));
+  CHECK(detail::strips_may_pay(graph(nodes, 10), nodes, wide));
+  CHECK_FALSE(detail::strips_may_pay(graph(nodes, 10), nodes, 64));
+  CHECK_FALSE(detail::strips_may_pay(graph(nodes, 3), nodes, wide));
+  CHECK_FALSE(detail::strips_may_pay(graph(50, 10), nodes, wide));
+  CHECK_FALSE(detail::strips_may_pay(detail::Csr<float>(), 0, wide));
 
   constexpr Index most = detail::cached_bytes / detail::strip_row_bytes;
   const auto hubs = random_rows<float>(1, most, most, [](Index) { return 8 * (most + 1); });
-  CHECK(detail::strips_pay(hubs, most, wide));
-  CHECK_FALSE(detail::strips_pay(hubs, most + 1, wide));
+  CHECK(detail::strips_may_pay(hubs, most, wide));
+  CHECK_FALSE(detail::strips_may_pay(hubs, most + 1, wide));
 }
 
 TEST_CASE("A large signal is shifted alike whether or not another thread has the strip") {
   constexpr Index nodes = 300;
   constexpr Index width = 9001;
   const auto matrix = random_rows<double>(nodes, nodes, nodes, [](Index) { return 16; });
-  REQUIRE(detail::strips_pay(matrix, nodes, width));
+  REQUIRE(detail::strips_may_pay(matrix, nodes, width));
   const Matrix<double> x = random_matrix(nodes, 1, 2) * random_matrix(1, width, 3);
   const auto product = [&] {
     Matrix<double> y = unwritten<double>(nodes, width);
@@ -104,8 +104,14 @@ TEST_CASE("A large signal is shifted alike whether or not another thread has the
     std::thread([&] { by_rows = product(); }).join();
     CHECK(*strip == 0);
   }
+  detail::strip_memory().race = {};  // A new race starts with strips.
   CHECK((product() == by_rows));
   CHECK(*strip == x(0, width - 1));  // The last strip is that one column.
+
+  CHECK((product() == by_rows));
+  *strip = 0;
+  CHECK((product() == by_rows));
+  CHECK(*strip == 0);  // The third turn is the rows'.
 }
 
 }  // namespace graphonet::test::sparse_kernel_tests

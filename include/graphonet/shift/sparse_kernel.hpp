@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <graphonet/shift/row_kernel.hpp>
 #include <graphonet/shift/strip_kernel.hpp>
 #include <graphonet/shift/strip_memory.hpp>
@@ -11,7 +12,7 @@ namespace graphonet::detail {
 /// Whether a strip of x fits in the cache, is read often enough to repay its copy, and most rows
 /// of `pattern` reach over more of x than would fit. Those of a mesh do not.
 template <Real T>
-bool strips_pay(const Csr<T>& pattern, Index x_rows, Index width) {
+bool strips_may_pay(const Csr<T>& pattern, Index x_rows, Index width) {
   if (x_rows * strip_row_bytes > cached_bytes ||
       pattern.entries() < 8 * std::max({x_rows, pattern.rows(), Index{1}})) {
     return false;
@@ -26,19 +27,35 @@ bool strips_pay(const Csr<T>& pattern, Index x_rows, Index width) {
   return 2 * scattered > samples;
 }
 
+/// y = S·x by the kernel by rows.
+template <Real T>
+void multiply_by_rows(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
+  const Index width = x.cols();
+  parallel_rows(pattern, 4 + width / 4, [&](Index begin, Index end) {
+    gather_rows<T>({&pattern, weights, x.data(), width, y.data(), width}, width, begin, end);
+  });
+}
+
 /// y = S·x, where S has the entries of `pattern` and the given `weights`. Both kernels add in the
 /// same order, so the choice between them changes no bit.
 template <Real T>
 void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
   if (const HeldStrip<T> strip(x.size());
-      strip.data() != nullptr && strips_pay(pattern, x.rows(), x.cols())) {
-    multiply_strips(pattern, weights, x, y, strip.data());
+      strip.data() != nullptr && strips_may_pay(pattern, x.rows(), x.cols())) {
+    // Strips lose if the threads do not share their last cache, which only the clock can tell: a
+    // virtual machine's host moves them without a word.
+    KernelRace& race = strip_memory().race;
+    const auto start = std::chrono::steady_clock::now();
+    if (race.next() == 0) {
+      multiply_strips(pattern, weights, x, y, strip.data());
+    } else {
+      multiply_by_rows(pattern, weights, x, y);
+    }
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    race.record(taken.count() / static_cast<double>(pattern.entries() * x.cols() * sizeof(T)));
     return;
   }
-  const Index width = x.cols();
-  parallel_rows(pattern, 4 + width / 4, [&](Index begin, Index end) {
-    gather_rows<T>({&pattern, weights, x.data(), width, y.data(), width}, width, begin, end);
-  });
+  multiply_by_rows(pattern, weights, x, y);
 }
 
 /// y = S·x.

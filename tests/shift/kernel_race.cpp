@@ -1,0 +1,43 @@
+#include <array>
+#include <graphonet/shift/kernel_race.hpp>
+#include <support/catch.hpp>
+
+namespace graphonet::test::kernel_race_tests {
+
+using detail::KernelRace;
+
+/// How often each kernel is picked in `calls` calls at the given paces.
+std::array<int, 2> picks(KernelRace& race, std::array<double, 2> paces, int calls) {
+  std::array<int, 2> counts{};
+  for (int call = 0; call < calls; ++call) {
+    ++counts[race.next()];
+    race.record(paces[race.next()]);
+  }
+  return counts;
+}
+
+TEST_CASE("A race of kernels settles on the faster, and follows a lasting change") {
+  const int faster = GENERATE(0, 1);
+  std::array<double, 2> paces{2, 2};
+  paces[faster] = 1;
+  KernelRace race;
+  CHECK(picks(race, paces, 1000)[faster] >= 960);
+
+  paces[1 - faster] = 0.5;  // Only a retrial can show this.
+  picks(race, paces, KernelRace::longest_wait + 1);
+  CHECK(picks(race, paces, 1000)[1 - faster] >= 960);
+
+  paces[1 - faster] = 3;
+  picks(race, paces, 1);
+  CHECK(race.next() == faster);
+}
+
+TEST_CASE("One slow run costs the faster kernel only one turn") {
+  KernelRace race;
+  picks(race, {1, 2}, 100);
+  REQUIRE(race.next() == 0);
+  race.record(10);
+  CHECK(picks(race, {1, 2}, 3) == std::array{2, 1});
+}
+
+}  // namespace graphonet::test::kernel_race_tests
