@@ -76,6 +76,9 @@ template <int Height, Real T, int Packs>
       }
     }
   }
+  if (until_fetch < 0) {  // A share fell due within the last term.
+    fetch_shares(upcoming);
+  }
 #pragma GCC unroll 8
   for (int i = 0; i < Height; ++i) {
 #pragma GCC unroll 4
