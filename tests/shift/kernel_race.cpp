@@ -5,6 +5,7 @@
 namespace graphonet::test::kernel_race_tests {
 
 using detail::KernelRace;
+using detail::KernelRaces;
 
 /// How often each kernel is picked in `calls` calls at the given paces.
 std::array<int, 2> picks(KernelRace& race, std::array<double, 2> paces, int calls) {
@@ -32,12 +33,34 @@ TEST_CASE("A race of kernels settles on the faster, and follows a lasting change
   CHECK(race.next() == faster);
 }
 
-TEST_CASE("One slow run costs the faster kernel only one turn") {
+TEST_CASE("After one slow run the faster kernel leads again at its next turn") {
   KernelRace race;
   picks(race, {1, 2}, 100);
   REQUIRE(race.next() == 0);
   race.record(10);
   CHECK(picks(race, {1, 2}, 3) == std::array{2, 1});
+}
+
+TEST_CASE("Shapes that take turns each settle on their own faster kernel") {
+  KernelRaces races;
+  std::array<int, 2> faster_picks{};
+  for (int turn = 0; turn < 1000; ++turn) {
+    faster_picks[0] += picks(races.of({.rows = 1}), {1, 2}, 1)[0];
+    faster_picks[1] += picks(races.of({.rows = 2}), {5, 3}, 1)[1];
+  }
+  CHECK(faster_picks[0] >= 960);
+  CHECK(faster_picks[1] >= 960);
+}
+
+TEST_CASE("A full table of races forgets its oldest shape") {
+  KernelRaces races;
+  for (Index rows = 1; rows <= KernelRaces::capacity + 1; ++rows) {
+    KernelRace& race = races.of({.rows = rows});
+    REQUIRE(race.next() == 0);
+    picks(race, {2, 1}, 3);
+  }
+  CHECK(races.of({.rows = 2}).next() == 1);
+  CHECK(races.of({.rows = 1}).next() == 0);
 }
 
 }  // namespace graphonet::test::kernel_race_tests

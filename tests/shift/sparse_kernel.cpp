@@ -104,7 +104,7 @@ TEST_CASE("A large signal is shifted alike whether or not another thread has the
     std::thread([&] { by_rows = product(); }).join();
     CHECK(*strip == 0);
   }
-  detail::strip_memory().race = {};  // A new race starts with strips.
+  detail::strip_memory().races = {};  // A new race starts with strips.
   CHECK((product() == by_rows));
   CHECK(*strip == x(0, width - 1));  // The last strip is that one column.
 

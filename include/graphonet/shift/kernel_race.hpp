@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <graphonet/core/types.hpp>
 
 namespace graphonet::detail {
 
@@ -35,6 +36,39 @@ class KernelRace {
   int leader_ = 0;
   int wait_ = 2;  // A first run also pays for touching its memory.
   int runs_ = 0;  // Of the leader, since the other last ran.
+};
+
+/// A race for each of the last few shapes of problem, since the paces of two shapes can differ by
+/// more than those of the two kernels.
+class KernelRaces {
+ public:
+  static constexpr int capacity = 16;
+
+  struct Shape {
+    Index rows = 0;
+    Index row_bytes = 0;
+    Index mean_degree = 0;
+    int threads = 0;
+
+    bool operator==(const Shape&) const = default;
+  };
+
+  /// A new shape starts afresh, in the place of the oldest.
+  KernelRace& of(const Shape& shape) {
+    Index place = std::find(shapes_.begin(), shapes_.end(), shape) - shapes_.begin();
+    if (place == capacity) {
+      place = oldest_;
+      oldest_ = (oldest_ + 1) % capacity;
+      shapes_[place] = shape;
+      races_[place] = {};
+    }
+    return races_[place];
+  }
+
+ private:
+  std::array<Shape, capacity> shapes_{};
+  std::array<KernelRace, capacity> races_{};
+  Index oldest_ = 0;
 };
 
 }  // namespace graphonet::detail

@@ -43,8 +43,11 @@ void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>
   if (const HeldStrip<T> strip(x.size());
       strip.data() != nullptr && strips_may_pay(pattern, x.rows(), x.cols())) {
     // Strips lose if the threads do not share their last cache, which only the clock can tell: a
-    // virtual machine's host moves them without a word.
-    KernelRace& race = strip_memory().race;
+    // virtual machine's host may move a thread to another core at any time.
+    KernelRace& race = strip_memory().races.of({.rows = x.rows(),
+                                                .row_bytes = x.cols() * Index{sizeof(T)},
+                                                .mean_degree = pattern.entries() / x.rows(),
+                                                .threads = thread_count()});
     const auto start = std::chrono::steady_clock::now();
     if (race.next() == 0) {
       multiply_strips(pattern, weights, x, y, strip.data());
@@ -52,7 +55,7 @@ void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>
       multiply_by_rows(pattern, weights, x, y);
     }
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    race.record(taken.count() / static_cast<double>(pattern.entries() * x.cols() * sizeof(T)));
+    race.record(taken.count() / static_cast<double>(pattern.entries()));
     return;
   }
   multiply_by_rows(pattern, weights, x, y);

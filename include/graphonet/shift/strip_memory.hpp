@@ -5,7 +5,7 @@
 #include <graphonet/shift/kernel_race.hpp>
 #include <mutex>
 
-// The memory of the kernel by strips. A process has one strip, since its threads share the cache.
+// The memory of the kernel by strips. A process has one strip, as two would not fit the cache.
 namespace graphonet::detail {
 
 /// How much of the last cache we count on.
@@ -14,7 +14,7 @@ inline constexpr Index cached_bytes = Index{1} << 24;
 struct StripMemory {
   std::mutex in_use;
   Buffer<std::byte> bytes;
-  KernelRace race;  ///< Of strips, which are kernel 0, against rows.
+  KernelRaces races;  ///< Of strips, which are kernel 0, against rows.
 };
 
 /// Never destroyed, since the destructor of a user's global may still shift.
