@@ -75,23 +75,28 @@ def heading(*cells: str) -> None:
     row(*["---"] * len(cells))
 
 
-def compared(name: str, own: float, forms: dict[str, float]) -> list[str]:
-    form = min(forms, key=lambda key: forms[key])
-    return [f"`{name}`", f"{own:.4g}", f"{forms[form]:.4g}", form, f"{forms[form] / own:.1f}×"]
+COMPARED = ("graphonet, ms", "Peer, ms", "Its fastest form", "Ratio", "By round")
+
+
+def compared(name: str, turns: list[tuple[dict[str, float], float]]) -> list[str]:
+    """From each round's forms of the peer and our time. Other work only ever adds time, so each
+    side keeps its best."""
+    best = {form: min(forms[form] for forms, _ in turns) for form in turns[0][0]}
+    form = min(best, key=lambda key: best[key])
+    own = min(own for _, own in turns)
+    by_round = ", ".join(f"{min(forms.values()) / own:.1f}" for forms, own in turns)
+    ratio = f"{best[form] / own:.1f}×"
+    return [f"`{name}`", f"{own:.4g}", f"{best[form]:.4g}", form, ratio, by_round]
 
 
 def headlines(program: Path, names: list[str], rounds: int, with_memory: bool) -> None:
-    """The two sides take turns, and each keeps its best: other work only ever adds time."""
-    columns = ["Workload", "graphonet, ms", "Peer, ms", "Its fastest form", "Ratio", "By round"]
-    heading(*columns, *(["graphonet, MB", "Peer, MB"] if with_memory else []))
+    heading("Workload", *COMPARED, *(["graphonet, MB", "Peer, MB"] if with_memory else []))
     for short in names:
         name = f"headline/{short}"
         turns = [
             (peer(name)[0][name], ours(program, f"^{name}", 0.3)[0][name]) for _ in range(rounds)
         ]
-        best = {form: min(forms[form] for forms, _ in turns) for form in turns[0][0]}
-        cells = compared(short, min(own for _, own in turns), best)
-        cells.append(", ".join(f"{min(forms.values()) / own:.1f}" for forms, own in turns))
+        cells = compared(short, turns)
         if with_memory:
             # A process that has run every form holds the peak of the worst, and more if tuned.
             cells += [
@@ -101,12 +106,14 @@ def headlines(program: Path, names: list[str], rounds: int, with_memory: bool) -
         row(*cells)
 
 
-def sweep(program: Path) -> None:
-    own = ours(program, SWEEP, 0.05)[0]
-    forms = peer(*own)[0]
-    heading("Case", "graphonet, ms", "Peer, ms", "Its fastest form", "Ratio")
-    for name, milliseconds in own.items():
-        row(*compared(name, milliseconds, forms[name]))
+def sweep(program: Path, rounds: int) -> None:
+    turns = []
+    for _ in range(rounds):
+        own = ours(program, SWEEP, 0.05)[0]
+        turns.append((peer(*own)[0], own))
+    heading("Case", *COMPARED)
+    for name in turns[0][1]:
+        row(*compared(name, [(forms[name], own[name]) for forms, own in turns]))
 
 
 def scaling(program: Path) -> None:
@@ -165,7 +172,7 @@ def main() -> None:
         "parts", nargs="*", metavar="PART", help=f"by default headline; or {', '.join(parts[1:])}"
     )
     parser.add_argument(
-        "--rounds", type=int, choices=range(1, 10), default=1, help="turns for each headline"
+        "--rounds", type=int, choices=range(1, 10), default=1, help="turns in headline and sweep"
     )
     parser.add_argument(
         "--memory", action="store_true", help="add each side's peak memory to the headlines"
@@ -192,7 +199,7 @@ def main() -> None:
     if names := [name for name in HEADLINES if name in asked or "headline" in asked]:
         headlines(program, names, arguments.rounds, arguments.memory)
     if "sweep" in asked:
-        sweep(program)
+        sweep(program, arguments.rounds)
     if "scaling" in asked:
         scaling(program)
     if "jobs" in asked:
