@@ -33,7 +33,23 @@ inline constexpr int product_packs = pack_bytes == 64 ? 4 : 2;
 /// fetches fill the processor's queue, and the arithmetic waits behind them.
 inline constexpr Index rows_between_fetches = 16;
 
-/// The `Height` rows of C from `top` on.
+/// Writes those of the `Height` rows from `top` on that C has.
+template <int Height, Real T, int Packs, class Sums>
+[[gnu::always_inline]] inline void store_rows(const BlockProduct<T>& p, const Tile<T, Packs>& tile,
+                                              Index top, const Sums& sums) {
+#pragma GCC unroll 8
+  for (int i = 0; i < Height; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < Packs; ++j) {
+      if (top + i < p.rows) {
+        tile.store(p.c + (top + i) * p.c_row, j, sums[i][j]);
+      }
+    }
+  }
+}
+
+/// The `Height` rows of C from `top` on. With its innermost loops in a function of their own, g++
+/// 12 makes this half as fast on AVX2.
 template <int Height, Real T, int Packs>
 [[gnu::always_inline]] inline void multiply_rows(const BlockProduct<T>& p,
                                                  const Tile<T, Packs>& tile, Index top,
@@ -79,15 +95,7 @@ template <int Height, Real T, int Packs>
   if (until_fetch < 0) {  // A share fell due within the last term.
     fetch_shares(upcoming);
   }
-#pragma GCC unroll 8
-  for (int i = 0; i < Height; ++i) {
-#pragma GCC unroll 4
-    for (int j = 0; j < Packs; ++j) {
-      if (top + i < p.rows) {
-        tile.store(p.c + (top + i) * p.c_row, j, sums[i][j]);
-      }
-    }
-  }
+  store_rows<Height>(p, tile, top, sums);
 }
 
 inline constexpr Index most_copied_rows = 64;
