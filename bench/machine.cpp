@@ -1,6 +1,6 @@
 // What the machine can do at best, and the dense products beside that and beside Eigen's.
 
-#include <graphonet/core/product.hpp>
+#include <graphonet/core/detail/product.hpp>
 #include <timing.hpp>
 
 namespace graphonet::bench::machine {

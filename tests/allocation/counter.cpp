@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdlib>
-#include <graphonet/core/buffer.hpp>
+#include <graphonet/core/detail/buffer.hpp>
 #include <support/catch.hpp>
 #include <vector>
 

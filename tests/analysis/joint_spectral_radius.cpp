@@ -103,13 +103,14 @@ TEST_CASE("rounding does not carry a defective eigenvalue past the radius") {
 }
 
 TEST_CASE("precise products keep the digits that double loses") {
-  using detail::jsr::Precise;
-  const Precise a(Eigen::MatrixXd{{1 + 0x1p-30, 0x1p-80}, {0, 1}});
-  const Precise b(Eigen::MatrixXd{{1 - 0x1p-30, 0}, {1, 1}});
-  const Precise product = a * b;
+  using detail::jsr::DoubleDoubleMatrix;
+  const DoubleDoubleMatrix a(Eigen::MatrixXd{{1 + 0x1p-30, 0x1p-80}, {0, 1}});
+  const DoubleDoubleMatrix b(Eigen::MatrixXd{{1 - 0x1p-30, 0}, {1, 1}});
+  const DoubleDoubleMatrix product = a * b;
   CHECK(product.high(0, 0) == 1);
   CHECK(product.low(0, 0) == 0x1p-80 - 0x1p-60);
-  CHECK(multiply_add(-product, Precise(Eigen::MatrixXd::Identity(2, 2)), product).high.isZero(0));
+  CHECK(multiply_add(-product, DoubleDoubleMatrix(Eigen::MatrixXd::Identity(2, 2)), product)
+            .high.isZero(0));
 }
 
 TEST_CASE("a reducible set is bounded, whether or not its blocks show") {

@@ -1,7 +1,7 @@
 #include <analysis/small_graphs.hpp>
 #include <cmath>
 #include <graphonet/analysis/mixing.hpp>
-#include <graphonet/core/symmetric_eigen.hpp>
+#include <graphonet/core/detail/symmetric_eigen.hpp>
 #include <numbers>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>

@@ -23,9 +23,9 @@ PRECOMPILED = [UMBRELLA] + [
         "graphon/quadrature",
         "nn/layers/steps",
         "nn/workspace",
-        "analysis/jsr/family",
+        "analysis/detail/jsr/family",
         "io/table",
-        "io/json",
+        "io/detail/json",
     )
 ]
 PRECOMPILE_FLAGS = ["-xc++-header", "-fpch-instantiate-templates", "-Werror"]

@@ -1,4 +1,4 @@
-#include <graphonet/core/philox_packs.hpp>
+#include <graphonet/core/detail/philox_packs.hpp>
 #include <support/catch.hpp>
 
 namespace graphonet::test::philox_tests {

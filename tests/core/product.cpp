@@ -1,4 +1,4 @@
-#include <graphonet/core/product.hpp>
+#include <graphonet/core/detail/product.hpp>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
 

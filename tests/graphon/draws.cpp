@@ -26,10 +26,10 @@ TEST_CASE("The portable logarithm agrees with the standard one") {
 TEST_CASE("Gaps between successes are geometric") {
   for (const double chance : {1e-12, 1e-3, 0.2, 0.3, 0.9, 1.0}) {
     CAPTURE(chance);
-    const detail::Trials trials(Key{1}, chance);
+    const detail::BernoulliTrials trials(Key{1}, chance);
     const double typical = std::ceil(1 / chance);
     constexpr int batches = 1000;
-    constexpr double count = batches * detail::Trials::batch;
+    constexpr double count = batches * detail::BernoulliTrials::batch;
     double longer = 0;
     double sum = 0;
     for (int batch = 0; batch < batches; ++batch) {

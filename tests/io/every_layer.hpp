@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/io/layer_table.hpp>
+#include <graphonet/io/detail/model_files/layer_table.hpp>
 
 namespace graphonet::test {
 

@@ -1,5 +1,5 @@
-#include <graphonet/io/checksum.hpp>
-#include <graphonet/io/safetensors.hpp>
+#include <graphonet/io/detail/model_files/checksum.hpp>
+#include <graphonet/io/detail/model_files/safetensors.hpp>
 #include <support/catch.hpp>
 #include <support/tensor_files.hpp>
 

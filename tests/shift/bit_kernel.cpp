@@ -1,4 +1,4 @@
-#include <graphonet/shift/bit_kernel.hpp>
+#include <graphonet/shift/detail/bit_kernel.hpp>
 #include <limits>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>

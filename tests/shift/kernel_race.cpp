@@ -1,5 +1,5 @@
 #include <array>
-#include <graphonet/shift/kernel_race.hpp>
+#include <graphonet/shift/detail/kernel_race.hpp>
 #include <support/catch.hpp>
 
 namespace graphonet::test::kernel_race_tests {

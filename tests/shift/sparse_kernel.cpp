@@ -1,4 +1,4 @@
-#include <graphonet/shift/sparse_kernel.hpp>
+#include <graphonet/shift/detail/sparse_kernel.hpp>
 #include <limits>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <graphonet/io/safetensors.hpp>
+#include <graphonet/io/detail/model_files/safetensors.hpp>
 #include <string>
 #include <string_view>
 

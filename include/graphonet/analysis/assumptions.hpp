@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/analysis/transfer_bounds.hpp>
-#include <graphonet/graphon/quadrature_rule.hpp>
+#include <graphonet/graphon/detail/quadrature_rule.hpp>
 #include <graphonet/graphon/signal.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/losses.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <graphonet/analysis/attention_family/enumeration.hpp>
-#include <graphonet/analysis/attention_family/reversible.hpp>
-#include <graphonet/analysis/attention_family/roots.hpp>
+#include <graphonet/analysis/detail/attention_family/enumeration.hpp>
+#include <graphonet/analysis/detail/attention_family/reversible.hpp>
+#include <graphonet/analysis/detail/attention_family/roots.hpp>
 #include <graphonet/analysis/mixing.hpp>
 
 namespace graphonet {

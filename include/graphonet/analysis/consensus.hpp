@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <graphonet/analysis/scaled.hpp>
+#include <graphonet/analysis/detail/scaled.hpp>
 #include <limits>
 
 namespace graphonet {

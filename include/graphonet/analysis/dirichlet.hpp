@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <graphonet/analysis/scaled.hpp>
+#include <graphonet/analysis/detail/scaled.hpp>
 #include <graphonet/graph/degrees.hpp>
 
 namespace graphonet {

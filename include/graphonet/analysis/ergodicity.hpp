@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <graphonet/analysis/hops.hpp>
-#include <graphonet/analysis/scaled.hpp>
-#include <graphonet/graph/csr.hpp>
+#include <graphonet/analysis/detail/hops.hpp>
+#include <graphonet/analysis/detail/scaled.hpp>
+#include <graphonet/graph/detail/csr.hpp>
 #include <numeric>
 #include <vector>
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <graphonet/analysis/jsr/block_search.hpp>
-#include <graphonet/analysis/jsr/blocks.hpp>
+#include <graphonet/analysis/detail/jsr/block_search.hpp>
+#include <graphonet/analysis/detail/jsr/blocks.hpp>
 #include <limits>
 #include <vector>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <graphonet/analysis/hops.hpp>
+#include <graphonet/analysis/detail/hops.hpp>
 #include <graphonet/graph/components.hpp>
 #include <graphonet/shift/normalize.hpp>
 #include <utility>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/analysis/consensus.hpp>
-#include <graphonet/core/symmetric_eigen.hpp>
+#include <graphonet/core/detail/symmetric_eigen.hpp>
 #include <vector>
 
 namespace graphonet {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/analysis/graphon_network.hpp>
-#include <graphonet/graphon/order.hpp>
+#include <graphonet/graphon/detail/argsort.hpp>
 #include <type_traits>
 #include <vector>
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <graphonet/core/detail/philox.hpp>
 #include <graphonet/core/error.hpp>
-#include <graphonet/core/philox.hpp>
 #include <graphonet/core/types.hpp>
 #include <numbers>
 #include <numeric>

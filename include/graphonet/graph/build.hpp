@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <graphonet/graph/detail/sort_entries.hpp>
 #include <graphonet/graph/graph.hpp>
-#include <graphonet/graph/sort_entries.hpp>
 #include <span>
 #include <utility>
 #include <vector>

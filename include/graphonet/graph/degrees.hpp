@@ -37,7 +37,7 @@ void scale_by_degrees(Csr<T>& csr, DegreeScaling scaling, Buffer<double>& factor
   if (scaling == DegreeScaling::none) {
     return;
   }
-  double* const factor = room(factors, csr.rows());
+  double* const factor = ensure_size(factors, csr.rows());
   parallel_rows(csr, 2, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
       factor[row] = degree_factor(scaling, row_sum(csr, row), row);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
-#include <graphonet/graph/csr.hpp>
+#include <graphonet/graph/detail/csr.hpp>
 #include <memory>
 #include <mutex>
 #include <span>

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/graph/degrees.hpp>
-#include <graphonet/graphon/block_fit.hpp>
-#include <graphonet/graphon/eigenpairs.hpp>
-#include <graphonet/graphon/k_means.hpp>
+#include <graphonet/graphon/detail/eigenpairs.hpp>
+#include <graphonet/graphon/detail/estimation/block_fit.hpp>
+#include <graphonet/graphon/detail/estimation/k_means.hpp>
 #include <optional>
 #include <utility>
 

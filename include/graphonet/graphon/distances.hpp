@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cmath>
+#include <graphonet/graphon/detail/symmetric_form.hpp>
 #include <graphonet/graphon/refine.hpp>
-#include <graphonet/graphon/symmetric_form.hpp>
 
 // Norms of the difference of two graphons as they stand: no order of positions is searched for.
 // Each is exact if both are step functions, and throws what `refine` does. For the norm of one

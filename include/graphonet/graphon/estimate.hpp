@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/graphon/detail/argsort.hpp>
 #include <graphonet/graphon/induced.hpp>
-#include <graphonet/graphon/order.hpp>
 #include <memory>
 #include <numeric>
 #include <optional>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <graphonet/graph/degrees.hpp>
-#include <graphonet/graphon/simple_graph.hpp>
+#include <graphonet/graphon/detail/estimation/simple_graph.hpp>
 #include <vector>
 
 // A graph's degrees, and the chance that random distinct nodes are joined in a pattern. Over the

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/graphon/detail/estimation/simple_graph.hpp>
 #include <graphonet/graphon/estimate.hpp>
-#include <graphonet/graphon/simple_graph.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <limits>
 #include <utility>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <graphonet/graphon/detail/quadrature_rule.hpp>
 #include <graphonet/graphon/latents.hpp>
-#include <graphonet/graphon/quadrature_rule.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <graphonet/shift/normalize.hpp>
 #include <vector>

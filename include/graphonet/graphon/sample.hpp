@@ -1,9 +1,9 @@
 #pragma once
 
 #include <graphonet/graph/graph.hpp>
-#include <graphonet/graphon/sample_rows.hpp>
-#include <graphonet/shift/bit_kernel.hpp>
-#include <graphonet/shift/sparse_kernel.hpp>
+#include <graphonet/graphon/detail/sampling/sample_rows.hpp>
+#include <graphonet/shift/detail/bit_kernel.hpp>
+#include <graphonet/shift/detail/sparse_kernel.hpp>
 #include <memory>
 #include <utility>
 

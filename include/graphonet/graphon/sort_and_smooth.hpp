@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/graph/degrees.hpp>
+#include <graphonet/graphon/detail/estimation/simple_graph.hpp>
 #include <graphonet/graphon/estimate.hpp>
-#include <graphonet/graphon/simple_graph.hpp>
 #include <optional>
 #include <utility>
 

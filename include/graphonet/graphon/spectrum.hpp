@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <graphonet/graphon/eigenpairs.hpp>
+#include <graphonet/graphon/detail/eigenpairs.hpp>
 #include <graphonet/graphon/refine.hpp>
 #include <limits>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/graphon/detail/symmetric_form.hpp>
 #include <graphonet/graphon/refine.hpp>
-#include <graphonet/graphon/symmetric_form.hpp>
 
 // A graphon's degrees, and the chance that random positions are joined in a pattern. Each is exact
 // for a step function, and throws what `refine` does. graph_statistics.hpp has the same for graphs.

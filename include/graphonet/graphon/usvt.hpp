@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <graphonet/graphon/eigenpairs.hpp>
+#include <graphonet/graphon/detail/eigenpairs.hpp>
+#include <graphonet/graphon/detail/estimation/simple_graph.hpp>
 #include <graphonet/graphon/estimate.hpp>
-#include <graphonet/graphon/simple_graph.hpp>
 #include <utility>
 
 namespace graphonet {

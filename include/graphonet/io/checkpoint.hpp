@@ -2,10 +2,10 @@
 
 #include <cmath>
 #include <filesystem>
-#include <graphonet/io/architecture.hpp>
-#include <graphonet/io/checksum.hpp>
-#include <graphonet/io/envelope.hpp>
-#include <graphonet/train/trainer.hpp>
+#include <graphonet/io/detail/model_files/architecture.hpp>
+#include <graphonet/io/detail/model_files/checksum.hpp>
+#include <graphonet/io/detail/model_files/envelope.hpp>
+#include <graphonet/train/detail/trainer.hpp>
 #include <string>
 #include <system_error>
 #include <type_traits>

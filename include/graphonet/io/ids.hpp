@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/core/error.hpp>
-#include <graphonet/io/fields.hpp>
+#include <graphonet/io/detail/fields.hpp>
 #include <limits>
 #include <numeric>
 #include <optional>

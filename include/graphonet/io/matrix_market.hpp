@@ -1,10 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <graphonet/io/entries.hpp>
-#include <graphonet/io/fields.hpp>
-#include <graphonet/io/file.hpp>
-#include <graphonet/io/tokenizer.hpp>
+#include <graphonet/io/detail/coordinate_matrix.hpp>
+#include <graphonet/io/detail/fields.hpp>
+#include <graphonet/io/detail/file.hpp>
+#include <graphonet/io/detail/text/tokenizer.hpp>
 
 namespace graphonet {
 namespace detail {
@@ -41,7 +41,7 @@ class MarketReader {
 
   bool is_integer() const { return is_integer_; }
 
-  Entries read() {
+  CoordinateMatrix read() {
     const Index count = read_sizes();
     Index row = mirror_ < 0 ? 1 : 0;
     Index col = 0;
@@ -147,7 +147,7 @@ class MarketReader {
   int mirror_ = 0;  // The factor from an entry to its mirror image.
   bool above_ = false;
   bool below_ = false;
-  Entries entries_;
+  CoordinateMatrix entries_;
 };
 
 }  // namespace detail

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <graphonet/io/architecture.hpp>
-#include <graphonet/io/envelope.hpp>
+#include <graphonet/io/detail/model_files/architecture.hpp>
+#include <graphonet/io/detail/model_files/envelope.hpp>
 #include <map>
 #include <string>
 #include <utility>

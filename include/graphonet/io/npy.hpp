@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
-#include <graphonet/io/file.hpp>
-#include <graphonet/io/npy_header.hpp>
+#include <graphonet/io/detail/file.hpp>
+#include <graphonet/io/detail/numpy/npy_header.hpp>
 #include <type_traits>
 #include <utility>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
-#include <graphonet/io/file.hpp>
-#include <graphonet/io/id_reader.hpp>
-#include <graphonet/io/pair_columns.hpp>
+#include <graphonet/io/detail/file.hpp>
+#include <graphonet/io/detail/text/id_reader.hpp>
+#include <graphonet/io/detail/text/pair_columns.hpp>
 #include <string>
 #include <vector>
 

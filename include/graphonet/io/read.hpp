@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
-#include <graphonet/io/join.hpp>
+#include <graphonet/io/detail/join.hpp>
+#include <graphonet/io/detail/numpy/npz_graph.hpp>
 #include <graphonet/io/matrix_market.hpp>
-#include <graphonet/io/npz_graph.hpp>
 
 namespace graphonet {
 namespace detail {
@@ -31,19 +31,19 @@ inline Format find_format(const std::filesystem::path& path, std::string_view by
 }
 
 template <Real T>
-NodeRows<T> rows_from_array(const NpyArray& array, Wanted wanted) {
+NodeRows<T> rows_from_array(const NpyArray& array, WantedColumns wanted) {
   return wanted.features ? NodeRows<T>{.features = array.matrix<T>()}
                          : NodeRows<T>{.labels = labels_from_array(array)};
 }
 
 template <Real T>
-NodeRows<T> rows_from_entries(const Entries& entries, Index bytes, Wanted wanted) {
+NodeRows<T> rows_from_entries(const CoordinateMatrix& entries, Index bytes, WantedColumns wanted) {
   return wanted.features ? NodeRows<T>{.features = entries.dense<T>(bytes)}
                          : NodeRows<T>{.labels = {.values = entries.dense<double>(bytes)}};
 }
 
 template <Real T>
-NodeRows<T> rows_from_archive(const NpzArchive& archive, Wanted wanted, Notes& notes) {
+NodeRows<T> rows_from_archive(const NpzArchive& archive, WantedColumns wanted, Notes& notes) {
   if (archive.has("format")) {
     return rows_from_entries<T>(read_sparse(archive, ""), archive.bytes(), wanted);
   }
@@ -62,7 +62,7 @@ NodeRows<T> rows_from_archive(const NpzArchive& archive, Wanted wanted, Notes& n
 
 template <Real T>
 NodeRows<T> parse_node_rows(Format format, std::string_view bytes, const TableOptions& options,
-                            const Ids* nodes, Wanted wanted, Notes& notes) {
+                            const Ids* nodes, WantedColumns wanted, Notes& notes) {
   switch (format) {
     case Format::npy:
       return rows_from_array<T>(NpyArray(bytes), wanted);
@@ -154,12 +154,12 @@ GraphFile<T> read_graph_file(const std::filesystem::path& path, const DatasetOpt
 
 /// Joins features or labels to the graph; both at once if `wanted` and the file is a table.
 template <Real T>
-void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, Wanted wanted,
+void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, WantedColumns wanted,
                     const DatasetOptions& options, Notes& notes) {
   read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
     const Format format = find_format(path, bytes);
     const TableOptions& table = wanted.features ? options.feature_table : options.label_table;
-    const auto read = [&](Wanted part) {
+    const auto read = [&](WantedColumns part) {
       NodeRows<T> rows = parse_node_rows<T>(format, bytes, table, &file.ids, part, own);
       if (rows.count() > file.ids.size()) {
         require_plausible_nodes(rows.count(), std::ssize(bytes));
@@ -201,7 +201,7 @@ GraphFile<T> read_linqs(const std::filesystem::path& path, DatasetOptions option
     notes.push_back(content.string() + " is not there, so there are no features or labels");
     return file;
   }
-  const Wanted both{.features = true, .labels = true};
+  const WantedColumns both{.features = true, .labels = true};
   NodeRows<T> papers = read_noting(content, notes, [&](std::string_view bytes, Notes& own) {
     return parse_node_table<T>(bytes, {.id_column = true, .text_ids = true}, nullptr, both, own);
   });

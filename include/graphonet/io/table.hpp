@@ -1,7 +1,7 @@
 #pragma once
 
-#include <graphonet/io/comment_rows.hpp>
-#include <graphonet/io/table_layout.hpp>
+#include <graphonet/io/detail/text/comment_rows.hpp>
+#include <graphonet/io/detail/text/table_layout.hpp>
 #include <optional>
 #include <string>
 #include <vector>

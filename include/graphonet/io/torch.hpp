@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <graphonet/io/detail/torch/keys.hpp>
+#include <graphonet/io/detail/torch/layer_list.hpp>
 #include <graphonet/io/model_file.hpp>
-#include <graphonet/io/torch_keys.hpp>
-#include <graphonet/io/torch_list.hpp>
 #include <map>
 #include <optional>
 #include <string>

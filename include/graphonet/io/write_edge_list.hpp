@@ -2,7 +2,7 @@
 
 #include <filesystem>
 #include <graphonet/graph/graph.hpp>
-#include <graphonet/io/file.hpp>
+#include <graphonet/io/detail/file.hpp>
 #include <graphonet/io/ids.hpp>
 
 namespace graphonet {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <graphonet/mpi/channel.hpp>
+#include <graphonet/mpi/detail/channel.hpp>
 #include <memory>
 #include <optional>
 #include <type_traits>

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <graphonet/graph/graph.hpp>
-#include <graphonet/mpi/graph_part.hpp>
+#include <graphonet/mpi/detail/graph_part.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <memory>
 #include <numeric>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <graphonet/mpi/agreement.hpp>
+#include <graphonet/mpi/detail/agreement.hpp>
 #include <graphonet/mpi/objective.hpp>
 #include <graphonet/train/train.hpp>
 #include <type_traits>

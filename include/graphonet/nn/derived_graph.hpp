@@ -27,7 +27,7 @@ class DerivedGraph {
     if (reserved_ > 0) {
       edges_.reserve(source.size(), reserved_);
       reverse_.reserve(source.size(), reserved_);
-      room(origin_, reserved_);
+      ensure_size(origin_, reserved_);
     }
   }
 
@@ -79,9 +79,9 @@ class DerivedGraph {
     if (!has_reverse_) {
       const Csr<T>& own = edges();
       transpose(own, own.rows(), reverse_);
-      std::int64_t* const next = room(cursor_, own.rows());
+      std::int64_t* const next = ensure_size(cursor_, own.rows());
       std::copy_n(reverse_.offsets.data(), own.rows(), next);
-      std::int64_t* const origin = room(origin_, own.entries());
+      std::int64_t* const origin = ensure_size(origin_, own.entries());
       own.for_each([&](Index, Index entry) { origin[next[own.columns[entry]]++] = entry; });
       has_reverse_ = true;
     }
@@ -157,7 +157,7 @@ class DerivedGraph {
     if (convention_.normalization == Normalization::none) {
       return;
     }
-    double* const degree = room(degrees_, n);
+    double* const degree = ensure_size(degrees_, n);
     std::fill_n(degree, n, 0.0);
     edges_.for_each([&](Index row, Index entry) {
       degree[convention_.out_degree ? edges_.columns[entry] : row] += edges_.weights[entry];
@@ -173,9 +173,9 @@ class DerivedGraph {
   }
 
   void make_room(Index n) {
-    room(diagonal_, n);
-    room(left_, n);
-    room(right_, n);
+    ensure_size(diagonal_, n);
+    ensure_size(left_, n);
+    ensure_size(right_, n);
   }
 
   double loop_change(Index node) const {
@@ -194,7 +194,7 @@ class DerivedGraph {
 
   void derive_factors() {
     const Index n = source_->size();
-    View<T> ones = room(scaled_, 2 * n, 1);
+    View<T> ones = resize_view(scaled_, 2 * n, 1);
     ones.setOnes();
     const View<T> degree(ones.data() + n, n, 1);
     apply_source({ones.data(), n, 1}, degree,
@@ -217,7 +217,7 @@ class DerivedGraph {
     const Index width = x.cols();
     const Buffer<T>& before = transposed ? left_ : right_;
     const Buffer<T>& after = transposed ? right_ : left_;
-    View<T> scaled = room(scaled_, n, width);
+    View<T> scaled = resize_view(scaled_, n, width);
     for (Index i = 0; i < n; ++i) {
       for (Index j = 0; j < width; ++j) {
         scaled(i, j) = before[i] * x(i, j);

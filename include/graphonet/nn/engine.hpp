@@ -191,7 +191,7 @@ class Engine {
     // A backward pass may be handed signals that are gone but must not dangle, so those that lay
     // in this buffer move with it.
     const T* const old = buffer.data();
-    T* const fresh = room(buffer, size);
+    T* const fresh = ensure_size(buffer, size);
     for (Index earlier = 1; fresh != old && earlier <= layer; ++earlier) {
       if (&buffer_of(earlier - 1) == &buffer) {
         layers_[earlier].input.data = fresh;
@@ -205,7 +205,7 @@ class Engine {
   }
 
   View<T> later_gradient(Index layer) {
-    return room(layers_[layer].later_gradient, nodes_ * batch_, layers_[layer].input.cols);
+    return resize_view(layers_[layer].later_gradient, nodes_ * batch_, layers_[layer].input.cols);
   }
 
   BoundGraph<T>* thinned(LayerMemory& memory, double rate, Index layer) {

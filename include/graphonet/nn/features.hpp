@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/graph/csr.hpp>
+#include <graphonet/graph/detail/csr.hpp>
 #include <memory>
 #include <span>
 #include <utility>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <graphonet/core/product.hpp>
+#include <graphonet/core/detail/product.hpp>
 #include <graphonet/nn/pass.hpp>
-#include <graphonet/shift/sparse_kernel.hpp>
+#include <graphonet/shift/detail/sparse_kernel.hpp>
 
 // The steps that the library's layers are made of: threaded, free of allocation, and alike for a
 // dense and a sparse input.
@@ -81,7 +81,8 @@ void mix_input(const Pass<T>& pass, const T* weight, View<T> out, const T* bias 
                bool accumulate = false) {
   const PassState<T>& state = PassAccess::state(pass);
   if (has_sparse_input(pass)) {
-    const View<T> product = accumulate ? room(state.scratch->product, out.rows(), out.cols()) : out;
+    const View<T> product =
+        accumulate ? resize_view(state.scratch->product, out.rows(), out.cols()) : out;
     multiply_sparse<T>(*state.input->pattern, state.input->data,
                        {weight, pass.input_width(), out.cols()}, product);
     if (accumulate) {

@@ -93,7 +93,7 @@ class AnyLoss {
                                     ? workspace.forward(parameters, batch.input, options)
                                     : workspace.predict(parameters, batch.input);
     const auto [memory, scratch] = WorkspaceAccess::loss_memory(workspace);
-    const View<T> slopes = room(memory, output.rows(), output.cols());
+    const View<T> slopes = resize_view(memory, output.rows(), output.cols());
     const LossSums total =
         weigh_(loss_, output, workspace.model().output_width(), batch, slopes, scratch);
     if (gradient != nullptr) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/core/buffer.hpp>
+#include <graphonet/core/detail/buffer.hpp>
 #include <graphonet/core/random.hpp>
 #include <graphonet/nn/derived_graph.hpp>
 #include <graphonet/nn/features.hpp>
@@ -30,7 +30,7 @@ struct Signal {
     if (pattern == nullptr) {
       return {data, rows, cols};
     }
-    const View<T> full = room(*expanded, rows, cols);
+    const View<T> full = resize_view(*expanded, rows, cols);
     if (!is_expanded) {
       densify(*pattern, data, full);
       is_expanded = true;
@@ -46,7 +46,7 @@ using Slots = std::vector<Buffer<T>>;
 template <Real T>
 struct SharedScratch {
   Slots<T> slots;
-  Buffer<T> kernel;   ///< For the products of core/product.hpp.
+  Buffer<T> kernel;   ///< For the products of core/detail/product.hpp.
   Buffer<T> product;  ///< For a sparse input's product, before it is added.
 };
 
@@ -128,7 +128,7 @@ class Pass {
   /// ∂loss/∂X, which `backward` must fill if `needs_input_gradient()`.
   View<T> input_gradient() const {
     require_backward();
-    return detail::room(*state_.input_gradient, rows(), input_width());
+    return detail::resize_view(*state_.input_gradient, rows(), input_width());
   }
   /// Whether anything will read `input_gradient()`. It is known in `forward` too.
   bool needs_input_gradient() const { return state_.needs_input_gradient; }
@@ -189,7 +189,7 @@ class Pass {
     if (slot >= std::ssize(slots)) {
       slots.resize(slot + 1);
     }
-    return detail::room(slots[slot], rows, cols);
+    return detail::resize_view(slots[slot], rows, cols);
   }
 
   void apply(const ConstView<T>& x, View<T> y, bool transposed) const {

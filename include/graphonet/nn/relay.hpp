@@ -72,7 +72,7 @@ class Relay {
   void reserve(Index nodes) {
     workspace_.reserve({.nodes = nodes});
     workspace_.bind(std::cref(*shift_));
-    room(received_, nodes, width());
+    resize_view(received_, nodes, width());
     reserve_strip<T>(nodes * width());
     messages_.reserve(nodes * width());
     next_.reserve(nodes * width());
@@ -97,7 +97,7 @@ class Relay {
   }
 
   /// Where the caller sums what each node hears, before `run`.
-  View<T> received(Index nodes) { return room(received_, nodes, width()); }
+  View<T> received(Index nodes) { return resize_view(received_, nodes, width()); }
 
   template <class Derived>
   ConstView<T> run(const Vector<T>& parameters, Index nodes, const Eigen::DenseBase<Derived>& x) {

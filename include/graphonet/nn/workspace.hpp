@@ -43,7 +43,8 @@ struct WorkspaceAccess {
   static void scale_input_gradient(Workspace<T>& workspace, T factor) {
     if (workspace.has_input_gradient()) {
       const ConstView<T> found = workspace.input_gradient();
-      T* const scaled = room(workspace.scaled_input_gradient_, found.rows(), found.cols()).data();
+      T* const scaled =
+          resize_view(workspace.scaled_input_gradient_, found.rows(), found.cols()).data();
       for (Index i = 0; i < found.size(); ++i) {
         scaled[i] = factor * found.data()[i];
       }
@@ -173,7 +174,7 @@ class Workspace {
       data = contiguous && !is_temporary && !engine_->owns(m.data()) ? m.data() : nullptr;
     }
     if (data == nullptr) {
-      View<T> copy = detail::room(input_copy_, x.rows(), x.cols());
+      View<T> copy = detail::resize_view(input_copy_, x.rows(), x.cols());
       copy = x.derived().matrix().template cast<T>();
       data = copy.data();
     }

@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <graphonet/shift/dense_shift.hpp>
+#include <graphonet/shift/detail/sparse_kernel.hpp>
 #include <graphonet/shift/shift.hpp>
-#include <graphonet/shift/sparse_kernel.hpp>
 #include <memory>
 #include <optional>
 #include <type_traits>

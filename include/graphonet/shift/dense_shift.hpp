@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/product.hpp>
 #include <graphonet/core/error.hpp>
-#include <graphonet/core/product.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <memory>
 

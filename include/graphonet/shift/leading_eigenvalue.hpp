@@ -58,7 +58,7 @@ struct LanczosMemory {
   /// One of three vectors that take turns, each starting on a cache line.
   View<T> vector(Index turn, Index nodes) {
     const Index stride = ceil_div(nodes, 16) * 16;
-    return {room(vectors, 3 * stride) + turn % 3 * stride, nodes, 1};
+    return {ensure_size(vectors, 3 * stride) + turn % 3 * stride, nodes, 1};
   }
   void reserve(Index nodes, Index iterations) {
     vector(0, nodes);

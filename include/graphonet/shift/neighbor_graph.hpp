@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <graphonet/core/capacity.hpp>
-#include <graphonet/graph/nearest_search.hpp>
-#include <graphonet/graph/radius_search.hpp>
+#include <graphonet/graph/detail/nearest_search.hpp>
+#include <graphonet/graph/detail/radius_search.hpp>
 #include <graphonet/shift/normalize.hpp>
 #include <limits>
 #include <optional>
@@ -49,12 +49,12 @@ class NeighborGraph {
   void reserve(const Capacity& capacity) {
     detail::begin_reserving(capacity);
     detail::require_node_count(capacity.nodes);
-    detail::room(points_, capacity.nodes, detail::point_width);
+    detail::resize_view(points_, capacity.nodes, detail::point_width);
     detail::LinkWriter<T>::reserve(rows_, capacity.nodes, capacity.entries);
     detail::LinkWriter<T>::reserve(next_, capacity.nodes, capacity.entries);
     options_.nearest ? nearest_.reserve(capacity.nodes)
                      : within_radius_.reserve(capacity.nodes, capacity.entries);
-    detail::room(factors_, capacity.nodes);
+    detail::ensure_size(factors_, capacity.nodes);
     if (options_.normalization == Normalization::by_eigenvalue) {
       lanczos_.reserve(capacity.nodes, IterationOptions{}.max_iterations);
     }
@@ -71,7 +71,7 @@ class NeighborGraph {
                     positions.cols(), "; they must have 2 or 3 columns");
     detail::require_node_count(n);
     detail::require_capacity(n, capacity_.nodes, "nodes");
-    View<T> points = detail::room(points_, n, detail::point_width);
+    View<T> points = detail::resize_view(points_, n, detail::point_width);
     points.setZero();
     for (Index d = 0; d < positions.cols() && n > 0; ++d) {
       points.col(d) = positions.derived().matrix().col(d).template cast<T>();

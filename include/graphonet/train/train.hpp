@@ -1,10 +1,10 @@
 #pragma once
 
+#include <graphonet/train/detail/trainer.hpp>
 #include <graphonet/train/optimizers.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/source.hpp>
 #include <graphonet/train/state.hpp>
-#include <graphonet/train/trainer.hpp>
 #include <string>
 #include <type_traits>
 

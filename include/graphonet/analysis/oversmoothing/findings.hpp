@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/analysis/detail/oversmoothing/recorded_pass.hpp>
 #include <graphonet/analysis/mixing.hpp>
-#include <graphonet/analysis/oversmoothing/recorded_pass.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/attention.hpp>
 #include <optional>

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/analysis/detail/oversmoothing/recorded_pass.hpp>
 #include <graphonet/analysis/norms.hpp>
-#include <graphonet/analysis/oversmoothing/recorded_pass.hpp>
 #include <string>
 #include <utility>
 #include <vector>

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <graphonet/core/philox_packs.hpp>
+#include <graphonet/core/detail/philox_packs.hpp>
 #include <graphonet/nn/layer.hpp>
 #include <string_view>
 

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <graphonet/io/dataset.hpp>
+#include <graphonet/io/detail/text/id_reader.hpp>
+#include <graphonet/io/detail/text/node_columns.hpp>
+
+// Text tables with a row for each node: features, labels or both.
+namespace graphonet::detail {
+
+/// Features or labels as one file holds them.
+template <Real T>
+struct NodeRows {
+  Matrix<T> features;
+  RawLabels labels;
+  std::optional<Ids> ids;     ///< If the rows carry them.
+  std::vector<Index> owners;  ///< The place in `ids` of each row's id.
+
+  Index count() const { return std::max(features.rows(), labels.values.rows()); }
+};
+
+/// Collects label cells, which are numbers or the names of classes.
+class LabelCells {
+ public:
+  void add(const Table& table, Index column) {
+    const std::string_view cell = table[column];
+    const std::optional<double> number = table.try_number(column);
+    if (!number && !is_missing(cell)) {
+      if (looks_numeric(cell)) {
+        table.refuse_number(column);
+      }
+      if (words_++ == 0) {
+        first_word_ = text("line ", table.line(), ", ", table.describe(column), ": ", shown(cell));
+      }
+    }
+    numbers_ += number ? 1 : 0;
+    values_.push_back(number.value_or(no_label));
+    cells_.emplace_back(cell);
+  }
+
+  RawLabels finish(Index cols) const {
+    require(words_ + numbers_ > 0, "every label is missing");
+    if (words_ == 0) {
+      return {.values = ConstView<double>(values_.data(), std::ssize(values_) / cols, cols)};
+    }
+    require(
+        cols == 1, first_word_,
+        " is not a number; if it is a class, head its column 'label' or set the option `columns`");
+    require(words_ > numbers_, first_word_, " is not a number, unlike most labels");
+    return labels_from_text(cells_);
+  }
+
+ private:
+  std::vector<double> values_;
+  std::vector<std::string> cells_;
+  Index words_ = 0;
+  Index numbers_ = 0;
+  std::string first_word_;
+};
+
+/// Throws if a first row that was read as data may be a header.
+template <Real T>
+void question_first_row(const Table& table, const NodeRows<T>& rows, const Ids* nodes) {
+  const std::vector<SampleRow>& sample = table.sample();
+  if (!table.names().empty() || sample.size() < 2) {
+    return;
+  }
+  const bool one_too_many = nodes != nullptr && rows.count() == nodes->size() + 1;
+  // pandas heads unnamed columns 0, 1, 2.
+  bool counts = true;
+  bool fractions_follow = true;
+  for (Index column = 0; column < table.width(); ++column) {
+    counts = counts && sample[0].fields[column] == std::to_string(column);
+    fractions_follow = fractions_follow && !parse<Index>(sample[1].fields[column]);
+  }
+  const bool numbered =
+      counts && !rows.ids &&
+      (table.width() >= 3 || one_too_many || (table.width() > 1 && fractions_follow));
+  // Nothing but its rarity marks out a heading such as "species" above text labels.
+  const Matrix<double>& labels = rows.labels.values;
+  const bool lone_class =
+      nodes != nullptr && !rows.labels.names.empty() && rows.features.cols() == 0 &&
+      (labels.array() == labels(0, 0)).count() == 1 &&
+      (rows.ids ? !nodes->find((*rows.ids)[rows.owners[0]]) : labels.rows() > nodes->size());
+  require(!numbered && !lone_class, "line ", sample[0].line, ", which starts with ",
+          shown(sample[0].fields[0]), ", may be a header or data; set the option `header`");
+}
+
+/// `nodes`, if given, are the graph's: they help to tell a column of ids from a feature.
+template <Real T>
+NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options, const Ids* nodes,
+                             WantedColumns wanted, Notes& notes) {
+  Table table(bytes, options, notes);
+  require(!table.sample().empty(), "it holds no rows of data");
+
+  const NodeColumns columns = assign_columns(table, options, nodes, wanted, notes);
+  NodeRows<T> rows;
+  IdReader ids(options.text_ids);
+  std::vector<T> features;
+  LabelCells labels;
+  std::vector<Index> lines;
+  while (table.next()) {
+    lines.push_back(table.line());
+    if (columns.id) {
+      rows.owners.push_back(ids.key(table[*columns.id], table.line()));
+    }
+    for (const Index column : columns.features) {
+      features.push_back(static_cast<T>(table.number<T>(column)));
+    }
+    for (const Index column : columns.labels) {
+      labels.add(table, column);
+    }
+  }
+  rows.features = ConstView<T>(features.data(), std::ssize(lines), std::ssize(columns.features));
+  if (wanted.labels) {
+    rows.labels = labels.finish(std::ssize(columns.labels));
+  }
+  if (columns.id) {
+    rows.ids = ids.finish(rows.owners, notes);
+    if (!rows.ids->number(0)) {
+      table.note_hidden_rows(notes);
+    }
+    std::vector<Index> first_lines(rows.ids->size());
+    for (Index row = 0; row < std::ssize(lines); ++row) {
+      if (const Index earlier = std::exchange(first_lines[rows.owners[row]], lines[row]);
+          earlier > 0) {
+        fail("line ", lines[row], ": the id ", shown((*rows.ids)[rows.owners[row]]),
+             " already has line ", earlier);
+      }
+    }
+  }
+  if (!options.header) {
+    question_first_row(table, rows, nodes);
+  }
+  return rows;
+}
+
+}  // namespace graphonet::detail
