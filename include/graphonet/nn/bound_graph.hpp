@@ -82,7 +82,7 @@ class BoundGraph {
     Index size() const { return kept.rows(); }
     void apply(ConstView<T> x, View<T> y) const { multiply_sparse(kept, x, y); }
     void apply_transposed(ConstView<T> x, View<T> y) const { multiply_sparse(reverse, x, y); }
-    const Csr<T>& compressed_rows() const { return kept; }
+    const Csr<T>& compressed_rows(ShiftHook /*hook*/) const { return kept; }
   };
 
   void forget() {

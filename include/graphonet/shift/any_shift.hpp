@@ -34,22 +34,29 @@ struct ShiftTable {
   bool undirected = false;
 };
 
+/// The first argument of each member that only the library's operators offer. A user's member of
+/// the same name does not take it, and so is never called.
+struct ShiftHook {};
+
 /// The library's way into the private members that its own operators offer.
 struct ShiftAccess {
   template <class S>
-  static auto rows(const S& shift) -> decltype(shift.compressed_rows()) {
-    return shift.compressed_rows();
+  static auto rows(const S& shift) -> decltype(shift.compressed_rows(ShiftHook{})) {
+    return shift.compressed_rows(ShiftHook{});
   }
   template <class S>
-  static auto first_node(const S& shift) -> decltype(shift.first_global_node()) {
-    return shift.first_global_node();
+  static auto first_node(const S& shift) -> decltype(shift.first_global_node(ShiftHook{})) {
+    return shift.first_global_node(ShiftHook{});
   }
   template <class S>
-  static auto last_loop(const S& shift, Index node) -> decltype(shift.last_stored_loop(node)) {
-    return shift.last_stored_loop(node);
+  static auto last_loop(const S& shift, Index node)
+      -> decltype(shift.last_stored_loop(ShiftHook{}, node)) {
+    return shift.last_stored_loop(ShiftHook{}, node);
   }
+  /// Declared only where `S::undirected` is the constant `true`.
   template <class S>
-  static auto undirected(const S&) -> decltype(S::undirected);
+  static auto undirected(const S&)
+      -> std::enable_if_t<std::is_same_v<decltype(S::undirected), const bool> && S::undirected>;
   template <Real T>
   static const ShiftTable<T>& table(const AnyShift<T>& shift) {
     return *shift.table_;

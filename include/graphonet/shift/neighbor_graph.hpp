@@ -136,7 +136,7 @@ class NeighborGraph {
     return options;
   }
 
-  const detail::Csr<T>& compressed_rows() const { return rows_; }
+  const detail::Csr<T>& compressed_rows(detail::ShiftHook /*hook*/) const { return rows_; }
 
   void link(const ConstView<T>& points, Index dimensions) {
     detail::require_finite(points, "a position");

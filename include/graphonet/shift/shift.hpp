@@ -26,10 +26,11 @@ concept AnyGraph = std::same_as<S, Graph<float>> || std::same_as<S, Graph<double
 ///     void apply_transposed(ConstView<T> x, View<T> y) const;  // y = Sᵀ x
 ///
 /// The library passes x and y of `size()` rows and equal width that do not overlap; `AnyShift`
-/// checks this for other callers. Two more members are optional:
+/// checks this for other callers. Three more members are optional:
 ///
 ///     T loop_weight(Index node) const;  // S(node, node): GCN then normalises S without its edges
 ///     Graph<T> to_graph() const;        // the edges, for attention; else S is probed for them
+///     static constexpr bool undirected = true;  // out-degrees are S·1 too, and not Sᵀ·1
 template <class S, class T>
 concept Shift = Real<T> && (detail::AnyGraph<S> || detail::EigenSparse<S> ||
                             detail::EigenDense<S> || detail::ShiftByMembers<S, T>);
