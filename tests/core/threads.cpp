@@ -16,6 +16,19 @@ TEST_CASE("a thread scope ends with its block, and parallel work does not nest")
   detail::parallel_tasks(4, [&](Index task) { inside[task] = thread_count(); });
   CHECK(inside == std::vector{1, 1, 1, 1});
 }
+
+TEST_CASE("a thread scope inside a parallel region restores OpenMP's setting") {
+  const ThreadScope outer(2);
+  std::vector<int> after(2);
+  detail::parallel_tasks(2, [&](Index task) {
+    omp_set_num_threads(3);
+    {
+      const ThreadScope inner(5);
+    }
+    after[task] = omp_get_max_threads();
+  });
+  CHECK(after == std::vector{3, 3});
+}
 #endif
 
 TEST_CASE("there must be a thread") { CHECK_THROWS_WITH(ThreadScope(0), says("threads is 0")); }

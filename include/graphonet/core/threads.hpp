@@ -40,7 +40,11 @@ class ThreadScope {
 #endif
   }
 
-  int previous_ = thread_count();
+#ifdef _OPENMP
+  int previous_ = omp_get_max_threads();  // In a parallel region `thread_count()` hides it.
+#else
+  int previous_ = 1;
+#endif
 };
 
 namespace detail {
