@@ -15,14 +15,6 @@
 // no portable spelling: masked loads and stores, and a multiply-add that is sure to be fused.
 namespace graphonet::detail {
 
-#if defined(__AVX512F__)
-inline constexpr int pack_bytes = 64;
-#elif defined(__AVX__)
-inline constexpr int pack_bytes = 32;
-#else
-inline constexpr int pack_bytes = 16;
-#endif
-
 template <class T>
 struct PackOf {
   using Type [[gnu::vector_size(pack_bytes)]] = T;

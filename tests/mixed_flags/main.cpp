@@ -1,0 +1,3 @@
+#include <graphonet/core/types.hpp>
+
+int main() {}
