@@ -192,7 +192,7 @@ TransferReport check_transfer_assumptions(const Model<T>& model, const Vector<T>
                                           const L& loss, Index nodes,
                                           const TransferCheckOptions& options = {}) {
   detail::require_failure_chance(options.failure);
-  detail::require(nodes >= 1 && options.output_range > 0 && std::isfinite(options.output_range),
+  detail::require(nodes >= 1 && options.output_range > 0 && detail::is_finite(options.output_range),
                   "the assumptions need a positive number of nodes and output range, not ", nodes,
                   " and ", options.output_range);
   const Vector<double> grid = detail::slope_grid(0, 1);

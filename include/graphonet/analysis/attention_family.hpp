@@ -39,7 +39,7 @@ inline Vector<double> checked_floors(const Graph<double>& pattern, Vector<double
           pattern.size(), " nodes");
   const Vector<double> degree = degrees(pattern);
   for (Index node = 0; node < pattern.size(); ++node) {
-    require(floors[node] >= 0, "the floor of node ", node, " is ", floors[node],
+    require(is_non_negative(floors[node]), "the floor of node ", node, " is ", floors[node],
             "; it must be at least 0");
     // A floor that was read off attention in `float` may be this far above 1/d.
     require(floors[node] * degree[node] <= 1 + 1e-6, "the floor ", floors[node], " is above 1/",

@@ -35,12 +35,12 @@ std::vector<SparseMatrix<double>> checked_stochastic(const std::vector<M>& facto
     for (Index row = 0; row < n; ++row) {
       double sum = 0;
       for (SparseMatrix<double>::InnerIterator it(p, row); it; ++it) {
-        require(it.value() > 0, name, " is ", it.value(), " at row ", row, ", column ", it.col(),
-                "; a stochastic matrix has no negative entry");
+        require(is_positive(it.value()), name, " is ", it.value(), " at row ", row, ", column ",
+                it.col(), "; a stochastic matrix has no negative entry");
         sum += it.value();
       }
-      require(std::abs(sum - 1) <= tolerance, "row ", row, " of ", name, " sums to ", sum,
-              "; it must sum to 1");
+      require(is_within(std::abs(sum - 1), 0, tolerance), "row ", row, " of ", name, " sums to ",
+              sum, "; it must sum to 1");
     }
   }
   return checked;

@@ -99,11 +99,12 @@ inline JsrBounds search(const std::vector<Square>& matrices, const JsrOptions& o
 /// than the first or not finite; and unless the tolerance is positive and the budget at least 0.
 template <EigenMatrix M = Matrix<double>>
 JsrBounds joint_spectral_radius(const std::vector<M>& matrices, const JsrOptions& options = {}) {
-  detail::require(options.tolerance > 0 && std::isfinite(options.tolerance), "the tolerance is ",
-                  options.tolerance, "; it must be positive and finite");
-  detail::require(options.max_seconds >= 0 && options.max_work >= 0, "the budget is ",
-                  options.max_seconds, " seconds and ", options.max_work,
-                  " units of work; both must be at least 0");
+  detail::require(options.tolerance > 0 && detail::is_finite(options.tolerance),
+                  "the tolerance is ", options.tolerance, "; it must be positive and finite");
+  detail::require(
+      detail::is_non_negative(options.max_seconds) && detail::is_non_negative(options.max_work),
+      "the budget is ", options.max_seconds, " seconds and ", options.max_work,
+      " units of work; both must be at least 0");
   detail::require(!matrices.empty(), "the joint spectral radius needs at least one matrix");
   std::vector<detail::jsr::Square> checked;
   for (const M& matrix : matrices) {

@@ -13,7 +13,7 @@ namespace detail {
 template <class Values>
 double vector_norm(const Values& values, double p) {
   const double largest = values.size() == 0 ? 0 : values.cwiseAbs().maxCoeff();
-  if (largest == 0 || std::isinf(largest) || std::isinf(p)) {
+  if (largest == 0 || is_infinite(largest) || is_infinite(p)) {
     return largest;
   }
   if (p == 1) {
@@ -65,8 +65,8 @@ inline double sparse_spectral_norm(GramOperator gram) {
 /// empty or not finite, or if p or q is below 1.
 template <EigenMatrix M>
 double entrywise_norm(const M& matrix, double p, double q) {
-  detail::require(p >= 1 && q >= 1, "the (", p, ", ", q,
-                  ")-norm is no norm; both must be at least 1");
+  detail::require(detail::is_non_negative(p - 1) && detail::is_non_negative(q - 1), "the (", p,
+                  ", ", q, ")-norm is no norm; both must be at least 1");
   return detail::norm_of_rows(detail::checked_sparse(matrix, "the matrix").transpose(), p, q);
 }
 

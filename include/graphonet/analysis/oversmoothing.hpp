@@ -78,7 +78,7 @@ OversmoothingReport report_on(RecordedPass<T>& pass, const OversmoothingOptions&
   Index finite = 0;
   for (const Index layer : measured) {
     const ConstView<T> x = pass.signal(layer);
-    if (!x.allFinite() || !std::isfinite(safe_norm(x.template cast<double>()))) {
+    if (!all_finite(x) || !is_finite(safe_norm(x.template cast<double>()))) {
       report.overflow_layer = std::ssize(report.layers);
       report.why_no_split = text("the signal overflows in graph layer ", report.layers.size());
       break;
@@ -113,7 +113,7 @@ OversmoothingReport report_oversmoothing(const Model<T>& model, const Vector<T>&
                                          const Graph<T>& graph, const M& x,
                                          const OversmoothingOptions& options = {}) {
   detail::require(options.max_rank_width >= 0 && options.contraction.max_iterations >= 0 &&
-                      options.contraction.tolerance >= 0,
+                      detail::is_non_negative(options.contraction.tolerance),
                   "no option may be negative, but max_rank_width is ", options.max_rank_width,
                   ", max_iterations ", options.contraction.max_iterations, " and tolerance ",
                   options.contraction.tolerance);

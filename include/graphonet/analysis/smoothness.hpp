@@ -107,8 +107,8 @@ inline Line fit_line(const Vector<double>& values) {
 inline DecayFit fit_decay(std::span<const Smoothness> layers) {
   for (Index t = 0; t < std::ssize(layers); ++t) {
     for (const double value : {layers[t].mu, layers[t].relative_mu, layers[t].rounding_floor}) {
-      detail::require(std::isfinite(value) && value >= 0, "a measure of layer ", t, " is ", value,
-                      "; it must be finite and at least 0");
+      detail::require(detail::is_finite(value) && value >= 0, "a measure of layer ", t, " is ",
+                      value, "; it must be finite and at least 0");
     }
   }
   // A constant input, as a graph without features gets, has differences only after a layer or two.

@@ -35,18 +35,18 @@ struct GrowthCondition {
 namespace detail {
 
 inline void require_threshold(double threshold) {
-  require(threshold > 0 && threshold <= 1, "the band's threshold is ", threshold,
+  require(is_positive(threshold) && threshold <= 1, "the band's threshold is ", threshold,
           "; it must lie in (0, 1]");
 }
 
 inline void require_failure_chance(double failure) {
-  require(failure > 0 && failure < 1, "the chance of failure is ", failure,
+  require(is_positive(failure) && failure < 1, "the chance of failure is ", failure,
           "; it must lie in (0, 1)");
 }
 
 /// The smallest modulus in a list of leading eigenvalues, which no unlisted one passes.
 inline double unlisted_radius(const Vector<double>& eigenvalues) {
-  require(eigenvalues.size() > 0 && eigenvalues.allFinite(), "a list of ", eigenvalues.size(),
+  require(eigenvalues.size() > 0 && all_finite(eigenvalues), "a list of ", eigenvalues.size(),
           " eigenvalues must have at least one, and all finite");
   return eigenvalues.cwiseAbs().minCoeff();
 }
@@ -77,7 +77,7 @@ inline double root_of_coefficients(const NetworkShape& shape) {
 /// (1 + πB/δ)·2(1 + √(n·ln(2n/ξ)))/n.
 inline double sampling_term(const SpectralBand& band, double n, double failure) {
   require_threshold(band.threshold);
-  require(band.cardinality >= 0 && band.margin >= 0 && n >= 1, "there is no bound for ",
+  require(band.cardinality >= 0 && is_non_negative(band.margin) && n >= 1, "there is no bound for ",
           band.cardinality, " eigenvalues with the margin ", band.margin, " on ", n, " nodes");
   const double crowding =
       band.cardinality == 0
@@ -181,7 +181,7 @@ inline bool meets_growth_condition(double gap, double gradient_norm,
                                    const GrowthCondition& condition = {}) {
   for (const double value : {gap, gradient_norm, condition.learning_rate,
                              condition.gradient_lipschitz, condition.epsilon}) {
-    detail::require(value >= 0, "the growth condition was given ", value,
+    detail::require(detail::is_non_negative(value), "the growth condition was given ", value,
                     "; none of its numbers may be negative");
   }
   return gap < (1 - condition.gradient_lipschitz * condition.learning_rate - condition.epsilon) /

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <graphonet/core/detail/finite.hpp>
 #include <graphonet/core/types.hpp>
 #include <locale>
 #include <sstream>
@@ -64,12 +65,11 @@ void require(bool condition, const Parts&... parts) {
 
 template <Real T>
 void require_finite(const ConstView<T>& values, std::string_view what) {
-  // Zero times an entry is NaN exactly when the entry is not finite, and this sum vectorises.
-  if ((values.array() * T{0}).sum() == 0) {
+  if (all_finite(values)) {
     return;
   }
   for (Index i = 0; i < values.size(); ++i) {
-    require(std::isfinite(values.data()[i]), what, " is ", values.data()[i], " at row ",
+    require(is_finite(values.data()[i]), what, " is ", values.data()[i], " at row ",
             i / values.cols(), ", column ", i % values.cols(), "; it must be finite");
   }
 }

@@ -90,8 +90,8 @@ void merge_duplicates(Csr<T>& csr, DuplicatePolicy policy) {
               " is listed more than once");
       if (policy == DuplicatePolicy::sum) {
         csr.weights[kept - 1] += csr.weights[entry];
-        require(std::isfinite(csr.weights[kept - 1]), "the weights of the edge ", column, " -> ",
-                row, " overflow when summed");
+        require(is_finite(csr.weights[kept - 1]), "the weights of the edge ", column, " -> ", row,
+                " overflow when summed");
       }
     }
     csr.offsets[row + 1] = kept;
@@ -133,8 +133,8 @@ Graph<T> from_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions&
     detail::require(std::min(source, target) >= 0 && std::max(source, target) < nodes, "edge ", i,
                     " (", source, " -> ", target, ") is out of range for a graph of ", nodes,
                     " nodes");
-    detail::require(std::isfinite(static_cast<T>(weight)), "edge ", i, " (", source, " -> ", target,
-                    ") has weight ", weight, "; it must be finite");
+    detail::require(detail::is_finite(static_cast<T>(weight)), "edge ", i, " (", source, " -> ",
+                    target, ") has weight ", weight, "; it must be finite");
     detail::require(source != target || options.loops != LoopPolicy::refuse, "edge ", i,
                     " is a loop at node ", source);
   }

@@ -97,7 +97,7 @@ class Graph {
     detail::Csr<T> rows;
     for (Index i = 0; i < dense.rows(); ++i) {
       for (Index j = 0; j < dense.cols(); ++j) {
-        if (dense(i, j) != 0) {
+        if (detail::is_nonzero(dense(i, j))) {
           rows.push(j, dense(i, j));
         }
       }
@@ -153,7 +153,7 @@ class Graph {
 
   static Graph checked(detail::Csr<T> rows) {
     rows.for_each([&](Index row, Index entry) {
-      detail::require(std::isfinite(rows.weights[entry]), "the graph's matrix is ",
+      detail::require(detail::is_finite(rows.weights[entry]), "the graph's matrix is ",
                       rows.weights[entry], " at row ", row, ", column ", rows.columns[entry],
                       "; it must be finite");
     });

@@ -54,8 +54,8 @@ class BlockGraphon {
     detail::require(std::ssize(sizes) == probabilities_.rows(), "a block graphon has ",
                     probabilities_.rows(), " blocks but ", sizes.size(), " sizes");
     for (std::size_t a = 0; a < sizes.size(); ++a) {
-      detail::require(sizes[a] > 0 && std::isfinite(sizes[a]), "block ", a, " has size ", sizes[a],
-                      "; it must be positive and finite");
+      detail::require(sizes[a] > 0 && detail::is_finite(sizes[a]), "block ", a, " has size ",
+                      sizes[a], "; it must be positive and finite");
     }
     breaks_.resize(sizes.size() + 1);
     std::partial_sum(sizes.begin(), sizes.end(), breaks_.begin() + 1);

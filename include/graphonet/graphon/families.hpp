@@ -36,7 +36,8 @@ struct GeometricGraphon {
 
   /// W(u, v). Throws if the radius is negative or NaN.
   double operator()(double u, double v) const {
-    detail::require(radius >= 0, "the graphon's radius is ", radius, "; it must be at least 0");
+    detail::require(detail::is_non_negative(radius), "the graphon's radius is ", radius,
+                    "; it must be at least 0");
     return probability * static_cast<double>(std::abs(u - v) <= radius);
   }
   /// The largest value.

@@ -27,7 +27,7 @@ namespace detail {
 
 /// Throws, giving u and v, unless `value` = W(u, v) lies in [0, 1].
 inline void require_probability(double value, double u, double v) {
-  require(value >= 0 && value <= 1, "the graphon is ", value, " at u = ", u, ", v = ", v,
+  require(is_within(value, 0, 1), "the graphon is ", value, " at u = ", u, ", v = ", v,
           "; it must lie in [0, 1]");
 }
 
@@ -50,7 +50,7 @@ double checked_value(const W& w, double u, double v) {
 }
 
 inline void require_position(double u) {
-  require(u >= 0 && u <= 1, "the position is ", u, "; it must lie in [0, 1]");
+  require(is_within(u, 0, 1), "the position is ", u, "; it must lie in [0, 1]");
 }
 
 /// `w.breaks()`, checked, or {0, 1} for a graphon that names none.
@@ -63,7 +63,7 @@ std::vector<double> breaks_of(const W& w) {
     require(breaks.front() == 0 && breaks.back() == 1, "a graphon's breaks run from ",
             breaks.front(), " to ", breaks.back(), "; they must run from 0 to 1");
     for (std::size_t i = 1; i < breaks.size(); ++i) {
-      require(breaks[i - 1] < breaks[i], "a graphon's break ", breaks[i], " follows ",
+      require(is_positive(breaks[i] - breaks[i - 1]), "a graphon's break ", breaks[i], " follows ",
               breaks[i - 1], "; they must increase");
     }
     return breaks;

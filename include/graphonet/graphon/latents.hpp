@@ -26,7 +26,7 @@ inline Vector<double> draw_latents(LatentRule kind, Index nodes, Key key) {
 
 inline void require_latents(const Vector<double>& latents) {
   for (Index i = 0; i < latents.size(); ++i) {
-    require(latents[i] >= 0 && latents[i] <= 1, "the latent of node ", i, " is ", latents[i],
+    require(is_within(latents[i], 0, 1), "the latent of node ", i, " is ", latents[i],
             "; it must lie in [0, 1]");
   }
 }

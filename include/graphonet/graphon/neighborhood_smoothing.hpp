@@ -72,7 +72,7 @@ GraphonEstimate neighborhood_smoothing(const Graph<T>& graph,
   const Index n = graph.size();
   detail::require(n <= options.max_nodes, "neighbourhood smoothing takes time as the cube of the ",
                   n, " nodes, and is limited to max_nodes = ", options.max_nodes);
-  detail::require(options.bandwidth > 0, "the bandwidth is ", options.bandwidth,
+  detail::require(detail::is_positive(options.bandwidth), "the bandwidth is ", options.bandwidth,
                   "; it must be positive");
   const Graph<float> simple =
       detail::simple_graph(graph, "neighbourhood smoothing").template cast<float>();

@@ -46,7 +46,7 @@ double largest_change(const Value& before, const Value& after) {
 template <class Compute>
 auto refine_rule(const std::vector<double>& breaks, bool is_exact, const RefinementOptions& options,
                  const Compute& compute) {
-  require(options.tolerance >= 0 && options.max_nodes >= 1,
+  require(is_non_negative(options.tolerance) && options.max_nodes >= 1,
           "refinement has tolerance = ", options.tolerance, " and max_nodes = ", options.max_nodes,
           "; it needs a tolerance of at least 0, and a node");
   const Index first = is_exact ? 1 : std::min<Index>(32, options.max_nodes);
@@ -65,7 +65,7 @@ auto refine_rule(const std::vector<double>& breaks, bool is_exact, const Refinem
       break;
     }
   }
-  result.converged = result.error <= options.tolerance;
+  result.converged = is_within(result.error, 0, options.tolerance);
   return result;
 }
 

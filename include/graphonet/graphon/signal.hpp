@@ -36,7 +36,7 @@ Matrix<T> sample_signal(const X& signal, const Vector<double>& latents) {
                     "; it must be a vector of length ", values.cols());
     for (Index j = 0; j < row.size(); ++j) {
       values(i, j) = static_cast<T>(row.data()[j]);
-      detail::require(std::isfinite(values(i, j)), "the graphon signal is ", values(i, j),
+      detail::require(detail::is_finite(values(i, j)), "the graphon signal is ", values(i, j),
                       " at u = ", latents[i], "; it must be finite");
     }
   }

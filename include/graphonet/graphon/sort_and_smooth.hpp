@@ -61,8 +61,8 @@ GraphonEstimate sort_and_smooth(const Graph<T>& graph, const SortAndSmoothOption
   const Index bins = options.bins.value_or(
       std::min<Index>(n / std::max<Index>(2, std::llround(std::log(n))), 1024));
   detail::require(bins >= 1 && bins <= n, "cannot sort ", n, " nodes into ", bins, " bins");
-  detail::require(options.smoothing >= 0 && std::isfinite(options.smoothing), "the smoothing is ",
-                  options.smoothing, "; it must be finite and not negative");
+  detail::require(options.smoothing >= 0 && detail::is_finite(options.smoothing),
+                  "the smoothing is ", options.smoothing, "; it must be finite and not negative");
   detail::EstimateParts parts = detail::single_nodes(degrees(simple));
   for (Index place = 0; place < n; ++place) {
     parts.group_of[parts.order[place]] = place * bins / n;

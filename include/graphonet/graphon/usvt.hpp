@@ -24,7 +24,7 @@ struct UsvtOptions {
 /// undirected and has two nodes, and on an option out of range.
 template <Real T>
 GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
-  detail::require(options.threshold > 0 && options.max_rank >= 1,
+  detail::require(detail::is_positive(options.threshold) && options.max_rank >= 1,
                   "USVT has threshold = ", options.threshold, " and max_rank = ", options.max_rank,
                   "; both must be positive");
   const Graph<double> simple = detail::simple_graph(graph, "USVT");

@@ -40,7 +40,7 @@ inline std::vector<EpochRecord> read_history(const Tensor& tensor) {
   require(tensor.shape.size() == 2 && tensor.shape[1] == history_columns,
           "'history' has the shape ", shape_text(tensor.shape));
   const auto count = [](double value) {
-    require(value >= 0 && value <= 0x1p53 && value == std::floor(value), "'history' holds ", value,
+    require(is_within(value, 0, 0x1p53) && value == std::floor(value), "'history' holds ", value,
             " as a count");
     return static_cast<Index>(value);
   };

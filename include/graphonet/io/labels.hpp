@@ -26,7 +26,7 @@ struct Labels {
   std::vector<Index> labeled_nodes() const {
     std::vector<Index> nodes;
     for (Index node = 0; node < std::max(std::ssize(classes), targets.rows()); ++node) {
-      if (classes.empty() ? !targets.row(node).hasNaN() : classes[node] >= 0) {
+      if (classes.empty() ? !detail::row_has_nan(targets, node) : classes[node] >= 0) {
         nodes.push_back(node);
       }
     }
@@ -93,7 +93,7 @@ inline std::optional<std::vector<Index>> distinct_whole(const Matrix<double>& va
   for (const double value : values.reshaped()) {
     if (const std::optional<Index> exact = whole(value)) {
       distinct.push_back(*exact);
-    } else if (!std::isnan(value)) {
+    } else if (!is_nan(value)) {
       return std::nullopt;
     }
   }
@@ -173,7 +173,7 @@ Labels<T> interpret_labels(RawLabels raw, std::optional<bool> regression, Notes&
   require(raw.names.empty(), "the labels are named classes, so they cannot be real targets");
   Labels<T> labels{.targets = raw.values.cast<T>()};
   for (Index at = 0; at < labels.targets.size(); ++at) {
-    require(!std::isinf(labels.targets.data()[at]), "the label in row ", at / raw.values.cols(),
+    require(!is_infinite(labels.targets.data()[at]), "the label in row ", at / raw.values.cols(),
             " is ", raw.values.data()[at], "; it must be finite");
   }
   return labels;

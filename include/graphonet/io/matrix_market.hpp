@@ -102,7 +102,7 @@ class MarketReader {
 
   double value(Index field) const {
     const std::optional<double> number = parse<double>(tokens_.fields()[field]);
-    if (!number || !std::isfinite(*number) || (is_integer_ && *number != std::floor(*number))) {
+    if (!number || !is_finite(*number) || (is_integer_ && *number != std::floor(*number))) {
       fail("line ", tokens_.line(), ": ", shown(tokens_.fields()[field]), " is not a ",
            is_integer_ ? "whole" : "finite", " number");
     }

@@ -141,7 +141,7 @@ class Table {
   template <Real T>
   double number(Index column) const {
     const auto value = try_number(column);
-    if (!value || !std::isfinite(static_cast<T>(*value))) [[unlikely]] {
+    if (!value || !is_finite(static_cast<T>(*value))) [[unlikely]] {
       refuse_number(column);
     }
     return *value;

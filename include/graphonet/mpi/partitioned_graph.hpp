@@ -132,7 +132,7 @@ PartitionedGraph<typename Derived::Scalar> join_rows(
     detail::Csr<T> rows;
     detail::copy_sparse(own_rows, rows);
     rows.for_each([&](Index row, Index entry) {
-      detail::require(std::isfinite(rows.weights[entry]), "its rows are ", rows.weights[entry],
+      detail::require(detail::is_finite(rows.weights[entry]), "its rows are ", rows.weights[entry],
                       " at row ", row, ", column ", rows.columns[entry], "; they must be finite");
     });
     return detail::PartitionAccess::make<T>(ranks, std::move(rows), own_rows.cols(), false);

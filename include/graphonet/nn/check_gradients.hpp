@@ -28,7 +28,7 @@ namespace detail {
 inline GradientCheck compare_gradients(const Model<double>& model, Vector<double> parameters,
                                        Batch<double> batch, const AnyLoss<double>& loss,
                                        const GradientCheckOptions& options) {
-  require(options.step > 0, "the step of a gradient check is ", options.step,
+  require(is_positive(options.step), "the step of a gradient check is ", options.step,
           "; it must be positive");
   const bool checks_input = !batch.input.is_sparse();
   const ForwardOptions forward{
@@ -53,11 +53,11 @@ inline GradientCheck compare_gradients(const Model<double>& model, Vector<double
     const double difference = (above - loss_at(middle - options.step)) / (2 * options.step);
     variable = middle;
     const double gap = std::abs(difference - derivative);
-    if (std::isnan(gap) || gap > result.error) {
-      result = {std::isnan(gap) ? std::numeric_limits<double>::infinity() : gap, name};
+    if (is_nan(gap) || gap > result.error) {
+      result = {is_nan(gap) ? std::numeric_limits<double>::infinity() : gap, name};
     }
-    largest = std::isfinite(gap) ? std::max({largest, std::abs(difference), std::abs(derivative)})
-                                 : largest;
+    largest =
+        is_finite(gap) ? std::max({largest, std::abs(difference), std::abs(derivative)}) : largest;
   };
   for (const ParameterSlot& slot : model.parameter_slots()) {
     for (Index i = slot.offset; i < slot.offset + slot.rows * slot.cols; ++i) {

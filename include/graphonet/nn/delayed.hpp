@@ -119,7 +119,7 @@ class DelayedAgent {
     sum.setZero();
     for (Index sender = 0; sender < inbox.rows() && sum.size() > 0; ++sender) {
       sum += weight(sender) * inbox.derived().matrix().row(sender).template cast<T>();
-      detail::require(sum.allFinite(), "message ", sender, " or its weight is not finite");
+      detail::require(detail::all_finite(sum), "message ", sender, " or its weight is not finite");
     }
   }
 

@@ -67,7 +67,7 @@ class Features {
     detail::Csr<T>& sparse = data->sparse;
     detail::copy_sparse(matrix, sparse);
     sparse.for_each([&](Index row, Index e) {
-      detail::require(std::isfinite(sparse.weights[e]), "the input is ", sparse.weights[e],
+      detail::require(detail::is_finite(sparse.weights[e]), "the input is ", sparse.weights[e],
                       " at row ", row, ", column ", sparse.columns[e], "; it must be finite");
     });
     data_ = std::move(data);

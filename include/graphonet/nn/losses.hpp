@@ -40,7 +40,8 @@ struct SmoothL1 {
   /// See `Loss`. Throws if `beta` is negative.
   template <Real T>
   T operator()(ConstView<T> output, ConstView<T> target, View<T> gradient) const {
-    detail::require(beta >= 0, "SmoothL1 has beta = ", beta, "; it must not be negative");
+    detail::require(detail::is_non_negative(beta), "SmoothL1 has beta = ", beta,
+                    "; it must not be negative");
     const T share = T{1} / static_cast<T>(output.size());
     const auto knee = static_cast<T>(beta);
     T sum = 0;
@@ -65,9 +66,9 @@ struct CrossEntropy {
   template <Real T>
   T operator()(ConstView<T> output, ConstView<T> target, View<T> gradient) const {
     const T label = target(0);
-    detail::require(
-        label >= 0 && label < static_cast<T>(output.size()) && label == std::floor(label),
-        "the target ", label, " is not a class from 0 to ", output.size() - 1);
+    detail::require(detail::is_non_negative(label) && label < static_cast<T>(output.size()) &&
+                        label == std::floor(label),
+                    "the target ", label, " is not a class from 0 to ", output.size() - 1);
     const T largest = output.maxCoeff();
     T sum = 0;
     for (Index j = 0; j < output.size(); ++j) {
@@ -93,7 +94,7 @@ struct BinaryCrossEntropy {
     for (Index j = 0; j < output.size(); ++j) {
       const T y = output(j);
       const T t = target(j);
-      detail::require(t >= 0 && t <= 1, "the target ", t, " is not a probability");
+      detail::require(detail::is_within(t, 0, 1), "the target ", t, " is not a probability");
       const T odds = std::exp(-std::abs(y));
       sum += (y > 0 ? y : 0) - t * y + std::log1p(odds);
       gradient(j) = share * ((y > 0 ? 1 : odds) / (1 + odds) - t);

@@ -42,18 +42,18 @@ LossSums weigh_loss(const L& loss, const ConstView<T>& output, Index width, cons
     const T weight =
         weights.size() == 0 ? 1 : weights.data()[weights.cols() == signals ? row : row / signals];
     View<T> slope(gradient.data() + row * width, 1, width);
-    if (weight == 0) {
+    if (!is_nonzero(weight)) {
       slope.setZero();
       return;
     }
-    if (!(weight > 0) || std::isinf(weight)) {
+    if (!is_finite(weight) || weight < 0) {
       fail("node ", row / signals, " has the weight ", weight,
            "; it must be finite and not negative");
     }
     const ConstView<T> target(batch.target.data() + row * target_width, 1, target_width);
     const T value = loss(ConstView<T>(output.data() + row * width, 1, width), target, slope);
-    if (!std::isfinite(value)) {
-      require(target.allFinite(), "the target of node ", row / signals, " is ", target.sum(),
+    if (!is_finite(value)) {
+      require(all_finite(target), "the target of node ", row / signals, " is ", target.sum(),
               "; it must be finite, or the node masked");
     }
     if (weight != 1) {

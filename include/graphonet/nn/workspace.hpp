@@ -199,7 +199,7 @@ class Workspace {
 
   static void require_finite_input(const ConstView<T>& x) {
     detail::parallel_ranges(x.size(), 1, [&](Index begin, Index end) {
-      if ((detail::entries(x, begin, end) * T{0}).sum() != 0) {
+      if (!detail::all_finite(x.data() + begin, end - begin)) {
         detail::require_finite(x, "the input");
       }
     });

@@ -42,7 +42,7 @@ class NeighborGraph {
   explicit NeighborGraph(const NeighborGraphOptions& options)
       : options_(checked(options)),
         within_radius_(options.radius.value_or(1)),
-        nearest_(options.nearest.value_or(1), options.radius.value_or(HUGE_VAL)) {}
+        nearest_(options.nearest.value_or(1), options.radius.value_or(detail::unbounded)) {}
 
   /// Allocates now all that `rebuild` needs up to `capacity`, and makes it throw past that instead
   /// of allocating. A copy of the graph must reserve for itself.
@@ -121,8 +121,9 @@ class NeighborGraph {
     const double least = std::sqrt(std::numeric_limits<T>::min());
     const double most = std::sqrt(std::numeric_limits<T>::max()) / 2;
     const double radius = options.radius.value_or(1);
-    detail::require(radius >= least && radius <= most, "a neighbour graph has radius = ", radius,
-                    "; it must lie between ", least, " and ", most);
+    detail::require(detail::is_within(radius, least, most),
+                    "a neighbour graph has radius = ", radius, "; it must lie between ", least,
+                    " and ", most);
     detail::require(options.nearest.value_or(1) >= 1,
                     "a neighbour graph has nearest = ", options.nearest.value_or(1),
                     "; it must be at least 1");

@@ -26,7 +26,7 @@ struct AdaptiveGrowth {
   /// See `Schedule`. Throws on a field out of range.
   Index operator()(const GrowthContext& context) const {
     detail::require_growth("AdaptiveGrowth", start, limit);
-    detail::require(tolerance > 0, "AdaptiveGrowth has tolerance = ", tolerance,
+    detail::require(detail::is_positive(tolerance), "AdaptiveGrowth has tolerance = ", tolerance,
                     "; it must be positive");
     const auto epochs_after = static_cast<double>(context.epochs - 1 - context.epoch);
     const double to_finish = static_cast<double>(limit) * std::exp2(-epochs_after / 2);

@@ -37,10 +37,11 @@ double accuracy(const Eigen::MatrixBase<Output>& logits, const Eigen::MatrixBase
   double right = 0;
   for (const Index node : nodes) {
     const auto label = static_cast<double>(labels(node, 0));
-    detail::require(
-        label >= 0 && label < static_cast<double>(classes) && label == std::floor(label), "node ",
-        node, " has the label ", label, ", which is not a class from 0 to ", classes - 1);
-    if (logits.row(node).hasNaN()) {
+    detail::require(detail::is_non_negative(label) && label < static_cast<double>(classes) &&
+                        label == std::floor(label),
+                    "node ", node, " has the label ", label, ", which is not a class from 0 to ",
+                    classes - 1);
+    if (detail::row_has_nan(logits, node)) {
       return std::nan("");
     }
     Index guess = logits(node, 0) > 0 ? 1 : 0;
@@ -65,9 +66,9 @@ double roc_auc(const Eigen::MatrixBase<Output>& scores, const Eigen::MatrixBase<
   for (const Index node : nodes) {
     const auto label = static_cast<double>(labels(node, 0));
     const auto score = static_cast<double>(scores(node, 0));
-    detail::require(label == 0 || label == 1, "node ", node, " has the label ", label,
-                    "; ROC AUC needs 0 or 1");
-    if (std::isnan(score)) {
+    detail::require(!detail::is_nan(label) && (label == 0 || label == 1), "node ", node,
+                    " has the label ", label, "; ROC AUC needs 0 or 1");
+    if (detail::is_nan(score)) {
       return score;
     }
     (label == 0 ? negative : positive).push_back(score);

@@ -32,7 +32,7 @@ namespace detail {
 
 inline void require_within(std::string_view type, std::string_view field, double value,
                            double above) {
-  require(value >= 0 && value < above, type, " has ", field, " = ", value,
+  require(is_non_negative(value) && value < above, type, " has ", field, " = ", value,
           "; it must be at least 0 and below ", above);
 }
 
@@ -41,8 +41,8 @@ template <Real T, class Rule>
 void begin_step(std::string_view type, const Rule& rule, const Vector<T>& parameters,
                 const Vector<T>& gradient, OptimizerState<T>& state, Index moments) {
   const Index count = parameters.size();
-  require_within(type, "learning_rate", rule.learning_rate, HUGE_VAL);
-  require_within(type, "weight_decay", rule.weight_decay, HUGE_VAL);
+  require_within(type, "learning_rate", rule.learning_rate, unbounded);
+  require_within(type, "weight_decay", rule.weight_decay, unbounded);
   require(gradient.size() == count, "there are ", count, " parameters, but the gradient has ",
           gradient.size(), " entries");
   require(rule.decay_factors.empty() || std::ssize(rule.decay_factors) == count, "there are ",
@@ -76,7 +76,8 @@ void adam_step(std::string_view type, const Rule& rule, bool decoupled, Vector<T
                const Vector<T>& gradient, OptimizerState<T>& state) {
   require_within(type, "beta1", rule.beta1, 1);
   require_within(type, "beta2", rule.beta2, 1);
-  require(rule.epsilon > 0, type, " has epsilon = ", rule.epsilon, "; it must be positive");
+  require(is_positive(rule.epsilon), type, " has epsilon = ", rule.epsilon,
+          "; it must be positive");
   begin_step(type, rule, parameters, gradient, state, 2);
   T* const p = parameters.data();
   T* const mean = state.moments.data();

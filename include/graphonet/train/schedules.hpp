@@ -100,8 +100,8 @@ struct GeometricGrowth {
   /// See `Schedule`. Throws on a field out of range.
   Index operator()(const GrowthContext& context) const {
     detail::require_growth("GeometricGrowth", start, limit);
-    detail::require(factor.value_or(2) > 1, "GeometricGrowth has factor = ", factor.value_or(2),
-                    "; it must be above 1");
+    detail::require(detail::is_positive(factor.value_or(2) - 1),
+                    "GeometricGrowth has factor = ", factor.value_or(2), "; it must be above 1");
     if (!factor && context.epoch + 1 >= context.epochs) {
       return limit;
     }

@@ -40,7 +40,7 @@ SparseMatrix<double> checked_sparse(const M& matrix, std::string_view what) {
     require_not_empty(matrix.rows(), matrix.cols(), what);
     SparseMatrix<double> copy = matrix.template cast<double>();
     copy.prune([&](Index row, Index column, double value) {
-      require(std::isfinite(value), what, " is ", value, " at row ", row, ", column ", column,
+      require(is_finite(value), what, " is ", value, " at row ", row, ", column ", column,
               "; it must be finite");
       return value != 0;
     });

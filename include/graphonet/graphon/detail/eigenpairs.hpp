@@ -48,7 +48,7 @@ class EigenSearch {
   /// Whether it converged. Either way there are then `count` orthonormal vectors.
   bool run() {
     double left = norm_left();
-    require(std::isfinite(left), "the operator's norm is ", left, "; it must be finite");
+    require(is_finite(left), "the operator's norm is ", left, "; it must be finite");
     scale_ = left > 0 ? left : 1;
     left /= scale_;
     bool converged = true;
@@ -157,7 +157,7 @@ inline Spectrum leading_eigenpairs(const AnyShift<double>& symmetric, Index coun
                                    const IterationOptions& options) {
   const Index n = symmetric.size();
   require(count >= 0 && count <= n, "cannot find ", count, " eigenvalues on ", n, " nodes");
-  require(options.tolerance > 0 && options.max_iterations >= 1,
+  require(is_positive(options.tolerance) && options.max_iterations >= 1,
           "the iteration has tolerance = ", options.tolerance,
           " and max_iterations = ", options.max_iterations, "; both must be positive");
   Spectrum result{Vector<double>(count), Matrix<double>(n, count), Vector<double>::Ones(n)};

@@ -13,7 +13,7 @@ namespace detail {
 
 inline LayerInfo activation_info(std::string type, Index width, double lipschitz,
                                  bool slope_needs_input) {
-  require(std::isfinite(lipschitz), type, " has a coefficient that is not finite");
+  require(is_finite(lipschitz), type, " has a coefficient that is not finite");
   return {.type = std::move(type),
           .width = width,
           .backward_reads_input = slope_needs_input,
@@ -99,7 +99,7 @@ struct Elu {
 
   /// See `Activation`.
   LayerInfo describe(Index width) const {
-    detail::require(alpha > 0, "Elu has alpha = ", alpha, "; it must be positive");
+    detail::require(detail::is_positive(alpha), "Elu has alpha = ", alpha, "; it must be positive");
     return detail::activation_info("Elu", width, std::max(alpha, 1.0), false);
   }
   /// σ(x).

@@ -12,7 +12,7 @@ namespace graphonet {
 namespace detail {
 
 inline void require_rate(std::string_view type, double rate) {
-  require(rate >= 0 && rate <= 1, type, " has a dropout rate of ", rate, "; it must lie in 0 to 1");
+  require(is_within(rate, 0, 1), type, " has a dropout rate of ", rate, "; it must lie in 0 to 1");
 }
 
 /// Decides by position which entries stay, from 16 random bits each.

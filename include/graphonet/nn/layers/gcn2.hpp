@@ -27,7 +27,7 @@ struct Gcn2 {
     detail::require_share("Gcn2", "alpha", alpha);
     detail::require_positive("Gcn2", "layer", layer);
     const double strength = theta.value_or(0);
-    detail::require(strength >= 0 && std::isfinite(strength), "Gcn2 has theta = ", strength,
+    detail::require(strength >= 0 && detail::is_finite(strength), "Gcn2 has theta = ", strength,
                     "; it must be finite and not negative");
     LayerInfo info{.type = "Gcn2",
                    .width = width,

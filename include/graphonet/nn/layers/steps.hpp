@@ -16,15 +16,15 @@ inline ParameterShape glorot(std::string name, Index rows, Index cols) {
 }
 
 inline void require_share(std::string_view type, std::string_view field, double value) {
-  require(value >= 0 && value <= 1, type, " has ", field, " = ", value, "; it must lie in 0 to 1");
+  require(is_within(value, 0, 1), type, " has ", field, " = ", value, "; it must lie in 0 to 1");
 }
 
 inline void require_finite_field(std::string_view type, std::string_view field, double value) {
-  require(std::isfinite(value), type, " has ", field, " = ", value, "; it must be finite");
+  require(is_finite(value), type, " has ", field, " = ", value, "; it must be finite");
 }
 
 inline void require_above_zero(std::string_view type, std::string_view field, double value) {
-  require(value > 0 && std::isfinite(value), type, " has ", field, " = ", value,
+  require(value > 0 && is_finite(value), type, " has ", field, " = ", value,
           "; it must be finite and positive");
 }
 

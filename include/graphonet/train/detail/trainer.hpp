@@ -6,8 +6,8 @@
 #include <graphonet/nn/objective.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/state.hpp>
-#include <limits>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -58,8 +58,8 @@ class Trainer {
     require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
     require_positive("training", "patience", options.patience.value_or(1));
     require(!options.patience || options.validate, "patience needs a validate function");
-    require(options.clip_norm.value_or(1) > 0, "clip_norm is ", options.clip_norm.value_or(1),
-            "; it must be positive");
+    require(is_positive(options.clip_norm.value_or(1)), "clip_norm is ",
+            options.clip_norm.value_or(1), "; it must be positive");
     state_.settings = all_settings();
   }
 
@@ -149,11 +149,11 @@ class Trainer {
     const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
     const double factor = rate_factor(epoch());
     for (Index i = 0; i < steps; ++i) {
-      const double loss = step(batches[i % std::ssize(batches)], factor);
-      if (!std::isfinite(loss)) {
+      const std::optional<double> loss = step(batches[i % std::ssize(batches)], factor);
+      if (!loss) {
         return false;
       }
-      record.loss += loss / static_cast<double>(steps);
+      record.loss += *loss / static_cast<double>(steps);
       record.steps = ++steps_;
     }
     validate(record);
@@ -189,14 +189,13 @@ class Trainer {
     return sums;
   }
 
-  /// The loss, or NaN if the step went wrong.
-  double step(const Batch<T>& batch, double factor) {
-    constexpr double failed = std::numeric_limits<double>::quiet_NaN();
+  /// The loss, or nothing if the step went wrong.
+  std::optional<double> step(const Batch<T>& batch, double factor) {
     const LossSums sums = find_gradient(
         batch, {.training = true, .key = options_.key.child(for_dropout).child(steps_)});
     const double norm = norm_of(gradient_);
-    if (!std::isfinite(sums.loss) || !std::isfinite(norm)) {
-      return failed;
+    if (!is_finite(sums.loss) || !is_finite(norm)) {
+      return std::nullopt;
     }
     last_good_ = state_.parameters;
     if (sums.weight > 0) {
@@ -205,7 +204,8 @@ class Trainer {
       }
       parts_.update(state_.parameters, gradient_, state_.optimizer, factor);
     }
-    return state_.parameters.allFinite() ? sums.mean() : failed;
+    const double loss = sums.mean();
+    return all_finite(state_.parameters) && is_finite(loss) ? std::optional(loss) : std::nullopt;
   }
 
   void validate(EpochRecord& record) {
@@ -213,8 +213,9 @@ class Trainer {
       return;
     }
     record.validation = options_.validate(state_.parameters);
-    if (*record.validation <
-        (state_.best_epoch ? *state_.history[*state_.best_epoch].validation : HUGE_VAL)) {
+    if (!is_nan(*record.validation) &&
+        *record.validation <
+            (state_.best_epoch ? *state_.history[*state_.best_epoch].validation : unbounded)) {
       state_.best_epoch = epoch();
       state_.best_parameters = state_.parameters;
     }

@@ -60,7 +60,7 @@ class PolytopeNorm {
     }
     const double rest = residual(y).lpNorm<1>() + rounding(n) * size;
     const double norm = (cost + rest / thickness_ + of_error(error)) * (1 + 2 * rounding(n));
-    return std::isnan(norm) ? infinity : norm;
+    return is_nan(norm) ? infinity : norm;
   }
 
  private:

@@ -58,7 +58,7 @@ inline bool traps_eigenvalue(const Eigen::MatrixXcd& t, const Square& moduli, In
     }
     row_sums[i] = (1 + moduli.row(i).tail(n - 1 - i).dot(row_sums.tail(n - 1 - i))) / clearance;
   }
-  return row_sums.allFinite() &&
+  return all_finite(row_sums) &&
          1.01 * std::sqrt(static_cast<double>(n)) * row_sums.maxCoeff() * error < 1;
 }
 

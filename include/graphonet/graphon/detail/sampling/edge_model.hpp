@@ -25,9 +25,9 @@ class EdgeModel {
   template <Graphon W>
   EdgeModel(W w, Index nodes, Key key, const SamplingOptions& options)
       : key_(key), sparsity_(options.sparsity), bound_(options.bound) {
-    require(sparsity_ > 0 && sparsity_ <= 1, "the sparsity is ", sparsity_,
+    require(is_positive(sparsity_) && sparsity_ <= 1, "the sparsity is ", sparsity_,
             "; it must lie in (0, 1]");
-    require(bound_ >= 0 && bound_ <= 1, "the bound is ", bound_, "; it must lie in [0, 1]");
+    require(is_within(bound_, 0, 1), "the bound is ", bound_, "; it must lie in [0, 1]");
     if constexpr (requires { w.bound(); }) {
       const double own = w.bound();
       bound_ = std::min(bound_, std::max(own, 0.0));
@@ -56,8 +56,7 @@ class EdgeModel {
   T weight() const {
     const auto entry =
         static_cast<T>(1 / (sparsity_ * static_cast<double>(std::max<Index>(size(), 1))));
-    require(std::isfinite(entry), "the sparsity is ", sparsity_,
-            ", so small that weights overflow");
+    require(is_finite(entry), "the sparsity is ", sparsity_, ", so small that weights overflow");
     return entry;
   }
 
@@ -107,8 +106,9 @@ class EdgeModel {
     for (const double value : out) {
       good += static_cast<Index>(value >= 0) & static_cast<Index>(value <= largest);
     }
-    for (Index k = 0; good != Side * Side && k < Side * Side; ++k) {
-      if (out[k] != 0) {  // A zero may be padding, whose nodes do not exist.
+    const bool all_good = good == Side * Side && (!assumes_finite || all_finite(out));
+    for (Index k = 0; !all_good && k < Side * Side; ++k) {
+      if (is_nonzero(out[k])) {  // A zero may be padding, whose nodes do not exist.
         require_bounded(out[k], latents_[top + k / Side], latents_[left + k % Side]);
       }
     }

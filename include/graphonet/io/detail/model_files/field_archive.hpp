@@ -91,7 +91,7 @@ class FieldArchive {
       FieldArchive(object).convention_fields(value);
       return object;
     } else if constexpr (std::is_arithmetic_v<Value>) {
-      require(std::isfinite(static_cast<double>(value)), "'", name, "' is ", value,
+      require(is_finite(static_cast<double>(value)), "'", name, "' is ", value,
               "; it must be finite");
       return value;
     } else {
