@@ -5,6 +5,7 @@
 #include <graphonet/graphon/signal.hpp>
 #include <graphonet/graphon/spectrum.hpp>
 #include <graphonet/graphon/template_graph.hpp>
+#include <limits>
 #include <numbers>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
@@ -105,6 +106,21 @@ TEST_CASE("Operators of low rank have their zeros") {
   const auto empty = from_edges<double>(200, std::vector<Edge>{});
   check_pairs(empty, spectrum(empty, 2), 1e-15);
   CHECK(spectrum(Graph<double>(), 0).values.size() == 0);
+}
+
+Graph<double> path_of(Index nodes) {
+  std::vector<Edge> edges;
+  for (Index node = 0; node + 1 < nodes; ++node) {
+    edges.push_back({node, node + 1});
+  }
+  return from_edges<double>(nodes, edges, {.undirected = true});
+}
+
+TEST_CASE("The largest number of iterations is as good as no limit") {
+  const Spectrum found =
+      spectrum(path_of(130), 2, {.max_iterations = std::numeric_limits<Index>::max()});
+  CHECK(found.converged);
+  CHECK_THAT(found.values[0], near(2 * std::cos(pi / 131), 1e-9));
 }
 
 TEST_CASE("A spectrum says when it has not converged, and refuses bad input") {

@@ -8,6 +8,7 @@
 #include <graphonet/train/learning_rate.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <graphonet/train/train.hpp>
+#include <limits>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
 
@@ -148,6 +149,29 @@ TEST_CASE_METHOD(Bowl, "other data, or a limit past the source's size, is refuse
   CHECK_THROWS_WITH(
       train(model, w, small, LinearGrowth{.start = 1, .limit = 2}, MeanSquaredError{}, Sgd{}),
       says("limit is 2"));
+}
+
+TEST_CASE_METHOD(Bowl, "the largest number of epochs trains until patience ends") {
+  const auto result =
+      run(0.25, {.epochs = std::numeric_limits<Index>::max(),
+                 .validate = [](const Vector<float>& p) { return std::abs(p[0] - 0.75); },
+                 .patience = 2});
+  CHECK(result.end == TrainEnd::no_improvement);
+  CHECK(result.history.size() == 4);
+}
+
+TEST_CASE_METHOD(Bowl, "the settings hold the learning-rate factor of evenly spaced epochs") {
+  const Index epochs = GENERATE(1, 99, 100, 101, 250);
+  std::vector<double> sampled;
+  for (Index epoch = 0; epoch < epochs; epoch += 1 + epochs / 100) {
+    sampled.push_back(CosineDecay{}(epoch, epochs));
+  }
+  run(0.1, {.epochs = epochs,
+            .learning_rate_factor = CosineDecay{},
+            .should_stop = [&](const TrainState<float>& state) {
+              CHECK(state.settings.at("learning_rate_factor") == detail::digest(sampled));
+              return true;
+            }});
 }
 
 }  // namespace graphonet::test::train_tests

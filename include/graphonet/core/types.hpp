@@ -70,7 +70,8 @@ concept EigenDense = requires(const M& m) { detail::accepts_dense(m); };
 template <class M>
 concept EigenSparse = requires(const M& m) { detail::accepts_sparse(m); };
 
-constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+/// ⌈a/b⌉ for a ≥ 0 and b ≥ 1, up to the largest `Index`.
+constexpr Index ceil_div(Index a, Index b) { return a > 0 ? (a - 1) / b + 1 : 0; }
 
 /// Views `matrix` in place if it is laid out as a signal, and otherwise evaluates it into `copy`.
 template <Real T, class Derived>

@@ -85,9 +85,10 @@ inline double cut_norm_from_above(const Kernel& kernel, const QuadratureRule& ru
 }
 
 inline CutNorm cut_norm(const Kernel& kernel, const CutNormOptions& options) {
-  require(options.exact_blocks >= 0 && options.exact_blocks <= 30 && options.starts >= 1,
+  require(options.exact_blocks >= 0 && options.exact_blocks <= 30 && options.starts >= 1 &&
+              options.starts <= Index{1} << 30,
           "the cut norm has exact_blocks = ", options.exact_blocks,
-          " and starts = ", options.starts, "; it needs 0 to 30, and at least 1");
+          " and starts = ", options.starts, "; it needs 0 to 30, and 1 to 2^30");
   const Index steps = std::ssize(kernel.breaks) - 1;
   require(kernel.is_step || 2 * std::max<Index>(steps, 32) <= options.refinement.max_nodes,
           "the cut norm on ", steps, " steps needs refinement.max_nodes of at least ",

@@ -89,20 +89,24 @@ class Trainer {
 
   Index epoch() const { return std::ssize(state_.history); }
 
-  double rate_factor(Index epoch) const {
-    return options_.learning_rate_factor ? options_.learning_rate_factor(epoch, options_.epochs)
-                                         : 1;
+  double rate_factor(Index epoch, Index epochs) const {
+    return options_.learning_rate_factor ? options_.learning_rate_factor(epoch, epochs) : 1;
+  }
+
+  /// A hundred epochs tell two learning-rate schedules apart, however many are planned.
+  [[gnu::cold]] std::string rate_digest(Index epochs) const {
+    const Index stride = 1 + epochs / 100;
+    std::vector<double> rates(ceil_div(epochs, stride));
+    for (Index i = 0; i < std::ssize(rates); ++i) {
+      rates[i] = rate_factor(i * stride, epochs);
+    }
+    return digest(rates);
   }
 
   [[gnu::cold]] Settings all_settings() const {
     std::string layers = std::to_string(workspace_.model().input_width());
     for (const LayerInfo& info : workspace_.model().layers()) {
       layers += text(", ", info.type, " ", info.width);
-    }
-    // A hundred epochs tell two schedules apart, however many are planned.
-    std::vector<double> rates;
-    for (Index e = 0; e < options_.epochs; e += 1 + options_.epochs / 100) {
-      rates.push_back(rate_factor(e));
     }
     Settings settings = parts_.settings;
     settings.insert({{"model.layers", layers},
@@ -111,7 +115,7 @@ class Trainer {
                      {"steps_per_epoch", std::to_string(options_.steps_per_epoch.value_or(0))},
                      {"key", std::to_string(options_.key.seed)},
                      {"clip_norm", exact_text(options_.clip_norm.value_or(0))},
-                     {"learning_rate_factor", digest(rates)},
+                     {"learning_rate_factor", rate_digest(options_.epochs)},
                      {"validate", options_.validate ? "set" : "not set"},
                      {"patience", std::to_string(options_.patience.value_or(0))}});
     return settings;
@@ -147,7 +151,7 @@ class Trainer {
     const std::vector<Batch<T>> batches =
         draw(record.nodes, options_.key.child(for_graphs).child(epoch()));
     const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
-    const double factor = rate_factor(epoch());
+    const double factor = rate_factor(epoch(), options_.epochs);
     for (Index i = 0; i < steps; ++i) {
       const std::optional<double> loss = step(batches[i % std::ssize(batches)], factor);
       if (!loss) {
