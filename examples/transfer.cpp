@@ -66,11 +66,21 @@ SpectralBand band_of(const Network& network, const SampledGraph<double>& graph, 
   for (Index count = 2; values.cwiseAbs().minCoeff() >= threshold; count *= 2) {
     const Index listed = std::min(count, graph.size());
     values.setZero(count > listed ? listed + 1 : listed);
-    values.head(listed) = spectrum(graph, listed, {.tolerance = 1e-6}).values;
+    const Spectrum found = spectrum(graph, listed, {.tolerance = 1e-6});
+    if (!found.converged) {
+      throw Error(
+          fmt::format("{} eigenvalues of a graph of {} nodes did not converge; raise --threshold",
+                      listed, graph.size()));
+    }
+    values.head(listed) = found.values;
   }
-  const Vector<double> limit = graphon_eigenvalues(network.w, values.size() + 1).value;
+  const auto limit = graphon_eigenvalues(network.w, values.size() + 1);
+  if (!limit.converged) {
+    throw Error(fmt::format("{} eigenvalues of the graphon did not converge; raise --threshold",
+                            values.size() + 1));
+  }
   return {threshold, band_cardinality(values, threshold),
-          eigenvalue_margin(limit, values, threshold)};
+          eigenvalue_margin(limit.value, values, threshold)};
 }
 
 /// A value for each size, or for each graph of one size.

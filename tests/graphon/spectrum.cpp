@@ -123,6 +123,14 @@ TEST_CASE("The largest number of iterations is as good as no limit") {
   CHECK_THAT(found.values[0], near(2 * std::cos(pi / 131), 1e-9));
 }
 
+TEST_CASE("Pairs that have not converged are close, and orthonormal") {
+  // The eigenvalues of a path are 2·cos(πk/(n + 1)), which crowd together at ±2.
+  const Spectrum found = spectrum(path_of(3000), 2, {.max_iterations = 30});
+  CHECK_FALSE(found.converged);
+  CHECK(distance(found.values.cwiseAbs(), Vector<double>{{2, 2}}) < 0.005);
+  CHECK(distance(fourier_transform(found, found.vectors), Matrix<double>::Identity(2, 2)) < 1e-10);
+}
+
 TEST_CASE("A spectrum says when it has not converged, and refuses bad input") {
   std::vector<Edge> edges;
   for (Index node = 0; node + 1 < 1000; ++node) {

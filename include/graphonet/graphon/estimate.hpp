@@ -163,10 +163,11 @@ namespace detail {
 struct EstimateAccess {
   static GraphonEstimate make(EstimateParts parts) { return GraphonEstimate(std::move(parts)); }
 
-  static GraphonEstimate constant(Index nodes, double density) {
+  static GraphonEstimate constant(Index nodes, double density, bool converged = true) {
     return make({.group_of = std::vector<Index>(nodes, 0),
                  .order = increasing_order(Vector<double>::Zero(nodes)),
-                 .table = Matrix<double>::Constant(1, 1, density)});
+                 .table = Matrix<double>::Constant(1, 1, density),
+                 .converged = converged});
   }
 };
 

@@ -12,7 +12,9 @@ struct Spectrum {
   /// entry of at least half the largest modulus is positive.
   Matrix<double> vectors{};
   Vector<double> weights{};  ///< wᵢ: 1 on a graph, and the quadrature's weights on a graphon.
-  bool converged = true;     ///< If false, some pairs are missing, and others stand in their place.
+  /// If false, some pairs are only the best estimates so far: λₖ is then the Rayleigh quotient of
+  /// ψₖ, and tends to be too small in modulus.
+  bool converged = true;
 };
 
 /// X̂ₖ = Σᵢ wᵢ·ψₖ(i)·X(i), which on a graphon is ∫ ψₖ·X: count × features, for `signal` of nodes ×

@@ -40,8 +40,8 @@ GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
     found = detail::leading_eigenpairs(simple, std::min(4 * rank + 4, most), {.tolerance = 1e-6});
     rank = (found.values.array().abs() >= threshold).count();
   }
-  if (rank == 0 && found.converged) {
-    return detail::EstimateAccess::constant(n, p);
+  if (rank == 0) {
+    return detail::EstimateAccess::constant(n, p, found.converged);
   }
   const Index kept = std::min(rank, options.max_rank);
   Matrix<double> factor = found.vectors.leftCols(kept);

@@ -35,6 +35,23 @@ inline void keep_leading(std::vector<Eigenpair>& pairs, Index count, double tole
   pairs = std::move(kept);
 }
 
+/// Spectra's solver, which by itself gives only the vectors that have converged.
+template <class Operator>
+class RitzSolver : public Spectra::SymEigsSolver<Operator> {
+ public:
+  using Spectra::SymEigsSolver<Operator>::SymEigsSolver;
+
+  /// The Ritz pairs (θ, V·y), where Vᵀ·A·V·y = θ·y: the best that the last basis V holds.
+  std::vector<Eigenpair> ritz_pairs() const {
+    const SymmetricEigen small = symmetric_eigen(this->m_fac.matrix_H());
+    std::vector<Eigenpair> pairs(small.values.size());
+    for (Index k = 0; k < std::ssize(pairs); ++k) {
+      pairs[k] = {small.values[k], this->m_fac.matrix_V() * small.vectors.col(k)};
+    }
+    return pairs;
+  }
+};
+
 /// Lanczos sees one vector of each eigenspace, and breaks down on an operator of low rank; block
 /// models have both traits. So each run of Spectra works on what the pairs found so far leave, its
 /// pairs are checked, and the search ends only when the norm of what is left is small enough.
@@ -130,7 +147,7 @@ class EigenSearch {
     }
     const ThreadScope one_thread(1);  // Eigen's products round differently on several.
     const Index basis = std::min(size(), std::max<Index>(2 * count_ + 1, count_ + 24));
-    Spectra::SymEigsSolver<EigenSearch> solver(*this, count_, basis);
+    RitzSolver<EigenSearch> solver(*this, count_, basis);
     solver.init(start.data());
     solver.compute(Spectra::SortRule::LargestMagn,
                    ceil_div(options_.max_iterations, basis - count_), options_.tolerance,
@@ -140,7 +157,21 @@ class EigenSearch {
     for (Index k = 0; k < vectors.cols(); ++k) {
       any = accept(vectors.col(k), floor, slack()) || any;
     }
+    if (!any) {
+      accept_unconverged(solver.ritz_pairs());
+    }
     return any;
+  }
+
+  /// Lets the leading `estimates` stand in for the pairs that are missing.
+  void accept_unconverged(std::vector<Eigenpair> estimates) {
+    keep_leading(estimates, count_, slack());
+    for (const Eigenpair& estimate : estimates) {
+      // Where the iteration broke down, a vector may hold little that is new.
+      if (all_finite(estimate.vector) && deflated(estimate.vector).norm() > 0.5) {
+        found_.push_back(pair_along(estimate.vector).first);
+      }
+    }
   }
 
   AnyShift<double> symmetric_;
