@@ -24,6 +24,15 @@ expect '.growing.sizes | length == 8' "${own[@]}" --save resumed.safetensors
 cmp first.safetensors resumed.safetensors
 refuses 'learning_rate' "${own[@]}" --learning-rate 0.5
 
+fixed=(--nodes 60 --steps 2 --only full)
+expect '.full.sizes | length == 2' "${fixed[@]}" --epochs 2 --checkpoint fixed.safetensors
+expect '.full.sizes | length == 4' "${fixed[@]}" --epochs 4 --checkpoint fixed.safetensors --save longer
+expect '.full.sizes | length == 4' "${fixed[@]}" --epochs 4 --save unbroken
+cmp longer unbroken
+growing=(--nodes 60 --steps 2 --only growing --checkpoint growing.safetensors)
+expect '.growing.sizes | length == 2' "${growing[@]}" --epochs 2
+refuses 'epochs was 2 and is now 4' "${growing[@]}" --epochs 4
+
 refuses 'missing.npz' --graph missing.npz
 refuses 'no labels' --graph edges.csv
 refuses 'need --graph' --labels classes.csv

@@ -174,4 +174,39 @@ TEST_CASE_METHOD(Bowl, "the settings hold the learning-rate factor of evenly spa
             }});
 }
 
+TEST_CASE("a run goes on with more epochs, unless their number shaped those that have run") {
+  const auto model = two_filters(2);
+  using Factor = std::function<double(Index, Index)>;
+  const auto extend =
+      [&](const std::function<void(Vector<float>&, const TrainOptions<float>&)>& run,
+          const Factor& before, const Factor& after, Index epochs = 5) {
+        TrainOptions<float> longer{.epochs = epochs, .learning_rate_factor = after};
+        auto unbroken = model.initialize(Key{1});
+        auto resumed = unbroken;
+        run(unbroken, longer);
+        run(resumed, {.epochs = 3,
+                      .learning_rate_factor = before,
+                      .on_epoch = [&](const TrainState<float>& state) { longer.resume = state; }});
+        longer.on_epoch = [](const TrainState<float>& state) {
+          CHECK(state.settings.at("epochs") == "5");
+        };
+        run(resumed, longer);
+        CHECK(resumed == unbroken);
+      };
+  const auto under = [&](auto schedule) {
+    return [&model, schedule](Vector<float>& parameters, const TrainOptions<float>& options) {
+      train(model, parameters, source(), schedule, MeanSquaredError{}, Adam{}, options);
+    };
+  };
+  extend(under(FixedSize{9}), {}, {});
+  extend(under(FixedSize{9}), StepDecay{}, StepDecay{});
+  extend(under(GeometricGrowth{.start = 9, .limit = 9}), {}, {});
+  extend(under(LinearGrowth{.start = 4, .limit = 20, .step = 3}), {}, {});
+  const auto refusal = says("epochs was 3 and is now 5");
+  CHECK_THROWS_WITH(extend(under(LinearGrowth{.start = 4, .limit = 20}), {}, {}), refusal);
+  CHECK_THROWS_WITH(extend(under(FixedSize{9}), CosineDecay{}, CosineDecay{}), refusal);
+  CHECK_THROWS_WITH(extend(under(FixedSize{9}), {}, StepDecay{}), refusal);
+  CHECK_THROWS_WITH(extend(under(FixedSize{9}), {}, {}, 2), says("epochs was 3 and is now 2"));
+}
+
 }  // namespace graphonet::test::train_tests

@@ -57,7 +57,8 @@ struct TrainOptions {
   /// Asked after each epoch whether to stop.
   std::function<bool(const TrainState<T>&)> should_stop{};
   /// Go on from here, to the same bits as a run that was never broken. Refused, naming the setting,
-  /// if the state comes from a run with other settings.
+  /// if the state comes from a run with other settings. Only `epochs` may be raised, and only if it
+  /// shaped neither the sizes nor the learning rate of the epochs that have run.
   std::optional<TrainState<T>> resume{};
 };
 

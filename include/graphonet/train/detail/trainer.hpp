@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <graphonet/nn/objective.hpp>
+#include <graphonet/train/detail/resuming.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/state.hpp>
 #include <numeric>
@@ -34,19 +35,6 @@ double norm_of(const Vector<T>& vector) {
                                       0.0, std::plus<>(), std::multiplies<double>()));
 }
 
-[[gnu::cold]] inline void require_same_settings(const Settings& saved, const Settings& given) {
-  const auto value = [](const Settings& settings, const std::string& name) {
-    return settings.contains(name) ? settings.at(name) : "not set";
-  };
-  for (const Settings* side : {&given, &saved}) {
-    for (const auto& entry : *side) {
-      const std::string& name = entry.first;
-      require(value(saved, name) == value(given, name), "cannot resume: ", name, " was ",
-              value(saved, name), " and is now ", value(given, name));
-    }
-  }
-}
-
 /// Algorithm 1 of the growing-graphs paper: an epoch on a graph, then a larger graph.
 template <Real T>
 class Trainer {
@@ -68,8 +56,7 @@ class Trainer {
   /// `parameters` change only when the run ends without an exception.
   TrainResult run(Vector<T>& parameters) {
     if (options_.resume) {
-      require_same_settings(options_.resume->settings, state_.settings);
-      state_ = *options_.resume;
+      resume(*options_.resume);
     } else {
       state_.parameters = parameters;
     }
@@ -119,6 +106,31 @@ class Trainer {
                      {"validate", options_.validate ? "set" : "not set"},
                      {"patience", std::to_string(options_.patience.value_or(0))}});
     return settings;
+  }
+
+  /// Whether this run plans more epochs than `saved` did, and would have begun just as that did.
+  [[gnu::cold]] bool extends(const TrainState<T>& saved) const {
+    const Index planned = planned_epochs(saved.settings).value_or(-1);
+    if (planned < 0 || planned >= options_.epochs || !sizes_ignore_epochs(saved.settings) ||
+        setting_text(saved.settings, "learning_rate_factor") != rate_digest(planned)) {
+      return false;
+    }
+    for (Index e = 0; e < std::ssize(saved.history); ++e) {
+      if (rate_factor(e, planned) != rate_factor(e, options_.epochs)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  [[gnu::cold]] void resume(TrainState<T> saved) {
+    if (extends(saved)) {
+      for (const char* name : {"epochs", "learning_rate_factor"}) {
+        saved.settings[name] = state_.settings.at(name);
+      }
+    }
+    require_same_settings(saved.settings, state_.settings);
+    state_ = std::move(saved);
   }
 
   TrainEnd run_epochs() {

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <charconv>
+#include <graphonet/core/error.hpp>
+#include <graphonet/core/settings.hpp>
+#include <optional>
+#include <string>
+
+// What the settings of a saved run say about going on with it.
+namespace graphonet::detail {
+
+inline std::string setting_text(const Settings& settings, const std::string& name) {
+  return settings.contains(name) ? settings.at(name) : "not set";
+}
+
+[[gnu::cold]] inline void require_same_settings(const Settings& saved, const Settings& given) {
+  for (const Settings* side : {&given, &saved}) {
+    for (const auto& entry : *side) {
+      const std::string& name = entry.first;
+      require(setting_text(saved, name) == setting_text(given, name), "cannot resume: ", name,
+              " was ", setting_text(saved, name), " and is now ", setting_text(given, name));
+    }
+  }
+}
+
+inline std::optional<Index> planned_epochs(const Settings& settings) {
+  const std::string digits = setting_text(settings, "epochs");
+  Index epochs = 0;
+  const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), epochs);
+  return parsed.ec == std::errc{} ? std::optional(epochs) : std::nullopt;
+}
+
+/// Whether the schedule is known to give each epoch the same size however many are planned.
+[[gnu::cold]] inline bool sizes_ignore_epochs(const Settings& settings) {
+  const auto field = [&](const std::string& name) {
+    return setting_text(settings, "schedule." + name);
+  };
+  const std::string type = field("type");
+  const bool never_grows = field("start") == field("limit");
+  return type == "FixedSize" || (type == "AdaptiveGrowth" && never_grows) ||
+         (type == "LinearGrowth" && (never_grows || field("step") != "automatic")) ||
+         (type == "GeometricGrowth" && (never_grows || field("factor") != "automatic"));
+}
+
+}  // namespace graphonet::detail
