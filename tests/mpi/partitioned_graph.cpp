@@ -97,4 +97,10 @@ TEST_CASE("What a partitioned graph cannot do is refused on all ranks") {
   }
 }
 
+TEST_CASE("A partitioned source takes the scalar type of its signals") {
+  const mpi::GraphonSource source(world(), fading,
+                                  [](const Part&, Key) { return Batch<double>{}; });
+  STATIC_REQUIRE(std::same_as<decltype(source), const mpi::GraphonSource<double>>);
+}
+
 }  // namespace graphonet::test::partitioned_graph_tests

@@ -82,4 +82,13 @@ TEST_CASE("a negative weight is refused before a subgraph can turn it into a neg
   CHECK_THROWS_WITH(numbered(from_edges<double>(3, {{0, 1, 2}, {2, 1, -1}}), {}), says("2 -> 1"));
 }
 
+TEST_CASE("a graphon source takes the scalar type of its signals") {
+  const auto precise = [](const SampledGraph<double>&, Key) { return Batch<double>{}; };
+  const auto either = []<Real T>(const SampledGraph<T>&, Key) { return Batch<T>{}; };
+  const ConstantGraphon w{0.3};
+  STATIC_REQUIRE(std::same_as<decltype(GraphonSource(w, precise)), GraphonSource<double>>);
+  STATIC_REQUIRE(std::same_as<decltype(GraphonSource(w, either)), GraphonSource<float>>);
+  CHECK(GraphonSource(w, precise, {.sparsity = 0.5})(7, Key{})[0].graph.size() == 7);
+}
+
 }  // namespace graphonet::test::sources_tests

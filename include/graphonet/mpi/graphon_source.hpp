@@ -17,7 +17,7 @@ class GraphonSource {
   /// a `std::vector` of them. It gets the same key on all ranks. A batch whose graph is left empty
   /// gets the sampled one.
   template <Graphon W, class Draw>
-    requires detail::Batches<std::invoke_result_t<const Draw&, const PartitionedGraph<T>&, Key>, T>
+    requires detail::DrawsOn<Draw, PartitionedGraph<T>, T>
   GraphonSource(const Communicator& ranks, W w, Draw draw, const SamplingOptions& options = {})
       : settings_(detail::graphon_settings(w, options)),
         draw_([ranks, w = std::move(w), draw = std::move(draw), options](Index nodes, Key key) {
@@ -37,5 +37,11 @@ class GraphonSource {
   Settings settings_;
   std::function<std::vector<Batch<T>>(Index, Key)> draw_;
 };
+
+/// A source is of `double` if `draw` serves that type alone, and otherwise of `float`.
+template <Graphon W, class Draw>
+  requires(!detail::DrawsOn<Draw, PartitionedGraph<float>, float> &&
+           detail::DrawsOn<Draw, PartitionedGraph<double>, double>)
+GraphonSource(const Communicator&, W, Draw, const SamplingOptions& = {}) -> GraphonSource<double>;
 
 }  // namespace graphonet::mpi

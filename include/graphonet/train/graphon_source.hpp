@@ -38,6 +38,10 @@ std::vector<Batch<T>> on_graph(const AnyShift<T>& graph, std::vector<Batch<T>> b
   return batches;
 }
 
+/// Whether `draw(graph, key)` gives batches of `T` for a graph of type `G`.
+template <class Draw, class G, class T>
+concept DrawsOn = Batches<std::invoke_result_t<const Draw&, const G&, Key>, T>;
+
 }  // namespace detail
 
 /// A `Source` that samples a fresh graph from a graphon for each epoch, stored sparse or bit-packed
@@ -48,7 +52,7 @@ class GraphonSource {
   /// `draw(const SampledGraph<T>&, Key)` gives the signals for a graph: a `Batch<T>` or a
   /// `std::vector` of them. A batch whose graph is left empty gets the sampled one.
   template <Graphon W, class Draw>
-    requires detail::Batches<std::invoke_result_t<const Draw&, const SampledGraph<T>&, Key>, T>
+    requires detail::DrawsOn<Draw, SampledGraph<T>, T>
   GraphonSource(W w, Draw draw, const SamplingOptions& options = {})
       : settings_(detail::graphon_settings(w, options)),
         sample_([w = std::move(w), options](Index nodes, Key key) {
@@ -72,5 +76,11 @@ class GraphonSource {
   std::function<SampledGraph<T>(Index, Key)> sample_;
   std::function<std::vector<Batch<T>>(const SampledGraph<T>&, Key)> draw_;
 };
+
+/// A source is of `double` if `draw` serves that type alone, and otherwise of `float`.
+template <Graphon W, class Draw>
+  requires(!detail::DrawsOn<Draw, SampledGraph<float>, float> &&
+           detail::DrawsOn<Draw, SampledGraph<double>, double>)
+GraphonSource(W, Draw, const SamplingOptions& = {}) -> GraphonSource<double>;
 
 }  // namespace graphonet
