@@ -1,5 +1,9 @@
 #include <graphonet/graph/components.hpp>
 #include <graphonet/graphon/families.hpp>
+#include <graphonet/nn/layers/drop_edge.hpp>
+#include <graphonet/nn/layers/gcn.hpp>
+#include <graphonet/nn/layers/graph_filter.hpp>
+#include <graphonet/nn/workspace.hpp>
 #include <graphonet/train/graphon_source.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <support/catch.hpp>
@@ -89,6 +93,35 @@ TEST_CASE("a graphon source takes the scalar type of its signals") {
   STATIC_REQUIRE(std::same_as<decltype(GraphonSource(w, precise)), GraphonSource<double>>);
   STATIC_REQUIRE(std::same_as<decltype(GraphonSource(w, either)), GraphonSource<float>>);
   CHECK(GraphonSource(w, precise, {.sparsity = 0.5})(7, Key{})[0].graph.size() == 7);
+}
+
+TEST_CASE("a layer that normalises for itself does so once on a subgraph source") {
+  const auto graph = awkward_graph(20, 90, 1);
+  const auto source = numbered(graph, {});
+  const Index count = GENERATE(11, 20);
+  const Batch<double> batch = source(count, Key{2});
+  const Graph<double> raw = induced_subgraph(graph, source.nodes(count, Key{2})).graph;
+  const auto output = [&](const Model<double>& model, const AnyShift<double>& shift) {
+    Workspace workspace(model);
+    workspace.bind(shift);
+    return Matrix<double>(
+        workspace.forward(model.initialize(Key{3}), batch.input, {.training = true}));
+  };
+  Model<double> model(1);
+  if (GENERATE(false, true)) {
+    model.add(DropEdge{0.4});
+  }
+  Model<double> gcn = model;
+  gcn.add(Gcn{.width = 2});
+  CHECK(output(gcn, batch.graph) == output(gcn, raw));
+  model.add(GraphFilter{.width = 2});
+  const Graph<double> normalized = normalize(raw, Normalization::symmetric);
+  CHECK(output(model, batch.graph) == output(model, normalized));
+}
+
+TEST_CASE("the settings of a subgraph source hold the digest of the normalised graph") {
+  const Batch<double> plain{.graph = normalize(ring(5), Normalization::symmetric)};
+  CHECK(numbered(ring(5), {}).settings().at("graph") == detail::batch_settings(plain).at("graph"));
 }
 
 }  // namespace graphonet::test::sources_tests

@@ -23,6 +23,8 @@ class BoundGraph {
     const bool same = ShiftAccess::object(shift) == ShiftAccess::object(shift_) &&
                       &ShiftAccess::table(shift) == &ShiftAccess::table(shift_);
     shift_ = shift;
+    const auto original = ShiftAccess::table(shift_).original;
+    original_ = original != nullptr ? &original(ShiftAccess::object(shift_).get()) : nullptr;
     if (!same) {
       forget();
     }
@@ -38,22 +40,17 @@ class BoundGraph {
   /// Binds `whole` with each pair of nodes losing its edges, in both directions, at `rate`.
   void bind_thinned(BoundGraph& whole, double rate, Key key) {
     const Csr<T>& all = whole.derived({}).edges();
-    const auto threshold = static_cast<std::uint64_t>(rate * 0x1p32);
-    thinned_.kept.clear();
-    most_entries_ = all.entries();
-    thinned_.kept.reserve(all.rows(), most_entries_);
-    thinned_.reverse.reserve(all.rows(), most_entries_);
-    for (Index row = 0; row < all.rows(); ++row) {
-      for (Index entry = all.offsets[row]; entry < all.offsets[row + 1]; ++entry) {
-        const Index column = all.columns[entry];
-        if (column == row ||
-            philox<1>(key.seed, std::min(row, column), std::max(row, column))[0] >= threshold) {
-          thinned_.kept.push(column, all.weights[entry]);
-        }
-      }
-      thinned_.kept.end_row();
+    const Csr<T>* original = nullptr;
+    if (const AnyShift<T>* before = whole.original_) {
+      original = &ShiftAccess::table(*before).rows(ShiftAccess::object(*before).get());
     }
-    transpose(thinned_.kept, all.rows(), thinned_.reverse);
+    most_entries_ = std::max(all.entries(), original != nullptr ? original->entries() : 0);
+    thinned_.draw(all, rate, key);
+    original_ = nullptr;
+    if (original != nullptr) {
+      thinned_original_.draw(*original, rate, key);
+      original_ = &thinned_original_shift_;
+    }
     shift_ = std::cref(thinned_);
     forget();
   }
@@ -64,7 +61,7 @@ class BoundGraph {
         return known;
       }
     }
-    derived_.emplace_back(convention).reset(shift_, most_entries_);
+    derived_.emplace_back(convention).reset(source_for(convention), most_entries_);
     return derived_.back();
   }
 
@@ -83,16 +80,42 @@ class BoundGraph {
     void apply(ConstView<T> x, View<T> y) const { multiply_sparse(kept, x, y); }
     void apply_transposed(ConstView<T> x, View<T> y) const { multiply_sparse(reverse, x, y); }
     const Csr<T>& compressed_rows(ShiftHook /*hook*/) const { return kept; }
+
+    void draw(const Csr<T>& all, double rate, Key key) {
+      const auto threshold = static_cast<std::uint64_t>(rate * 0x1p32);
+      kept.clear();
+      kept.reserve(all.rows(), all.entries());
+      reverse.reserve(all.rows(), all.entries());
+      for (Index row = 0; row < all.rows(); ++row) {
+        for (Index entry = all.offsets[row]; entry < all.offsets[row + 1]; ++entry) {
+          const Index column = all.columns[entry];
+          if (column == row ||
+              philox<1>(key.seed, std::min(row, column), std::max(row, column))[0] >= threshold) {
+            kept.push(column, all.weights[entry]);
+          }
+        }
+        kept.end_row();
+      }
+      transpose(kept, all.rows(), reverse);
+    }
   };
+
+  const AnyShift<T>& source_for(const Convention& convention) const {
+    const bool normalizes = convention.normalization != Normalization::none;
+    return normalizes && original_ != nullptr ? *original_ : shift_;
+  }
 
   void forget() {
     for (DerivedGraph<T>& known : derived_) {
-      known.reset(shift_, most_entries_);
+      known.reset(source_for(known.convention()), most_entries_);
     }
   }
 
   AnyShift<T> shift_;
+  const AnyShift<T>* original_ = nullptr;  ///< `shift_` before it was normalised, if it remembers.
   Thinned thinned_;
+  Thinned thinned_original_;
+  AnyShift<T> thinned_original_shift_ = std::cref(thinned_original_);
   Index most_entries_ = 0;  ///< Of the graph that was thinned, if one was.
   std::deque<DerivedGraph<T>> derived_;
 };

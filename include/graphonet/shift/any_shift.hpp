@@ -30,6 +30,8 @@ struct ShiftTable {
   Graph<T> (*to_graph)(const void*) = nullptr;
   /// For an operator that holds only some rows of a larger graph: the number of its first.
   Index (*first_node)(const void*) = nullptr;
+  /// For an operator that was normalised on its user's behalf: the stored graph that it came from.
+  const AnyShift<T>& (*original)(const void*) = nullptr;
   /// S is not symmetric only because its nodes have unequal weights, so out-degrees are S·1 too.
   bool undirected = false;
 };
@@ -52,6 +54,10 @@ struct ShiftAccess {
   static auto last_loop(const S& shift, Index node)
       -> decltype(shift.last_stored_loop(ShiftHook{}, node)) {
     return shift.last_stored_loop(ShiftHook{}, node);
+  }
+  template <class S>
+  static auto original(const S& shift) -> decltype(shift.before_normalization(ShiftHook{})) {
+    return shift.before_normalization(ShiftHook{});
   }
   /// Declared only where `S::undirected` is the constant `true`.
   template <class S>
@@ -95,6 +101,11 @@ inline constexpr ShiftTable<T> shift_table = [] {
   }
   if constexpr (requires(const S& s) { ShiftAccess::first_node(s); }) {
     table.first_node = [](const void* s) -> Index { return ShiftAccess::first_node(*Self(s)); };
+  }
+  if constexpr (requires(const S& s) { ShiftAccess::original(s); }) {
+    table.original = [](const void* s) -> const AnyShift<T>& {
+      return ShiftAccess::original(*Self(s));
+    };
   }
   table.undirected = requires(const S& s) { ShiftAccess::undirected(s); };
   return table;

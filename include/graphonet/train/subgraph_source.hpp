@@ -6,6 +6,7 @@
 #include <graphonet/core/settings.hpp>
 #include <graphonet/graph/subgraph.hpp>
 #include <graphonet/shift/normalize.hpp>
+#include <graphonet/train/detail/normalized_graph.hpp>
 #include <graphonet/train/source.hpp>
 #include <iterator>
 #include <numeric>
@@ -31,7 +32,8 @@ enum class NodeSelection : std::uint8_t {
 /// How a `SubgraphSource` draws.
 struct SubgraphSourceOptions {
   NodeSelection selection = NodeSelection::uniform;  ///< See `NodeSelection`.
-  /// Applied to each subgraph anew. Choose `none` for layers that normalise for themselves.
+  /// Applied to each subgraph anew, for layers that use S as given. A layer whose `Convention`
+  /// normalises, such as `Gcn`, starts from the subgraph as it was before.
   Normalization normalization = Normalization::symmetric;
   Index region_size = 64;  ///< The most nodes in one region; at least 1.
   /// For `NodeSelection::ordered`: each node once. If empty, the nodes are taken by number.
@@ -91,8 +93,7 @@ class SubgraphSource {
                  std::type_identity_t<Matrix<T>> weights = {}, SubgraphSourceOptions options = {})
       : graph_(std::move(graph)),
         options_(std::move(options)),
-        whole_{normalize(graph_, options_.normalization), std::move(input), std::move(target),
-               std::move(weights)} {
+        whole_{normalized(graph_), std::move(input), std::move(target), std::move(weights)} {
     const Index n = graph_.size();
     detail::require(whole_.input.rows() == n && whole_.target.rows() == n &&
                         (whole_.weights.size() == 0 || whole_.weights.rows() == n),
@@ -148,8 +149,8 @@ class SubgraphSource {
       return whole_;
     }
     const auto [graph, kept] = induced_subgraph(graph_, nodes(count, key));
-    return {normalize(graph, options_.normalization), whole_.input.select(kept),
-            detail::select_rows(whole_.target, kept), detail::select_rows(whole_.weights, kept)};
+    return {normalized(graph), whole_.input.select(kept), detail::select_rows(whole_.target, kept),
+            detail::select_rows(whole_.weights, kept)};
   }
 
   /// See `Settings`. They hold digests of the graph and the data.
@@ -164,6 +165,13 @@ class SubgraphSource {
   }
 
  private:
+  AnyShift<T> normalized(const Graph<T>& graph) const {
+    if (options_.normalization == Normalization::none) {
+      return graph;
+    }
+    return detail::NormalizedGraph<T>(graph, options_.normalization);
+  }
+
   void require_no_negative_weight() const {
     const detail::Csr<T>& rows = detail::rows(graph_);
     rows.for_each([&](Index row, Index entry) {
