@@ -48,4 +48,18 @@ TEST_CASE("An error on one rank reaches all, whatever they are doing") {
   }
 }
 
+TEST_CASE("An intercommunicator is refused on every rank") {
+  const mpi::Communicator all = world();
+  if (all.size() == 1) {
+    return;
+  }
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm bridge = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, all.rank() % 2, 0, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - all.rank() % 2, 0, &bridge);
+  CHECK_THROWS_WITH(mpi::Communicator(bridge), says("intercommunicator"));
+  MPI_Comm_free(&bridge);
+  MPI_Comm_free(&half);
+}
+
 }  // namespace graphonet::test::communicator_tests

@@ -103,4 +103,25 @@ TEST_CASE("A partitioned source takes the scalar type of its signals") {
   STATIC_REQUIRE(std::same_as<decltype(source), const mpi::GraphonSource<double>>);
 }
 
+TEST_CASE("Ranks that work on different graphs all throw, and can go on") {
+  const mpi::Communicator ranks = world();
+  if (ranks.size() == 1) {
+    return;
+  }
+  const bool is_first = ranks.rank() == 0;
+  for (const EdgeStorage storage : {EdgeStorage::sparse, EdgeStorage::bits}) {
+    const Part a = mpi::sample<double>(ranks, fading, 12, Key{1}, {.storage = storage});
+    const Part b = mpi::sample<double>(ranks, fading, 12, Key{2}, {.storage = storage});
+    const Matrix<double> x = Matrix<double>::Ones(a.size(), 1);
+    CHECK_THROWS_WITH(AnyShift(is_first ? a : b) * x, says("different graphs"));
+    CHECK_THROWS_WITH((is_first ? a : b).gather(x), says("different graphs"));
+    CHECK_THROWS_WITH(is_first ? a.gather(x) : AnyShift(a) * x, says("out of step"));
+    CHECK(a.gather(x) == Matrix<double>::Ones(12, 1));
+  }
+  CHECK_THROWS_WITH(mpi::partition(ranks, awkward_graph(12, 40, is_first ? 1 : 2)),
+                    says("different graphs"));
+  CHECK_THROWS_WITH(mpi::sample<double>(ranks, ConstantGraphon{is_first ? 0.4 : 0.5}, 12, Key{1}),
+                    says("different graphs"));
+}
+
 }  // namespace graphonet::test::partitioned_graph_tests

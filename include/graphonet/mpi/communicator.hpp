@@ -39,7 +39,7 @@ struct Share {
 class Communicator {
  public:
   /// Duplicates `communicator`, so that the caller's own messages are never met. Collective.
-  /// Throws if it is null or MPI is not running.
+  /// Throws if it is null or an intercommunicator, or MPI is not running.
   explicit Communicator(MPI_Comm communicator)
       : channel_(std::make_shared<detail::Channel>(communicator)) {}
 

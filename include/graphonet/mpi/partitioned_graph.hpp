@@ -2,12 +2,15 @@
 
 #include <cmath>
 #include <graphonet/graph/graph.hpp>
+#include <graphonet/mpi/detail/agreement.hpp>
 #include <graphonet/mpi/detail/graph_part.hpp>
 #include <graphonet/shift/any_shift.hpp>
+#include <graphonet/train/graphon_source.hpp>
 #include <memory>
 #include <numeric>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 
 namespace graphonet {
@@ -72,7 +75,7 @@ class PartitionedGraph {
     return part_->ranks().together([&] {
       detail::require(x.rows() == size(), "the signal has ", x.rows(), " rows, but this rank has ",
                       size(), " nodes");
-      return Matrix<T>(part_->gather(const_view(x)));
+      return Matrix<T>(part_->gather(const_view(x), detail::Errand::gather));
     });
   }
 
@@ -92,18 +95,25 @@ class PartitionedGraph {
 };
 
 /// The graph that `graphonet::sample` draws from the same arguments, with its errors. Each rank
-/// draws only its own rows, so no edge is sent. Collective, and all ranks give the same arguments.
+/// draws only its own rows, so no edge is sent. Collective. Throws unless all ranks give the
+/// same size, key and options, and graphons that agree on a few values.
 template <Real T = float, Graphon W>
 PartitionedGraph<T> sample(const Communicator& ranks, const W& w, Index nodes, Key key,
                            const SamplingOptions& options = {}) {
   return ranks.together([&] {
-    return detail::PartitionAccess::make<T>(ranks, detail::EdgeModel(w, nodes, key, options),
-                                            options.storage);
+    PartitionedGraph<T> part = detail::PartitionAccess::make<T>(
+        ranks, detail::EdgeModel(w, nodes, key, options), options.storage);
+    std::string description;
+    for (const auto& [name, value] : detail::graphon_settings(w, options)) {
+      description += name == "type" ? "" : detail::text('[', name, ": ", value, ']');
+    }
+    detail::require_root_graph(detail::CommunicatorAccess::channel(ranks), description);
+    return part;
   });
 }
 
 /// Keeps this rank's even share of `graph`, which is the same on all. A shift then sends only the
-/// rows of a signal that reach another rank's nodes. Collective.
+/// rows of a signal that reach another rank's nodes. Collective. Throws if the graphs differ.
 template <Real T>
 PartitionedGraph<T> partition(const Communicator& ranks, const Graph<T>& graph) {
   return ranks.together([&] {
@@ -117,8 +127,11 @@ PartitionedGraph<T> partition(const Communicator& ranks, const Graph<T>& graph) 
       }
       rows.end_row();
     }
-    return detail::PartitionAccess::make<T>(ranks, std::move(rows), graph.size(),
-                                            graph.is_symmetric());
+    PartitionedGraph<T> part = detail::PartitionAccess::make<T>(ranks, std::move(rows),
+                                                                graph.size(), graph.is_symmetric());
+    detail::require_root_graph(detail::CommunicatorAccess::channel(ranks),
+                               detail::rows_digest(all));
+    return part;
   });
 }
 

@@ -26,18 +26,20 @@ std::vector<Batch<T>> as_batches(B&& drawn) {
   }
 }
 
+template <Real T>
+std::string rows_digest(const Csr<T>& csr) {
+  return digest(csr.offsets) + ", " + digest(csr.columns) + ", " + digest(csr.weights);
+}
+
 /// Digests of a batch's data, by which a checkpoint knows it.
 template <Real T>
 Settings batch_settings(const Batch<T>& batch) {
   const auto entries = [](const Matrix<T>& m) { return digest(std::span(m.data(), m.size())); };
-  const auto stored = [](const Csr<T>& csr) {
-    return digest(csr.offsets) + ", " + digest(csr.columns) + ", " + digest(csr.weights);
-  };
   const FeatureData<T>& input = FeatureAccess::data(batch.input);
   const auto rows = ShiftAccess::table(batch.graph).rows;
-  return {{"graph", rows != nullptr ? stored(rows(ShiftAccess::object(batch.graph).get()))
+  return {{"graph", rows != nullptr ? rows_digest(rows(ShiftAccess::object(batch.graph).get()))
                                     : std::to_string(batch.graph.size())},
-          {"input", input.is_sparse ? stored(input.sparse) : entries(input.dense)},
+          {"input", input.is_sparse ? rows_digest(input.sparse) : entries(input.dense)},
           {"target", entries(batch.target)},
           {"weights", entries(batch.weights)}};
 }

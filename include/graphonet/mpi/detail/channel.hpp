@@ -33,7 +33,22 @@ class SharedError : public Error {
 };
 
 /// What a rank comes to a meeting for.
-enum class Errand : std::uint8_t { finish, sum, maximum, broadcast, partition, shift, shift_back };
+enum class Errand : std::uint8_t {
+  finish,
+  sum,
+  maximum,
+  broadcast,
+  partition,
+  shift,
+  shift_back,
+  gather
+};
+
+/// An errand, and the number of the partitioned graph that it is for, if any.
+struct Purpose {
+  Errand errand;
+  Index graph = 0;
+};
 
 /// The library's own copy of a communicator. Nothing throws between a meeting and its transfer.
 class Channel {
@@ -45,6 +60,11 @@ class Channel {
     MPI_Finalized(&ended);
     require(started != 0 && ended == 0, "a communicator needs MPI_Init first, and no MPI_Finalize");
     require(communicator != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
+    int joins_two_groups = 0;
+    MPI_Comm_test_inter(communicator, &joins_two_groups);
+    require(
+        joins_two_groups == 0,
+        "the communicator is an intercommunicator; make one group of it with MPI_Intercomm_merge");
     require(MPI_Comm_dup(communicator, &own_) == MPI_SUCCESS, "MPI cannot copy the communicator");
     // When a transfer itself fails, there is no way left to tell the others.
     MPI_Comm_set_errhandler(own_, MPI_ERRORS_ARE_FATAL);
@@ -68,9 +88,16 @@ class Channel {
   /// MPI counts in `int`, so longer messages go in pieces. All ranks must set the same.
   void set_piece(Index elements) { piece_ = elements; }
 
+  /// The number of a new partitioned graph, from 1. Call it straight after a meeting, which all
+  /// ranks pass or none does, so that they count alike.
+  Index next_graph() { return ++graphs_; }
+
   /// Throws on all ranks if one has failed, or unless all give the same arguments.
-  void meet(Errand errand, Index count, const std::optional<std::string>& failure = {}) {
-    const auto code = static_cast<std::int64_t>(errand);
+  void meet(Purpose purpose, Index count, const std::optional<std::string>& failure = {}) {
+    // The errand is in the high bits, so the extremes differ in it whenever any two ranks do.
+    constexpr int graph_bits = 56;
+    const auto errand = static_cast<std::int64_t>(purpose.errand);
+    const std::int64_t code = (errand << graph_bits) + purpose.graph;
     std::array<std::int64_t, 5> most{failure ? size_ - rank_ : 0, code, -code, count, -count};
     MPI_Allreduce(MPI_IN_PLACE, most.data(), most.size(), MPI_INT64_T, MPI_MAX, own_);
     if (most[0] != 0) {
@@ -80,15 +107,24 @@ class Channel {
       MPI_Bcast(message.data(), message.size(), MPI_CHAR, failed, own_);
       throw SharedError(this, text("rank ", failed, ": ", message.data()));
     }
-    constexpr std::array names{"the end of the work", "a sum",   "a maximum",         "a broadcast",
-                               "a new partition",     "a shift", "a transposed shift"};
+    constexpr std::array names{"the end of the work", "a sum",           "a maximum",
+                               "a broadcast",         "a new partition", "a shift",
+                               "a transposed shift",  "a gather"};
+    const std::int64_t highest = most[1] >> graph_bits;
+    const std::int64_t lowest = -most[2] >> graph_bits;
+    if (highest != lowest) {
+      throw SharedError(this, text("the ranks are out of step: one has come to ", names[highest],
+                                   " and another to ", names[lowest]));
+    }
     if (most[1] != -most[2]) {
-      throw SharedError(this, text("the ranks are out of step: one has come to ", names[most[1]],
-                                   " and another to ", names[-most[2]]));
+      const std::int64_t base = errand << graph_bits;
+      throw SharedError(
+          this, text("the ranks have come to ", names[errand], " on different graphs: partitions ",
+                     -most[2] - base, " and ", most[1] - base, ", in the order of their making"));
     }
     if (most[3] != -most[4]) {
-      throw SharedError(this, text("the ranks disagree on the size of ", names[code], ": one has ",
-                                   -most[4], " and another ", most[3]));
+      throw SharedError(this, text("the ranks disagree on the size of ", names[errand],
+                                   ": one has ", -most[4], " and another ", most[3]));
     }
   }
 
@@ -110,12 +146,12 @@ class Channel {
     } catch (...) {
       failure = "an exception that is not a std::exception";
     }
-    meet(Errand::finish, 0, failure);
+    meet({Errand::finish}, 0, failure);
   }
 
   /// Replaces `values` by their sums over the ranks.
   void sum(std::span<double> values) {
-    meet(Errand::sum, std::ssize(values));
+    meet({Errand::sum}, std::ssize(values));
     in_pieces(values, [&](double* first, int count) {
       MPI_Allreduce(MPI_IN_PLACE, first, count, MPI_DOUBLE, MPI_SUM, own_);
     });
@@ -123,7 +159,7 @@ class Channel {
   }
 
   Index maximum(std::int64_t value) {
-    meet(Errand::maximum, 1);
+    meet({Errand::maximum}, 1);
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, own_);
     return value;
   }
@@ -131,22 +167,22 @@ class Channel {
   /// Replaces `values` by those of rank 0.
   template <class Value>
   void broadcast(std::span<Value> values) {
-    meet(Errand::broadcast, std::ssize(values));
+    meet({Errand::broadcast}, std::ssize(values));
     in_pieces(std::as_writable_bytes(values),
               [&](std::byte* first, int count) { MPI_Bcast(first, count, MPI_BYTE, 0, own_); });
   }
 
   /// Sends the span `outgoing(r)` to each other rank r, and fills `incoming(r)` from it. The
-  /// meeting compares `errand` and `count`.
+  /// meeting compares `purpose` and `count`.
   template <class Outgoing, class Incoming>
-  void exchange(Errand errand, Index count, const Outgoing& outgoing, const Incoming& incoming) {
+  void exchange(Purpose purpose, Index count, const Outgoing& outgoing, const Incoming& incoming) {
     Index pieces = 0;
     for (int other = 0; other < size_; ++other) {
       pieces += 2 + (outgoing(other).size_bytes() + incoming(other).size_bytes()) / piece_;
     }
     requests_.clear();
     requests_.reserve(pieces);
-    meet(errand, count);
+    meet(purpose, count);
     // Each rank starts with its neighbour, so that they do not all write to rank 0 first.
     for (int step = 1; step < size_; ++step) {
       const int from = (rank_ + size_ - step) % size_;
@@ -166,7 +202,7 @@ class Channel {
   std::vector<Index> trade(const std::vector<Index>& values) {
     std::vector<Index> received = values;
     exchange(
-        Errand::partition, 0, [&](int to) { return std::span(&values[to], 1); },
+        {Errand::partition}, 0, [&](int to) { return std::span(&values[to], 1); },
         [&](int from) { return std::span(&received[from], 1); });
     return received;
   }
@@ -185,6 +221,7 @@ class Channel {
   int size_ = 1;
   Index piece_ = Index{1} << 27;
   Index bytes_sent_ = 0;
+  Index graphs_ = 0;
   std::vector<MPI_Request> requests_;
 };
 

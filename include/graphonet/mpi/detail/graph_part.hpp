@@ -59,23 +59,23 @@ class GraphPart {
 
   void apply(const ConstView<T>& x, View<T> y, bool transposed) {
     if (sparse_) {
-      sparse_->apply(channel(), x, y, transposed);
+      sparse_->apply(channel(), number_, x, y, transposed);
     } else if (model_) {
-      multiply_drawn(*model_, share().first, weight_, gather(x), y);
+      multiply_drawn(*model_, share().first, weight_, gather(x, Errand::shift), y);
     } else {
-      multiply_bits(bits_, weight_, gather(x), y);
+      multiply_bits(bits_, weight_, gather(x, Errand::shift), y);
     }
   }
 
   /// The rows of all ranks, until the next call.
-  ConstView<T> gather(const ConstView<T>& x) {
+  ConstView<T> gather(const ConstView<T>& x, Errand errand) {
     if (ranks_.size() == 1) {
       return x;
     }
     View<T> whole = resize_view(gathered_, nodes(), x.cols());
     whole.middleRows(share().first, x.rows()) = x;
     channel().exchange(
-        Errand::shift, x.cols(), [&](int) { return std::span(x.data(), x.size()); },
+        {errand, number_}, x.cols(), [&](int) { return std::span(x.data(), x.size()); },
         [&](int from) { return rows_of_rank(whole.data(), starts_, from, x.cols()); });
     return const_view(whole);
   }
@@ -86,7 +86,8 @@ class GraphPart {
   Channel& channel() const { return CommunicatorAccess::channel(ranks_); }
 
   void place(Index own, Index nodes) {
-    channel().meet(Errand::partition, nodes);
+    channel().meet({Errand::partition}, nodes);
+    number_ = channel().next_graph();
     for (const Index count : channel().trade(std::vector<Index>(ranks_.size(), own))) {
       starts_.push_back(starts_.back() + count);
     }
@@ -95,6 +96,7 @@ class GraphPart {
   }
 
   mpi::Communicator ranks_;
+  Index number_ = 0;              ///< The same on all ranks, and on no other graph of theirs.
   std::vector<Index> starts_{0};  ///< Each rank's first node, and then the number of nodes.
   Vector<double> latents_;
   T weight_ = 1;

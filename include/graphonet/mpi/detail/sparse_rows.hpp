@@ -39,7 +39,7 @@ class SparseRows {
     }
     boundary_.resize(boundary_starts_.back());
     channel.exchange(
-        Errand::partition, starts.back(),
+        {Errand::partition}, starts.back(),
         [&](int to) { return rows_of_rank(known.data(), known_starts_, to, 1); },
         [&](int from) { return rows_of_rank(boundary_.data(), boundary_starts_, from, 1); });
     for (NodeId& node : boundary_) {
@@ -63,7 +63,8 @@ class SparseRows {
     return rows_.part_of(rows_.weights, node).subspan(begin - columns.begin(), end - begin);
   }
 
-  void apply(Channel& channel, const ConstView<T>& x, View<T> y, bool transposed) {
+  /// `graph` is the number by which the ranks know this graph.
+  void apply(Channel& channel, Index graph, const ConstView<T>& x, View<T> y, bool transposed) {
     const Index width = x.cols();
     View<T> known = resize_view(known_values_, known_starts_.back(), width);
     View<T> boundary = resize_view(boundary_values_, std::ssize(boundary_), width);
@@ -75,7 +76,7 @@ class SparseRows {
     };
     if (transposed && !symmetric_) {
       multiply_sparse(transposed_, x, known);
-      channel.exchange(Errand::shift_back, width, known_to, boundary_with);
+      channel.exchange({Errand::shift_back, graph}, width, known_to, boundary_with);
       y = known.middleRows(own_, y.rows());
       for (Index i = 0; i < boundary.rows(); ++i) {
         y.row(boundary_[i]) += boundary.row(i);
@@ -85,7 +86,7 @@ class SparseRows {
       for (Index i = 0; i < boundary.rows(); ++i) {
         boundary.row(i) = x.row(boundary_[i]);
       }
-      channel.exchange(Errand::shift, width, boundary_with, known_to);
+      channel.exchange({Errand::shift, graph}, width, boundary_with, known_to);
       multiply_sparse(rows_, const_view(known), y);
     }
   }
