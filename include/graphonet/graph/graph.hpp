@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/detail/csr.hpp>
 #include <memory>
 #include <mutex>
@@ -38,7 +39,7 @@ struct GraphAccess {
   }
 
   template <Real T>
-  static const std::shared_ptr<const GraphData<T>>& data(const Graph<T>& graph) {
+  static const Holder<const GraphData<T>>& data(const Graph<T>& graph) {
     return graph.data_;
   }
 };
@@ -76,7 +77,7 @@ class Graph {
   /// The type of the weights.
   using Scalar = T;
 
-  /// The graph of no nodes.
+  /// The graph of no nodes, which is also what a move leaves behind.
   Graph() : data_(std::make_shared<detail::GraphData<T>>()) {}
 
   /// The graph of the entries that `matrix` stores. Throws unless it is square and finite.
@@ -160,7 +161,7 @@ class Graph {
     return detail::GraphAccess::adopt(std::move(rows));
   }
 
-  std::shared_ptr<const detail::GraphData<T>> data_;
+  detail::Holder<const detail::GraphData<T>> data_;
 };
 
 /// A graph takes the scalar type of its matrix.

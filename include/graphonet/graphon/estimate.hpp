@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graphon/detail/argsort.hpp>
 #include <graphonet/graphon/induced.hpp>
 #include <memory>
@@ -155,7 +156,7 @@ class GraphonEstimate {
     return data_->parts.group_of[data_->parts.order[detail::grid_interval(u, nodes())]];
   }
 
-  std::shared_ptr<const Data> data_;
+  detail::Holder<const Data> data_;
 };
 
 namespace detail {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/graphon/detail/sampling/sample_rows.hpp>
 #include <graphonet/shift/detail/bit_kernel.hpp>
@@ -78,6 +79,8 @@ class SampledGraph {
   friend struct detail::SampledAccess;
 
   struct Data {
+    /// The graph of no nodes.
+    Data() : Data({[](double, double) { return 0.0; }, 0, Key{}, {}}, EdgeStorage::sparse) {}
     Data(detail::EdgeModel edge_model, EdgeStorage wanted)
         : model(std::move(edge_model)),
           storage(wanted == EdgeStorage::automatic ? model.best_storage() : wanted),
@@ -120,7 +123,7 @@ class SampledGraph {
     return symmetric({rows.offsets, rows.columns, detail::Buffer<T>(entries(), weight)});
   }
 
-  std::shared_ptr<const Data> data_;
+  detail::Holder<const Data> data_;
 };
 
 /// Draws a graph in which nodes i ≠ j are joined with probability ρ·W(uᵢ, uⱼ), independently. The

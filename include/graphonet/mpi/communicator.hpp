@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/mpi/detail/channel.hpp>
 #include <memory>
 #include <optional>
@@ -83,7 +84,7 @@ class Communicator {
  private:
   friend struct detail::CommunicatorAccess;
 
-  std::shared_ptr<detail::Channel> channel_;
+  detail::Holder<detail::Channel> channel_;
 };
 
 }  // namespace mpi

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/mpi/detail/agreement.hpp>
 #include <graphonet/mpi/detail/graph_part.hpp>
@@ -91,7 +92,7 @@ class PartitionedGraph {
     return loops.empty() ? std::nullopt : std::optional(loops.back());
   }
 
-  std::shared_ptr<detail::GraphPart<T>> part_;
+  detail::Holder<detail::GraphPart<T>> part_;
 };
 
 /// The graph that `graphonet::sample` draws from the same arguments, with its errors. Each rank

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/detail/csr.hpp>
 #include <memory>
 #include <span>
@@ -50,7 +51,7 @@ class Features {
     auto data = std::make_shared<detail::FeatureData<T>>();
     data->cols = matrix.cols();
     data->dense = std::move(matrix);
-    data_ = std::move(data);
+    data_ = {std::move(data)};
   }
 
   /// Evaluates `matrix`, with the same errors.
@@ -70,7 +71,7 @@ class Features {
       detail::require(detail::is_finite(sparse.weights[e]), "the input is ", sparse.weights[e],
                       " at row ", row, ", column ", sparse.columns[e], "; it must be finite");
     });
-    data_ = std::move(data);
+    data_ = {std::move(data)};
   }
 
   /// The number of nodes.
@@ -111,14 +112,14 @@ class Features {
       }
     }
     Features selected = *this;
-    selected.data_ = std::move(data);
+    selected.data_ = {std::move(data)};
     return selected;
   }
 
  private:
   friend struct detail::FeatureAccess;
 
-  std::shared_ptr<const detail::FeatureData<T>> data_;
+  detail::Holder<const detail::FeatureData<T>> data_;
 };
 
 }  // namespace graphonet

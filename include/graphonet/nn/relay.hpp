@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <memory>
 
@@ -112,7 +113,7 @@ class Relay {
 
  private:
   // On the heap, so that the workspace still finds it after a move.
-  std::unique_ptr<DelayedShift<T>> shift_ = std::make_unique<DelayedShift<T>>();
+  UniqueHolder<DelayedShift<T>> shift_ = std::make_unique<DelayedShift<T>>();
   Workspace<T> workspace_;
   Buffer<T> received_;
   Buffer<T> messages_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graphonet/core/capacity.hpp>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/nn/engine.hpp>
 #include <graphonet/nn/features.hpp>
 #include <graphonet/nn/stand_ins.hpp>
@@ -234,7 +235,7 @@ class Workspace {
     return engine_->signal(model().depth());
   }
 
-  std::unique_ptr<detail::Engine<T>> engine_;
+  detail::UniqueHolder<detail::Engine<T>> engine_;
   std::optional<Capacity> capacity_;
   bool finished_ = false;
   const T* input_gradient_ = nullptr;

@@ -123,6 +123,13 @@ inline constexpr ShiftTable<T> graph_table = [] {
       .rows = [](const void* s) -> const Csr<T>& { return Self(s)->rows; }};
 }();
 
+/// The operator on no nodes, which needs no object.
+template <Real T>
+inline constexpr ShiftTable<T> empty_table{
+    .size = [](const void*) -> Index { return 0; },
+    .apply = [](const void*, ConstView<T>, View<T>) {},
+    .apply_transposed = [](const void*, ConstView<T>, View<T>) {}};
+
 template <Real T>
 bool overlap(const ConstView<T>& a, const View<T>& b) {
   const std::less<const T*> before;
@@ -143,13 +150,28 @@ class AnyShift {
   /// The graph of no nodes.
   AnyShift() : AnyShift(Graph<T>()) {}
 
+  /// Shares the operator of `other`.
+  AnyShift(const AnyShift& other) = default;
+  /// Shares the operator of `other`.
+  AnyShift& operator=(const AnyShift& other) = default;
+  /// Leaves `other` with no nodes.
+  AnyShift(AnyShift&& other) noexcept
+      : object_(std::move(other.object_)),
+        table_(std::exchange(other.table_, &detail::empty_table<T>)) {}
+  /// Leaves `other` with no nodes.
+  AnyShift& operator=(AnyShift&& other) noexcept {
+    object_ = std::move(other.object_);
+    table_ = std::exchange(other.table_, &detail::empty_table<T>);
+    return *this;
+  }
+
   /// Keeps `shift`.
   template <class S>
     requires(!std::same_as<std::remove_cvref_t<S>, AnyShift> && Shift<std::remove_cvref_t<S>, T>)
   AnyShift(S&& shift) {  // NOLINT(google-explicit-constructor): any operator may stand for one.
     using Plain = std::remove_cvref_t<S>;
     if constexpr (detail::AnyGraph<Plain>) {
-      object_ = detail::GraphAccess::data(shift.template cast<T>());
+      object_ = detail::GraphAccess::data(shift.template cast<T>()).share();
       table_ = &detail::graph_table<T>;
     } else if constexpr (detail::EigenSparse<Plain>) {
       *this = AnyShift(Graph<T>(shift));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/core/detail/product.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/graph/graph.hpp>
@@ -71,7 +72,7 @@ class DenseShift {
     });
   }
 
-  std::shared_ptr<const Matrix<T>> matrix_;
+  detail::Holder<const Matrix<T>> matrix_;
 };
 
 /// A dense shift takes the scalar type of its matrix.

@@ -31,8 +31,9 @@ struct Csr {
   Buffer<NodeId> columns;
   Buffer<T> weights;
 
-  Index rows() const { return std::ssize(offsets) - 1; }
-  Index entries() const { return offsets.back(); }
+  // A move leaves no offsets behind.
+  Index rows() const { return offsets.empty() ? 0 : std::ssize(offsets) - 1; }
+  Index entries() const { return offsets.empty() ? 0 : offsets.back(); }
 
   /// The part of `columns` or `weights` that belongs to `node`. Throws if there is no such node.
   template <class Value>

@@ -15,6 +15,7 @@ class LinkWriter {
   /// Throws as soon as the rows hold more than `limit` entries.
   LinkWriter(Csr<T>& out, Index nodes, Index limit) : out_(out), nodes_(nodes), limit_(limit) {
     out.offsets.resize(nodes + 1);
+    out.offsets[0] = 0;
   }
 
   /// Makes `out` large enough for any writer within these sizes.
