@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <graphonet/core/detail/holder.hpp>
+#include <graphonet/core/detail/owning_span.hpp>
 #include <graphonet/graph/detail/csr.hpp>
 #include <memory>
 #include <mutex>
@@ -114,14 +115,20 @@ class Graph {
   Index entries() const { return data_->rows.entries(); }
 
   /// The nodes that reach `node`, in increasing order. Throws if there is no such node.
-  std::span<const std::int32_t> neighbors(Index node) const {
+  std::span<const std::int32_t> neighbors(Index node) const& {
     return data_->rows.part_of(data_->rows.columns, node);
+  }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<std::int32_t> neighbors(Index node) const&& {
+    return {neighbors(node), data_.share()};
   }
 
   /// The weights that go with `neighbors(node)`. Throws if there is no such node.
-  std::span<const T> weights(Index node) const {
+  std::span<const T> weights(Index node) const& {
     return data_->rows.part_of(data_->rows.weights, node);
   }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<T> weights(Index node) const&& { return {weights(node), data_.share()}; }
 
   /// Whether S = Sᵀ exactly.
   bool is_symmetric() const { return &detail::transposed_rows(*data_) == &data_->rows; }

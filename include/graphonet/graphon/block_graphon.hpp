@@ -41,9 +41,13 @@ class BlockGraphon {
   }
 
   /// P.
-  const Matrix<double>& probabilities() const { return probabilities_; }
+  const Matrix<double>& probabilities() const& { return probabilities_; }
+  /// The same of a temporary, as a copy. It is constant, so that `const_view` takes it.
+  const Matrix<double> probabilities() const&& { return probabilities(); }
   /// The k + 1 ends of the intervals, from 0 to 1.
-  const std::vector<double>& breaks() const { return breaks_; }
+  const std::vector<double>& breaks() const& { return breaks_; }
+  /// The same of a temporary, as a copy.
+  std::vector<double> breaks() const&& { return breaks(); }
   /// True: see `Graphon`.
   static bool constant_between_breaks() { return true; }
   /// The largest value.

@@ -82,7 +82,9 @@ class GraphonEstimate {
   /// n.
   Index nodes() const { return latents().size(); }
   /// Each node's position: the middle of its length.
-  const Vector<double>& latents() const { return data_->latents; }
+  const Vector<double>& latents() const& { return data_->latents; }
+  /// The same of a temporary, as a copy.
+  Vector<double> latents() const&& { return latents(); }
   /// The number of steps along each side.
   Index blocks() const { return std::ssize(data_->breaks) - 1; }
   /// The step that holds u, from 0: `block(latents()[i])` is the community of node i. Throws
@@ -120,7 +122,9 @@ class GraphonEstimate {
   /// False if the estimator stopped at a limit instead of at its own criterion.
   bool converged() const { return data_->parts.converged; }
   /// The ends of the steps, from 0 to 1.
-  const std::vector<double>& breaks() const { return data_->breaks; }
+  const std::vector<double>& breaks() const& { return data_->breaks; }
+  /// The same of a temporary, as a copy.
+  std::vector<double> breaks() const&& { return breaks(); }
   /// True: see `Graphon`.
   static bool constant_between_breaks() { return true; }
   /// No value is larger.

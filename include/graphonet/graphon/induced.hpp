@@ -66,7 +66,9 @@ class InducedGraphon {
   }
 
   /// A.
-  const Graph<double>& adjacency() const { return adjacency_; }
+  const Graph<double>& adjacency() const& { return adjacency_; }
+  /// The same of a temporary, as a copy.
+  Graph<double> adjacency() const&& { return adjacency(); }
   /// i/n for i from 0 to n.
   std::vector<double> breaks() const { return detail::grid_breaks(adjacency_.size()); }
   /// True: see `Graphon`.

@@ -34,9 +34,13 @@ class Quadrature {
   /// The number of nodes, probes included.
   Index size() const { return latents_.size(); }
   /// Each node's position in [0, 1]: increasing, and then the probes.
-  const Vector<double>& latents() const { return latents_; }
+  const Vector<double>& latents() const& { return latents_; }
+  /// The same of a temporary, as a copy.
+  Vector<double> latents() const&& { return latents(); }
   /// wᵢ, so that ∫ f ≈ Σ wᵢ·f(uᵢ). They sum to 1, and belong in `Batch::weights`.
-  const Vector<double>& weights() const { return weights_; }
+  const Vector<double>& weights() const& { return weights_; }
+  /// The same of a temporary, as a copy.
+  Vector<double> weights() const&& { return weights(); }
 
   /// 0: a graphon has no loops, and nor have its samples. S(i, i) stands for the nodes near uᵢ, so
   /// a layer that removes loops keeps it, and one that adds loops adds to it.

@@ -38,7 +38,9 @@ class SampledGraph {
   /// The number of ones in A: twice the number of edges.
   Index entries() const { return data_->entries; }
   /// Each node's position in [0, 1].
-  const Vector<double>& latents() const { return data_->model.latents(); }
+  const Vector<double>& latents() const& { return data_->model.latents(); }
+  /// The same of a temporary, as a copy.
+  Vector<double> latents() const&& { return latents(); }
   /// How the edges are held; never `EdgeStorage::automatic`.
   EdgeStorage storage() const { return data_->storage; }
 

@@ -55,7 +55,9 @@ class PartitionedGraph {
   /// Which nodes are on this rank.
   Share share() const { return part_->share(); }
   /// The positions in [0, 1] of this rank's nodes if the graph was sampled, and otherwise empty.
-  const Vector<double>& latents() const { return part_->latents(); }
+  const Vector<double>& latents() const& { return part_->latents(); }
+  /// The same of a temporary, as a copy.
+  Vector<double> latents() const&& { return latents(); }
   /// The memory that this rank's edges and nodes take, without the buffers for signals.
   Index bytes() const { return part_->bytes(); }
 

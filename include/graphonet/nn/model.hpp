@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/core/detail/owning_span.hpp>
 #include <graphonet/core/random.hpp>
 #include <graphonet/nn/layer.hpp>
 #include <memory>
@@ -71,7 +72,7 @@ class Model {
   /// Appends a layer. Throws, and leaves the model as it was, if the layer's settings are wrong.
   template <class L>
     requires Layer<L, T> || Activation<L, T>
-  Model& add(L layer) {
+  Model& add(L layer) & {
     LayerInfo info = layer.describe(output_width());
     std::optional<Index> second;
     if constexpr (requires { layer.second_input(layers()); }) {
@@ -84,10 +85,23 @@ class Model {
 
   /// Appends the layers of `combinator`, with the same errors.
   template <Combinator<T> C>
-  Model& add(const C& combinator) {
+  Model& add(const C& combinator) & {
     Model longer = *this;
     combinator.add_to(longer);
     return *this = std::move(longer);
+  }
+
+  /// Appends a layer to a temporary, and returns a copy that outlives it.
+  template <class L>
+    requires Layer<L, T> || Activation<L, T>
+  Model add(L layer) && {
+    return add(std::move(layer));
+  }
+
+  /// The same for the layers of `combinator`.
+  template <Combinator<T> C>
+  Model add(const C& combinator) && {
+    return add(combinator);
   }
 
   /// The number of features that go in.
@@ -97,9 +111,14 @@ class Model {
   /// The number of layers.
   Index depth() const { return std::ssize(infos_); }
   /// What each layer said of itself.
-  std::span<const LayerInfo> layers() const { return infos_; }
+  std::span<const LayerInfo> layers() const& { return infos_; }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<LayerInfo> layers() const&& {
+    return detail::OwningSpan<LayerInfo>::copy_of(layers());
+  }
 
-  /// Layer number `index` if it is an `L`, and otherwise null. Throws if there is no such layer.
+  /// Layer number `index` if it is an `L`, and otherwise null. It lasts as long as this model or a
+  /// copy does. Throws if there is no such layer.
   template <class L>
   const L* layer_as(Index index) const {
     detail::require(index >= 0 && index < depth(), "there is no layer ", index, " in a model of ",
@@ -113,7 +132,11 @@ class Model {
     return slots_.empty() ? 0 : slots_.back().offset + slots_.back().rows * slots_.back().cols;
   }
   /// The layout of that vector, which gradients and optimisers share.
-  std::span<const ParameterSlot> parameter_slots() const { return slots_; }
+  std::span<const ParameterSlot> parameter_slots() const& { return slots_; }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<ParameterSlot> parameter_slots() const&& {
+    return detail::OwningSpan<ParameterSlot>::copy_of(parameter_slots());
+  }
 
   /// Fresh parameters, drawn as each layer asks. Layers without parameters do not affect them.
   Vector<T> initialize(Key key) const {

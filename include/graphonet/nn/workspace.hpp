@@ -76,7 +76,9 @@ class Workspace {
   explicit Workspace(const Model<T>& model) : engine_(std::make_unique<detail::Engine<T>>(model)) {}
 
   /// The model that it runs.
-  const Model<T>& model() const { return engine_->model(); }
+  const Model<T>& model() const& { return engine_->model(); }
+  /// The same of a temporary, as a copy.
+  Model<T> model() const&& { return model(); }
 
   /// Runs later passes on `graph`, which is kept, or with `std::cref` borrowed.
   void bind(const AnyShift<T>& graph) {

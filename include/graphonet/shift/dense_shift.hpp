@@ -32,7 +32,9 @@ class DenseShift {
   /// The number of nodes.
   Index size() const { return matrix_->rows(); }
   /// S.
-  const Matrix<T>& matrix() const { return *matrix_; }
+  const Matrix<T>& matrix() const& { return *matrix_; }
+  /// The same of a temporary, as a copy. It is constant, so that `const_view` takes it.
+  const Matrix<T> matrix() const&& { return matrix(); }
   /// S(node, node). Throws if there is no such node.
   T loop_weight(Index node) const {
     detail::require_node(node, size());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <graphonet/core/capacity.hpp>
+#include <graphonet/core/detail/owning_span.hpp>
 #include <graphonet/graph/detail/nearest_search.hpp>
 #include <graphonet/graph/detail/radius_search.hpp>
 #include <graphonet/shift/normalize.hpp>
@@ -87,12 +88,20 @@ class NeighborGraph {
 
   /// The nodes that reach `node`, in increasing order, until the next rebuild. Throws if there is
   /// no such node.
-  std::span<const std::int32_t> neighbors(Index node) const {
+  std::span<const std::int32_t> neighbors(Index node) const& {
     return rows_.part_of(rows_.columns, node);
+  }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<std::int32_t> neighbors(Index node) const&& {
+    return detail::OwningSpan<std::int32_t>::copy_of(neighbors(node));
   }
 
   /// The weights that go with `neighbors(node)`. Throws if there is no such node.
-  std::span<const T> weights(Index node) const { return rows_.part_of(rows_.weights, node); }
+  std::span<const T> weights(Index node) const& { return rows_.part_of(rows_.weights, node); }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<T> weights(Index node) const&& {
+    return detail::OwningSpan<T>::copy_of(weights(node));
+  }
 
   /// A copy of the graph as it is now.
   Graph<T> to_graph() const { return detail::GraphAccess::adopt(rows_); }

@@ -115,7 +115,9 @@ class SubgraphSource {
   Index max_nodes() const { return graph_.size(); }
 
   /// The whole graph, normalised, with all the data: what validation and testing run on.
-  const Batch<T>& whole() const { return whole_; }
+  const Batch<T>& whole() const& { return whole_; }
+  /// The same of a temporary, as a copy.
+  Batch<T> whole() const&& { return whole(); }
 
   /// The `count` nodes that `key` selects, in increasing order. Throws unless the graph has them.
   std::vector<Index> nodes(Index count, Key key) const {
