@@ -9,6 +9,7 @@
 #include <string>
 #include <support/program.hpp>
 #include <support/progress.hpp>
+#include <support/require.hpp>
 #include <support/statistics.hpp>
 #include <utility>
 #include <vector>
@@ -38,7 +39,7 @@ std::vector<Run> plan(const std::vector<Index>& starts, const std::vector<Index>
                       Index agents) {
   std::vector<Run> runs;
   for (const Index start : starts) {
-    detail::require(start <= agents, "--start ", start, " is more than --agents ", agents);
+    require(start <= agents, "--start {} is more than --agents {}", start, agents);
     for (const Index step : steps) {
       runs.push_back({{start, agents, step}, fmt::format("from {} by {}", start, step)});
     }
@@ -199,9 +200,8 @@ int main(int argc, char** argv) {
     if (!program.given("--start")) {
       starts.front() = std::min(starts.front(), protocol.agents);
     }
-    detail::require(
-        saved.empty() || (!is_directory(saved) && is_directory(absolute(saved).parent_path())),
-        "cannot write ", saved.string());
+    require(saved.empty() || (!is_directory(saved) && is_directory(absolute(saved).parent_path())),
+            "cannot write {}", saved.string());
     std::vector<Run> runs = plan(starts, steps, protocol.agents);
     train_all(runs, protocol, repeats);
     report(program, runs, protocol);

@@ -10,6 +10,7 @@
 #include <jsr/matrices.hpp>
 #include <string>
 #include <support/program.hpp>
+#include <support/require.hpp>
 #include <support/stopwatch.hpp>
 #include <vector>
 
@@ -68,7 +69,7 @@ int main(int argc, char** argv) {
   return program.run(argc, argv, [&] {
     const Stopwatch stopwatch;
     std::ifstream in(file);
-    detail::require(in && !std::filesystem::is_directory(file), "cannot read ", file.string());
+    require(in && !std::filesystem::is_directory(file), "cannot read {}", file.string());
     const std::vector<Matrix<double>> matrices = read_matrices(in, file.string());
     options.max_seconds = std::max(0.0, options.max_seconds - stopwatch.seconds());
     const JsrBounds bounds = joint_spectral_radius(matrices, options);

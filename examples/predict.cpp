@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/torch.hpp>
+#include <graphonet/io/write_file.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <string>
 #include <string_view>
 #include <support/program.hpp>
 #include <support/read_flags.hpp>
+#include <support/require.hpp>
 
 namespace {
 
@@ -89,35 +92,41 @@ bool are_row_numbers(const Ids& ids) {
 }
 
 void write_ids(const std::filesystem::path& path, const Ids& ids) {
-  detail::write_atomically(path, [&](detail::PendingFile& file) {
-    for (Index node = 0; node < ids.size(); ++node) {
-      const std::string id = ids[node];
-      detail::require(id.find_first_of("\r\n") == std::string::npos, "the id ", detail::shown(id),
-                      " spans lines");
-      file.write(id + '\n');
-    }
-  });
+  std::string lines;
+  for (Index node = 0; node < ids.size(); ++node) {
+    const std::string id = ids[node];
+    require(id.find_first_of("\r\n") == std::string::npos, "{}: the id {:?} spans lines",
+            path.string(), id);
+    lines += id + '\n';
+  }
+  write_file_atomically(path, lines);
+}
+
+template <Real T>
+void write_output(const std::filesystem::path& path, const Matrix<T>& y) {
+  for (Index i = 0; i < y.size(); ++i) {
+    require(std::isfinite(y(i)), "the output is {} at row {}, column {}; it must be finite", y(i),
+            i / y.cols(), i % y.cols());
+  }
+  write_npy(path, y);
 }
 
 void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
   Dataset data = read(arguments, options);
-  detail::require(data.features.cols() > 0, arguments.graph.string(),
-                  " holds no node features; give them with --features");
+  require(data.features.cols() > 0, "{} holds no node features; give them with --features",
+          arguments.graph.string());
   LoadedModel loaded = load(arguments, data);
   // A multiple of the width would pass for a batch.
-  detail::require(data.features.cols() == loaded.model.input_width(), "the model takes ",
-                  loaded.model.input_width(), " features, but the nodes have ",
-                  data.features.cols());
+  require(data.features.cols() == loaded.model.input_width(),
+          "the model takes {} features, but the nodes have {}", loaded.model.input_width(),
+          data.features.cols());
   loaded.usage.undirected |= arguments.undirected;
   const Matrix<double> y =
       predict(loaded.model, loaded.parameters, loaded.prepare(data.graph), data.features);
   if (arguments.float64) {
-    detail::require_finite(const_view(y), "the output");
-    write_npy(arguments.output, y);
+    write_output(arguments.output, y);
   } else {
-    const Matrix<float> rounded = y.cast<float>();
-    detail::require_finite(const_view(rounded), "the output");
-    write_npy(arguments.output, rounded);
+    write_output<float>(arguments.output, y.cast<float>());
   }
   const Results results = program.results();
   results["nodes"] = y.rows();

@@ -13,6 +13,7 @@
 #include <string>
 #include <support/program.hpp>
 #include <support/progress.hpp>
+#include <support/require.hpp>
 #include <support/statistics.hpp>
 #include <vector>
 
@@ -67,18 +68,14 @@ SpectralBand band_of(const Network& network, const SampledGraph<double>& graph, 
     const Index listed = std::min(count, graph.size());
     values.setZero(count > listed ? listed + 1 : listed);
     const Spectrum found = spectrum(graph, listed, {.tolerance = 1e-6});
-    if (!found.converged) {
-      throw Error(
-          fmt::format("{} eigenvalues of a graph of {} nodes did not converge; raise --threshold",
-                      listed, graph.size()));
-    }
+    require(found.converged,
+            "{} eigenvalues of a graph of {} nodes did not converge; raise --threshold", listed,
+            graph.size());
     values.head(listed) = found.values;
   }
   const auto limit = graphon_eigenvalues(network.w, values.size() + 1);
-  if (!limit.converged) {
-    throw Error(fmt::format("{} eigenvalues of the graphon did not converge; raise --threshold",
-                            values.size() + 1));
-  }
+  require(limit.converged, "{} eigenvalues of the graphon did not converge; raise --threshold",
+          values.size() + 1);
   return {threshold, band_cardinality(values, threshold),
           eigenvalue_margin(limit.value, values, threshold)};
 }

@@ -80,8 +80,7 @@ struct Trial {
   /// The mean cost of `pilot`.
   double cost(const Pilot& pilot) const {
     std::vector<double> costs(swarms);
-    detail::parallel_tasks(swarms,
-                           [&](Index number) { costs[number] = pilot(start(number)).cost; });
+    run_in_parallel(swarms, [&](Index number) { costs[number] = pilot(start(number)).cost; });
     return mean(costs);
   }
 };

@@ -6,6 +6,7 @@
 #include <graphonet/graph/build.hpp>
 #include <graphonet/graph/unroll.hpp>
 #include <graphonet/train/train.hpp>
+#include <support/require.hpp>
 #include <support/stopwatch.hpp>
 #include <utility>
 #include <vector>
@@ -54,8 +55,8 @@ struct Protocol {
 
   /// The training set of `size` agents.
   std::vector<Batch<float>> demonstrations(Index size) const {
-    std::vector<Batch<float>> batches(detail::ceil_div(trajectories, batch));
-    detail::parallel_tasks(std::ssize(batches), [&](Index number) {
+    std::vector<Batch<float>> batches((trajectories - 1) / batch + 1);
+    run_in_parallel(std::ssize(batches), [&](Index number) {
       batches[number] = demonstrate({size, std::min(batch, trajectories - number * batch),
                                      key.child(2).child(size).child(number)},
                                     normalization);
@@ -106,7 +107,7 @@ inline Outcome imitate(
        .key = protocol.key.child(4),
        .validate = [&](const Vector<float>& p) { return cost(protocol.validation(), p) / expert; },
        .on_epoch = [&](const TrainState<float>& state) { on_epoch(state.history.back().nodes); }});
-  detail::require(result.end != TrainEnd::diverged, result.message);
+  require(result.end != TrainEnd::diverged, "{}", result.message);
   outcome.seconds = stopwatch.seconds();
   for (const EpochRecord& record : result.history) {
     outcome.curve.push_back(*record.validation);

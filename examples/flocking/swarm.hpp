@@ -6,6 +6,7 @@
 #include <graphonet/graph/components.hpp>
 #include <graphonet/shift/neighbor_graph.hpp>
 #include <numbers>
+#include <support/require.hpp>
 
 // Point masses in the plane that should come to fly at one velocity without colliding. Lengths are
 // in metres and times in seconds.
@@ -67,7 +68,7 @@ inline Matrix<double> ring_positions(Index agents, Random& random) {
 /// A connected swarm with no two agents within `start_spacing`. Each velocity is a common draw
 /// from [−3, 3]² plus the agent's own. Throws unless there is an agent.
 inline Swarm draw_swarm(Index agents, Key key) {
-  detail::require(agents >= 1, "a swarm cannot have ", agents, " agents");
+  require(agents >= 1, "a swarm cannot have {} agents", agents);
   Random random(key);
   NeighborGraph<float> heard({.radius = radio_range});
   NeighborGraph<float> touching({.radius = start_spacing});

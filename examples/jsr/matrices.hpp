@@ -4,6 +4,7 @@
 #include <istream>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <support/require.hpp>
 #include <vector>
 
 namespace graphonet::examples {
@@ -15,22 +16,22 @@ inline std::vector<Matrix<double>> read_matrices(std::istream& in, const std::st
   try {
     document = nlohmann::json::parse(in);
   } catch (const nlohmann::json::exception& error) {
-    detail::fail(source, " is not valid JSON: ", error.what());
+    throw Error(fmt::format("{} is not valid JSON: {}", source, error.what()));
   }
-  detail::require(document.contains("matrices") && document["matrices"].is_array(), source,
-                  " must hold an object with a list under \"matrices\"");
+  require(document.contains("matrices") && document["matrices"].is_array(),
+          "{} must hold an object with a list under \"matrices\"", source);
   std::vector<Matrix<double>> matrices;
   for (const nlohmann::json& rows : document["matrices"]) {
-    const std::string name = detail::text(source, ": matrix ", matrices.size());
-    detail::require(rows.is_array(), name, " must be a list of rows");
+    const std::string name = fmt::format("{}: matrix {}", source, matrices.size());
+    require(rows.is_array(), "{} must be a list of rows", name);
     std::vector<double> entries;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      detail::require(rows[i].is_array(), name, ", row ", i, " must be a list of numbers");
-      detail::require(rows[i].size() == rows[0].size(), name, ", row ", i, " has ", rows[i].size(),
-                      " entries, but row 0 has ", rows[0].size());
+      require(rows[i].is_array(), "{}, row {} must be a list of numbers", name, i);
+      require(rows[i].size() == rows[0].size(), "{}, row {} has {} entries, but row 0 has {}", name,
+              i, rows[i].size(), rows[0].size());
       for (const nlohmann::json& entry : rows[i]) {
-        detail::require(entry.is_number(), name, ", row ", i, " has an entry of type ",
-                        entry.type_name(), "; it must be a number");
+        require(entry.is_number(), "{}, row {} has an entry of type {}; it must be a number", name,
+                i, entry.type_name());
         entries.push_back(entry.get<double>());
       }
     }

@@ -45,7 +45,7 @@ inline std::string kept_name(const Network& network, const Task& task, const Tra
   add(task.input.to_dense());
   add(task.training.target);
   add(task.training.weights);
-  const std::string digest = detail::digest(facts);
+  const std::string digest = settings_digest(facts);
   return fmt::format("{}-{}-layers{}-epochs{}-seed{}-{}.safetensors", network.model,
                      network.activation, network.layers, training.epochs, seed,
                      digest.substr(digest.rfind(' ') + 1));

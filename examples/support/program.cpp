@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <support/program.hpp>
 
 #ifdef _OPENMP
@@ -15,9 +16,9 @@ namespace {
 
 CLI::Validator number(const std::string& rule, const std::function<bool(double)>& holds) {
   return {[=](const std::string& word) {
-            double value = 0;
-            const bool good =
-                CLI::detail::lexical_cast(word, value) && std::isfinite(value) && holds(value);
+            char* end = nullptr;
+            const double value = std::strtod(word.c_str(), &end);
+            const bool good = !word.empty() && *end == '\0' && std::isfinite(value) && holds(value);
             return good ? "" : fmt::format("'{}' is not a number {}", word, rule);
           },
           rule};

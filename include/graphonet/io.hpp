@@ -13,3 +13,4 @@
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/torch.hpp>
 #include <graphonet/io/write_edge_list.hpp>
+#include <graphonet/io/write_file.hpp>

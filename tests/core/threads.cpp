@@ -52,4 +52,13 @@ TEST_CASE("of several tasks that fail, the first is reported") {
   CHECK_THROWS_WITH(detail::parallel_tasks(100, fail_from_7), "task 7");
 }
 
+TEST_CASE("a parallel loop makes each call once, and passes on the first failure") {
+  const ThreadScope scope(GENERATE(1, 3));
+  std::vector<Index> squares(5);
+  run_in_parallel(5, [&](Index i) { squares[i] += i * i; });
+  CHECK(squares == std::vector<Index>{0, 1, 4, 9, 16});
+  CHECK_THROWS_WITH(run_in_parallel(9, [](Index i) { detail::require(i < 4, i); }), "4");
+  CHECK_THROWS_WITH(run_in_parallel(-1, [](Index) {}), says("-1"));
+}
+
 }  // namespace graphonet::test::threads_tests

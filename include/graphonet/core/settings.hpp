@@ -43,4 +43,12 @@ Settings settings_of(const Part& part) {
 }
 
 }  // namespace detail
+
+/// A short value for `Settings` that stands in for a sized range of numbers: "N values, digest H",
+/// where H is a 64-bit hash, in decimal, of their bits as `double`, in order. It is the same on
+/// every machine and in every release. It tells data apart, but is no defence against forgery.
+template <class Numbers>
+std::string settings_digest(const Numbers& numbers) {
+  return detail::digest(numbers);
+}
 }  // namespace graphonet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <exception>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/types.hpp>
@@ -124,4 +125,16 @@ void parallel_ranges(Index count, Index work_per_item, const Body& body) {
 }
 
 }  // namespace detail
+
+/// Calls `body(i)` once for each i from 0 to `count` − 1, on up to `thread_count()` threads and in
+/// any order. The library's own work inside `body` stays on the calling thread, unless there is
+/// only one call. If each call writes only its own result, none depends on the number of threads.
+///
+/// Throws if `count` is negative. If calls throw, the exception of the lowest i is passed on, and
+/// later calls may not have been made.
+template <std::invocable<Index> Body>
+void run_in_parallel(Index count, const Body& body) {
+  detail::require(count >= 0, "cannot run ", count, " tasks");
+  detail::parallel_tasks(count, [&](Index task) { body(task); });
+}
 }  // namespace graphonet
