@@ -100,6 +100,8 @@ void run(const mpi::Communicator& ranks, const Flags& flags, Program& program) {
   // An epoch is one step, so that each is recorded and saved.
   TrainOptions<float> options{.epochs = flags.steps, .key = key.child(2)};
   if (ranks.rank() == 0 && !flags.checkpoint.empty()) {
+    // Not left to `Program::output`: only this rank writes, and the others must hear of a refusal.
+    require_writable_file({"--checkpoint", flags.checkpoint});
     options = with_checkpoint(flags.checkpoint, model, options,
                               {.settings = {{"batch", std::to_string(flags.batch)},
                                             {"sparsity", fmt::format("{}", flags.sparsity)}}});

@@ -192,7 +192,7 @@ int main(int argc, char** argv) {
       .choices({"eigenvalue", "degree"});
   program.option("--deploy", deployed, "Also fly the first grown controller on this many agents")
       .at_least(2);
-  program.option("--save", saved, "Write that controller to this safetensors file");
+  program.output("--save", saved, "Write that controller to this safetensors file");
   return program.run(argc, argv, [&] {
     protocol.key = Key{program.seed()};
     protocol.normalization =
@@ -200,8 +200,6 @@ int main(int argc, char** argv) {
     if (!program.given("--start")) {
       starts.front() = std::min(starts.front(), protocol.agents);
     }
-    require(saved.empty() || (!is_directory(saved) && is_directory(absolute(saved).parent_path())),
-            "cannot write {}", saved.string());
     std::vector<Run> runs = plan(starts, steps, protocol.agents);
     train_all(runs, protocol, repeats);
     report(program, runs, protocol);

@@ -86,6 +86,14 @@ AnySchedule growth(const Arguments& arguments, Index start, Index limit) {
   return {GeometricGrowth{.start = start, .limit = limit}};
 }
 
+/// The checkpoints of the runs after the first.
+std::vector<std::filesystem::path> later_checkpoints(const Arguments& arguments) {
+  if (!arguments.only.empty()) {
+    return {};
+  }
+  return {arguments.checkpoint.string() + ".full", arguments.checkpoint.string() + ".small"};
+}
+
 /// Every run gets the same model, initial parameters, draws and number of steps.
 Run run(const std::string& name, const Task& task, const AnySchedule& schedule,
         const Arguments& arguments, Key key) {
@@ -160,10 +168,6 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
 
 void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading) {
   const Key key{program.seed()};
-  const std::filesystem::path folder = arguments.save.parent_path();
-  if (!folder.empty() && !is_directory(folder)) {
-    throw std::runtime_error(fmt::format("--save: there is no folder '{}'", folder.string()));
-  }
   const Task task = load_task(arguments, reading, key.child(0));
   const Index start = arguments.start > 0 ? arguments.start : task.start;
   if (start > task.nodes) {
@@ -216,11 +220,12 @@ int main(int argc, char** argv) {
       .option("--tolerance", arguments.tolerance,
               "The gradient gap, over the gradient, at which adaptive growth grows")
       .positive();
-  program.option("--save", arguments.save,
+  program.output("--save", arguments.save,
                  "Write the first run's model here; predict runs it on the raw files");
-  program.option(
+  program.output(
       "--checkpoint", arguments.checkpoint,
-      "Save here after each epoch, and resume if it exists; later runs add .full and .small");
+      "Save here after each epoch, and resume if it exists; later runs add .full and .small",
+      [&] { return grow::later_checkpoints(arguments); });
   const ReadFlags reading(program);
   return program.run(argc, argv, [&] { grow::compare(program, arguments, reading.options()); });
 }

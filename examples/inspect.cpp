@@ -92,7 +92,7 @@ int main(int argc, char** argv) {
   program.option("FILE", file, "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
       .required();
   program.flag("--undirected", undirected, "Add each missing reverse edge");
-  program.option("--output", output, "Save the graph: Matrix Market for .mtx, else an edge list");
+  program.output("--output", output, "Save the graph: Matrix Market for .mtx, else an edge list");
   const ReadFlags flags(program);
   return program.run(argc, argv, [&] {
     Dataset<double> data = read_dataset<double>(file, flags.options());

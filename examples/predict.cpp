@@ -91,6 +91,10 @@ bool are_row_numbers(const Ids& ids) {
   return ids.size() == 0 || (ids.number(0) == 0 && ids.number(ids.size() - 1) == ids.size() - 1);
 }
 
+std::filesystem::path ids_file(const Arguments& arguments) {
+  return std::filesystem::path(arguments.output).replace_extension(".ids.txt");
+}
+
 void write_ids(const std::filesystem::path& path, const Ids& ids) {
   std::string lines;
   for (Index node = 0; node < ids.size(); ++node) {
@@ -135,7 +139,7 @@ void run(const Program& program, const Arguments& arguments, const DatasetOption
   Table table({"file", "holds"});
   table.add({arguments.output.string(), fmt::format("{} nodes x {} outputs", y.rows(), y.cols())});
   // An older run's ids must not be left beside this output.
-  const auto ids = std::filesystem::path(arguments.output).replace_extension(".ids.txt");
+  const auto ids = ids_file(arguments);
   if (!are_row_numbers(data.ids) || std::filesystem::exists(ids)) {
     write_ids(ids, data.ids);
     results["ids"] = ids.string();
@@ -158,7 +162,9 @@ int main(int argc, char** argv) {
       .option("--graph", arguments.graph,
               "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
       .required();
-  program.option("--output", arguments.output, "The NPY file to write, with a row for each node")
+  program
+      .output("--output", arguments.output, "The NPY file to write, with a row for each node",
+              [&] { return std::vector{ids_file(arguments)}; })
       .required();
   program.flag("--undirected", arguments.undirected, "Add each missing reverse edge");
   program.flag("--sum-duplicates", arguments.sum_duplicates,

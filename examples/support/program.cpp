@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
 #include <support/program.hpp>
 
 #ifdef _OPENMP
@@ -31,10 +32,13 @@ void complain(const std::string& program, std::string message) {
 
 /// Tries every plot before it throws, so that all the CSV files are there even without gnuplot.
 void save_all(const std::vector<std::pair<std::string, Plot>>& plots,
-              const std::filesystem::path& folder) {
+              const std::filesystem::path& folder, const std::vector<NamedPath>& in_use) {
   std::exception_ptr failure;
   for (const auto& [name, plot] : plots) {
     try {
+      for (const char* extension : {".csv", ".svg"}) {
+        require_distinct({"--out", folder / (name + extension)}, in_use);
+      }
       save(plot, folder / name);
     } catch (const std::exception&) {
       failure = std::current_exception();
@@ -72,12 +76,20 @@ Argument Argument::needs(const std::string& name) { return Argument(option_->nee
 Argument Argument::excludes(const std::string& name) { return Argument(option_->excludes(name)); }
 
 struct Program::State {
+  struct PathArgument {
+    std::string flag;
+    const std::filesystem::path* value;
+    bool is_written = false;
+    std::function<std::vector<std::filesystem::path>()> beside{};
+  };
+
   CLI::App app;
   std::ptrdiff_t seed = 1;
   int threads = 0;
   std::filesystem::path out;
   bool json = false;
   bool muted = false;
+  std::vector<PathArgument> paths;
   Results results;
   std::vector<std::pair<std::string, Plot>> plots;
 };
@@ -95,6 +107,7 @@ Argument Program::option(const std::string& name, T& value, const std::string& h
   CLI::Option* const option = state_->app.add_option(name, value, help);
   if constexpr (std::same_as<T, std::filesystem::path>) {
     option->type_name("PATH");
+    state_->paths.push_back({name, &value});
   }
   if (value != T{}) {
     const std::string usual = option->capture_default_str()->get_default_str();
@@ -115,6 +128,15 @@ template Argument Program::option(Text, std::filesystem::path&, Text);
 template Argument Program::option(Text, std::vector<std::ptrdiff_t>&, Text);
 template Argument Program::option(Text, std::vector<double>&, Text);
 template Argument Program::option(Text, std::vector<std::string>&, Text);
+
+Argument Program::output(const std::string& name, std::filesystem::path& value,
+                         const std::string& help,
+                         std::function<std::vector<std::filesystem::path>()> beside) {
+  const Argument argument = option(name, value, help);
+  state_->paths.back().is_written = true;
+  state_->paths.back().beside = std::move(beside);
+  return argument;
+}
 
 Argument Program::flag(const std::string& name, bool& value, const std::string& help) {
   return Argument(state_->app.add_flag(name, value, help));
@@ -154,9 +176,7 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
       omp_set_num_threads(state.threads);
     }
 #endif
-    if (!state.out.empty()) {
-      std::filesystem::create_directories(state.out);
-    }
+    const std::vector<NamedPath> in_use = check_paths();
     work();
     if (state.json && !state.muted) {
       fmt::print("{}\n", state.results.text());
@@ -164,7 +184,7 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw std::runtime_error("cannot write to standard output");
     }
-    save_all(state.plots, state.out);
+    save_all(state.plots, state.out, in_use);
     return 0;
   } catch (const CLI::CallForHelp&) {
     state.json = false;
@@ -194,6 +214,33 @@ void Program::plot(const std::string& name, Plot plot) {
   if (!state_->out.empty() && !state_->muted) {
     state_->plots.emplace_back(name, std::move(plot));
   }
+}
+
+/// Returns all that the arguments have the program read or write.
+std::vector<NamedPath> Program::check_paths() const {
+  if (!state_->out.empty()) {
+    make_writable_folder({"--out", state_->out});  // First, since the others may lie in it.
+  }
+  std::vector<NamedPath> in_use;
+  for (const auto& [flag, value, is_written, beside] : state_->paths) {
+    if (!is_written && !value->empty()) {
+      std::ranges::copy(files_read_for({flag, *value}), std::back_inserter(in_use));
+    }
+  }
+  for (const auto& [flag, value, is_written, beside] : state_->paths) {
+    if (!is_written || value->empty()) {
+      continue;
+    }
+    require_writable_file({flag, *value});
+    std::vector<std::filesystem::path> files =
+        beside ? beside() : std::vector<std::filesystem::path>();
+    files.insert(files.begin(), *value);
+    for (const std::filesystem::path& file : files) {
+      require_distinct({flag, file}, in_use);
+      in_use.push_back({flag, file});
+    }
+  }
+  return in_use;
 }
 
 void Program::write(const std::string& text) const {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <support/paths.hpp>
 #include <support/plot.hpp>
 #include <support/results.hpp>
 #include <support/table.hpp>
@@ -68,6 +69,11 @@ class Program {
   /// are separated by spaces or commas.
   template <class T>
   Argument option(const std::string& name, T& value, const std::string& help);
+  /// Reads "--name PATH" for a file that the program writes. Before any work, it is refused if it
+  /// is a folder, cannot be written, or is the file of another argument. `beside` gives the paths
+  /// of any files that are written next to it.
+  Argument output(const std::string& name, std::filesystem::path& value, const std::string& help,
+                  std::function<std::vector<std::filesystem::path>()> beside = {});
   /// Sets `value` if "--name" is given.
   Argument flag(const std::string& name, bool& value, const std::string& help);
 
@@ -75,7 +81,7 @@ class Program {
   Program& with_seed();
   /// Offers `--threads`, which sets `thread_count()` for the whole run.
   Program& with_threads();
-  /// Offers `--out DIR`: see `plot`. The folder is made before the work starts.
+  /// Offers `--out DIR`: see `plot`. The folder is made, and tried, before the work starts.
   Program& with_out();
   /// Offers `--json`, under which standard output is `results()` and nothing else.
   Program& with_json();
@@ -110,6 +116,7 @@ class Program {
  private:
   struct State;
 
+  std::vector<NamedPath> check_paths() const;
   void write(const std::string& text) const;
 
   std::unique_ptr<State> state_;

@@ -38,3 +38,15 @@ refuses 'no labels' --graph edges.csv
 refuses 'need --graph' --labels classes.csv
 refuses '--start is 900' --nodes 100 --start 900
 refuses 'no folder' --save missing/model.safetensors
+refuses 'is a folder' --save plots
+refuses 'is a folder' --checkpoint plots
+refuses 'also the file of --features' "${own[@]}" --save ./features.csv
+refuses 'also the file of --save' --save same --checkpoint same
+refuses 'also the file of --save' --save same.full --checkpoint same
+refuses '--out: cannot write' --out edges.csv
+
+# A plot's name is known only at the end, and then it does not replace an input.
+cp values.csv sizes.csv
+"${program[@]}" --graph edges.csv --labels sizes.csv --epochs 1 --only full --out . &> log.txt &&
+  fail 'a plot replaced the labels'
+cmp values.csv sizes.csv

@@ -23,3 +23,5 @@ expect '.nodes == 3 and .isolated_nodes == 1 and .last_id == "3" and (.notes | l
 printf '1 2\n2 3\n3\n4 1\n' > short.txt
 refuses 'short.txt: line 3' short.txt
 refuses 'missing.npz' missing.npz
+refuses 'also the file of FILE' edges.csv --output ./edges.csv
+refuses 'is a folder' edges.csv --output .

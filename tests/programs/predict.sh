@@ -39,3 +39,6 @@ refuses 'list of its layers' --model "$models/torch.safetensors" "${graph[@]}"
 refuses 'describes itself' "${saved[@]}" --layers "$models/torch.json" "${graph[@]}"
 refuses "'checkpoint', not a model" --model "$models/version1.checkpoint.safetensors" "${graph[@]}"
 [[ ! -e z.npy ]] || fail "a refused run wrote its output"
+refuses 'also the file of --features' "${saved[@]}" --graph edges.txt --features features.csv \
+  --output features.csv
+refuses 'also the file of --graph' "${saved[@]}" --graph y.ids.txt --output y.npy

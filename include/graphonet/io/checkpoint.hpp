@@ -195,8 +195,9 @@ TrainOptions<T> with_checkpoint(const std::filesystem::path& path, const Model<T
   std::error_code unreadable;
   if (std::filesystem::status(path, unreadable).type() != std::filesystem::file_type::not_found) {
     options.resume = load_checkpoint(path, model, checkpoint.settings);
-  } else {
-    // A missing folder should not cost an epoch to find.
+  }
+  if (!options.resume || std::ssize(options.resume->history) < options.epochs) {
+    // A missing or read-only folder should not cost an epoch to find.
     detail::naming(path.string(), [&] { const detail::PendingFile trial(path); });
   }
   options.on_epoch = [path, model, checkpoint, last = options.epochs,
