@@ -1,3 +1,4 @@
+#include <graphonet/graphon/quadrature.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <support/catch.hpp>
@@ -49,6 +50,8 @@ TEST_CASE("a shift counts as undirected only if it has that constant, and it is 
   CHECK(distance(walked(WithConstant<false>{}), directed) < 1e-15);
   CHECK(distance(walked(WithFunction{}), directed) < 1e-15);
   CHECK(distance(walked(WithConstant<true>{}), Vector<double>{{1.0 / 3 + 2.0 / 4, 1}}) < 1e-15);
+  STATIC_REQUIRE(
+      detail::shift_table<double, Quadrature<double>>.undirected);  // Its own is private.
 }
 
 TEST_CASE("a user's members are not taken for those of the library's own operators") {

@@ -59,10 +59,11 @@ struct ShiftAccess {
   static auto original(const S& shift) -> decltype(shift.before_normalization(ShiftHook{})) {
     return shift.before_normalization(ShiftHook{});
   }
-  /// Declared only where `S::undirected` is the constant `true`.
+  /// The type of the address tells a static constant from a field or a function.
   template <class S>
-  static auto undirected(const S&)
-      -> std::enable_if_t<std::is_same_v<decltype(S::undirected), const bool> && S::undirected>;
+  static constexpr auto undirected() -> decltype(&S::undirected) {
+    return &S::undirected;
+  }
   template <Real T>
   static const ShiftTable<T>& table(const AnyShift<T>& shift) {
     return *shift.table_;
@@ -107,7 +108,10 @@ inline constexpr ShiftTable<T> shift_table = [] {
       return ShiftAccess::original(*Self(s));
     };
   }
-  table.undirected = requires(const S& s) { ShiftAccess::undirected(s); };
+  table.undirected = requires {
+    { ShiftAccess::undirected<S>() } -> std::same_as<const bool*>;
+    typename std::enable_if_t<*ShiftAccess::undirected<S>()>;
+  };
   return table;
 }();
 
