@@ -15,9 +15,11 @@ set(GRAPHONET_PROGRAMS "" CACHE STRING "Which example programs to build; empty f
 
 include(GNUInstallDirs)
 include(cmake/graphonet-components.cmake)
+include(cmake/graphonet-compiled.cmake)
 include(cmake/fetch.cmake)
 
 set(required graphonet ${GRAPHONET_COMPONENTS})
+list(REMOVE_ITEM required compiled)
 if(GRAPHONET_BUILD_TESTS OR (GRAPHONET_BUILD_EXAMPLES AND NOT GRAPHONET_PROGRAMS))
   list(APPEND required spectral io)
 endif()
@@ -48,6 +50,8 @@ target_compile_features(graphonet_graphonet INTERFACE cxx_std_20)
 target_include_directories(
   graphonet_graphonet INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+graphonet_define_compiled(graphonet_compiled ${PROJECT_SOURCE_DIR}/include)
+add_library(graphonet::compiled ALIAS graphonet_compiled)
 
 if(GRAPHONET_INSTALL)
   include(cmake/install.cmake)

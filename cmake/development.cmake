@@ -1,6 +1,7 @@
 # Settings for our own tests, examples and benchmarks. None of them reaches a user's target.
 
 option(GRAPHONET_NATIVE "Build tests, examples and benchmarks for this machine's processor" ON)
+option(GRAPHONET_USE_COMPILED "Link tests and examples to a compiled library" ON)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -41,4 +42,16 @@ function(graphonet_precompile name library)
   target_precompile_headers(${name} PRIVATE ${ARGN})
 endfunction()
 
-graphonet_precompile(graphonet_eigen_pch graphonet_available <Eigen/Core> <Eigen/SparseCore>)
+# graphonet_library is what programs link, and graphonet_pch names the header that they share. The
+# compiled library is one of our own, so that graphonet::compiled takes none of our flags.
+add_library(graphonet_library INTERFACE)
+target_link_libraries(graphonet_library INTERFACE graphonet_available)
+if(GRAPHONET_USE_COMPILED)
+  graphonet_define_compiled(graphonet_compiled_here ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(graphonet_compiled_here PRIVATE graphonet_available)
+  target_link_libraries(graphonet_library INTERFACE graphonet_compiled_here)
+  set(graphonet_pch graphonet_compiled_here)
+else()
+  graphonet_precompile(graphonet_eigen_pch graphonet_available <Eigen/Core> <Eigen/SparseCore>)
+  set(graphonet_pch graphonet_eigen_pch)
+endif()

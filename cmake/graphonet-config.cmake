@@ -1,9 +1,11 @@
-# find_package(graphonet [COMPONENTS spectral io mpi]) defines graphonet::graphonet, and the target
-# of each component that is named and whose dependencies are found.
+# find_package(graphonet [COMPONENTS spectral io mpi compiled]) defines graphonet::graphonet, and the
+# target of each component that is named and whose dependencies are found.
 
 include(${CMAKE_CURRENT_LIST_DIR}/graphonet-components.cmake)
 
-foreach(graphonet_component graphonet ${graphonet_FIND_COMPONENTS})
+set(graphonet_named ${graphonet_FIND_COMPONENTS})
+list(REMOVE_ITEM graphonet_named compiled)
+foreach(graphonet_component graphonet ${graphonet_named})
   if(NOT graphonet_component IN_LIST graphonet_components)
     set(graphonet_problem "there is no component '${graphonet_component}'")
   elseif(NOT TARGET graphonet::${graphonet_component})
@@ -25,3 +27,14 @@ foreach(graphonet_component graphonet ${graphonet_FIND_COMPONENTS})
     set(graphonet_${graphonet_component}_FOUND FALSE)
   endif()
 endforeach()
+
+# This comes last, since it covers the other components.
+if("compiled" IN_LIST graphonet_FIND_COMPONENTS OR TARGET graphonet_compiled)
+  include(${CMAKE_CURRENT_LIST_DIR}/graphonet-compiled.cmake)
+  get_target_property(graphonet_include graphonet::graphonet INTERFACE_INCLUDE_DIRECTORIES)
+  graphonet_define_compiled(graphonet_compiled ${graphonet_include})
+  if(NOT TARGET graphonet::compiled)
+    add_library(graphonet::compiled ALIAS graphonet_compiled)
+  endif()
+  set(graphonet_compiled_FOUND TRUE)
+endif()

@@ -6,7 +6,7 @@ add_library(graphonet_test_support INTERFACE)
 target_include_directories(graphonet_test_support INTERFACE .)
 target_compile_definitions(graphonet_test_support
                            INTERFACE GRAPHONET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(graphonet_test_support INTERFACE graphonet_available Catch2::Catch2
+target_link_libraries(graphonet_test_support INTERFACE graphonet_library Catch2::Catch2
                                                        graphonet_example_support)
 option(GRAPHONET_SANITIZE "Run the library's tests under the address and undefined sanitizers" OFF)
 if(GRAPHONET_SANITIZE)

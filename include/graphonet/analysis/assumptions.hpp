@@ -64,7 +64,8 @@ inline void add_check(TransferReport& report, int assumption, std::string quanti
   report.checks.push_back({assumption, std::move(quantity), value, limit, value <= limit + 1e-9});
 }
 
-inline double graphon_slope(const Kernel& kernel) {
+template <class = void>
+double graphon_slope(const Kernel& kernel) {
   const Vector<double> grid = slope_grid(0, 1);
   return steepest_slope(Matrix<double>::NullaryExpr(
       grid.size(), grid.size(), [&](Index i, Index j) { return kernel.value(grid[i], grid[j]); }));
@@ -221,3 +222,7 @@ TransferReport check_transfer_assumptions(const Model<T>& model, const Vector<T>
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::graphon_slope)
+GRAPHONET_COMPILE(detail::check_filters)
+GRAPHONET_COMPILE(detail::check_activations)

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <graphonet/analysis/detail/attention_family/enumeration.hpp>
-#include <graphonet/analysis/detail/attention_family/reversible.hpp>
-#include <graphonet/analysis/detail/attention_family/roots.hpp>
+#include <graphonet/analysis/detail/scaled.hpp>
 #include <graphonet/analysis/mixing.hpp>
 
 namespace graphonet {
@@ -33,51 +30,9 @@ Graph<double> pattern_of(const Graph<T>& graph) {
   return Graph<double>(pattern);
 }
 
-/// `floors`, less any excess over 1/d that rounding accounts for.
-inline Vector<double> checked_floors(const Graph<double>& pattern, Vector<double> floors) {
-  require(floors.size() == pattern.size(), "there are ", floors.size(), " floors for a graph of ",
-          pattern.size(), " nodes");
-  const Vector<double> degree = degrees(pattern);
-  for (Index node = 0; node < pattern.size(); ++node) {
-    require(is_non_negative(floors[node]), "the floor of node ", node, " is ", floors[node],
-            "; it must be at least 0");
-    // A floor that was read off attention in `float` may be this far above 1/d.
-    require(floors[node] * degree[node] <= 1 + 1e-6, "the floor ", floors[node], " is above 1/",
-            degree[node], ", so the weights of node ", node, " cannot sum to 1");
-    floors[node] = std::min(floors[node], 1 / degree[node]);
-  }
-  return floors;
-}
-
-inline AttentionGap attention_gap(const Graph<double>& pattern, const Vector<double>& given,
-                                  const AttentionGapOptions& options) {
-  require(options.roots >= 0 && options.max_steps >= 0 && options.max_products >= 0, "cannot try ",
-          options.roots, " roots, ", options.max_steps, " steps and ", options.max_products,
-          " products");
-  require_symmetric(pattern, "the attention family");
-  const WalkMixing walk = walk_mixing(pattern);
-  require(walk.connected, "the graph has ", walk.components,
-          " components, so attention never mixes them and J = 1; take largest_component");
-  require(!walk.bipartite,
-          "the graph is bipartite and has no loops, so attention oscillates and J = 1; add loops");
-  const Vector<double> floors = checked_floors(pattern, given);
-  if (pattern.size() == 1) {
-    return {.lower = 1, .upper = 1};
-  }
-  // A Ritz value is never above λ but for rounding.
-  constexpr double lanczos_rounding = 1e-12;
-  AttentionGap gap{
-      .lower = gap_below_by_roots(rows(pattern), floors, options.roots, options.max_steps),
-      .upper = std::min({1.0, 1 - walk.lambda + lanczos_rounding,
-                         gap_above_by_reversible_chains(pattern, floors)}),
-      .lambda = walk.lambda};
-  if (pattern.size() <= most_enumerated_nodes) {
-    const auto [lower, upper] = gap_by_enumeration(rows(pattern), floors, options.max_products);
-    gap.lower = std::max(gap.lower, lower);
-    gap.upper = std::min(gap.upper, upper);
-  }
-  return gap;
-}
+template <class = void>
+AttentionGap bound_attention_gap(const Graph<double>& pattern, const Vector<double>& given,
+                                 const AttentionGapOptions& options);
 
 }  // namespace detail
 
@@ -89,7 +44,7 @@ template <Real T, class Derived>
 AttentionGap attention_gap(const Graph<T>& graph, const Eigen::DenseBase<Derived>& floors,
                            const AttentionGapOptions& options = {}) {
   const Matrix<double> values = detail::checked_dense(floors.derived(), "the vector of floors");
-  return detail::attention_gap(detail::pattern_of(graph), values.reshaped(), options);
+  return detail::bound_attention_gap(detail::pattern_of(graph), values.reshaped(), options);
 }
 
 /// The same, with one floor ε in [0, 1/d_max] for every row.
@@ -97,7 +52,15 @@ template <Real T>
 AttentionGap attention_gap(const Graph<T>& graph, double floor,
                            const AttentionGapOptions& options = {}) {
   const Graph<double> pattern = detail::pattern_of(graph);
-  return detail::attention_gap(pattern, Vector<double>::Constant(graph.size(), floor), options);
+  return detail::bound_attention_gap(pattern, Vector<double>::Constant(graph.size(), floor),
+                                     options);
 }
 
 }  // namespace graphonet
+
+#if GRAPHONET_NEEDS_BODIES
+#include <graphonet/analysis/detail/attention_family/bounds.hpp>
+#endif
+
+GRAPHONET_COMPILE(detail::pattern_of)
+GRAPHONET_COMPILE_ONCE(detail::bound_attention_gap)

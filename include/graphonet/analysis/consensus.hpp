@@ -9,7 +9,8 @@ namespace graphonet {
 namespace detail {
 
 /// X less its mean row. The first row goes first: that is exact between rows that nearly agree.
-inline Matrix<double> centered(const Matrix<double>& x) {
+template <class = void>
+Matrix<double> centered(const Matrix<double>& x) {
   Matrix<double> rest = x.rowwise() - x.row(0);
   const Eigen::RowVectorXd mean = rest.colwise().mean();
   rest.rowwise() -= mean;
@@ -17,7 +18,10 @@ inline Matrix<double> centered(const Matrix<double>& x) {
 }
 
 /// μ of the scaled values.
-inline double scaled_mu(const Scaled& x) { return safe_norm(centered(x.values)); }
+template <class = void>
+double scaled_mu(const Scaled& x) {
+  return safe_norm(centered(x.values));
+}
 
 inline double relative_mu(const Scaled& x) {
   const double norm = x.values.norm();
@@ -38,13 +42,15 @@ double rounding_floor(const Scaled& x) {
 }
 
 // B is the last N − 1 rows of the reflection that takes 1/√N to −e₀.
-inline Matrix<double> project(const Matrix<double>& x) {
+template <class = void>
+Matrix<double> project(const Matrix<double>& x) {
   const Matrix<double> rest = centered(x);
   const double root = std::sqrt(static_cast<double>(x.rows()));
   return rest.bottomRows(x.rows() - 1).rowwise() - rest.row(0) / (root + 1);
 }
 
-inline Matrix<double> project_both_sides(const Matrix<double>& p) {
+template <class = void>
+Matrix<double> project_both_sides(const Matrix<double>& p) {
   require(p.rows() == p.cols(), "B P B^T needs a square matrix, not ", p.rows(), " x ", p.cols());
   if (p.rows() == 1) {
     return {};
@@ -105,3 +111,8 @@ Matrix<double> restrict_to_disagreement(const M& p) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::centered)
+GRAPHONET_COMPILE_ONCE(detail::scaled_mu)
+GRAPHONET_COMPILE_ONCE(detail::project)
+GRAPHONET_COMPILE_ONCE(detail::project_both_sides)

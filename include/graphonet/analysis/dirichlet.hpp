@@ -116,3 +116,6 @@ double cosine_distance(const Graph<T>& graph, const M& x) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::edge_variation)
+GRAPHONET_COMPILE(detail::cosine_distance)

@@ -59,7 +59,8 @@ double least_overlap(const Dense& p) {
 }
 
 /// The same by columns, which meets only the pairs of entries that overlap.
-inline double least_sparse_overlap(const SparseMatrix<double>& p) {
+template <class = void>
+double least_sparse_overlap(const SparseMatrix<double>& p) {
   using Entries = SparseMatrix<double>::InnerIterator;
   const SparseMatrix<double> columns = p.transpose();
   Vector<double> overlaps(p.rows());
@@ -77,7 +78,8 @@ inline double least_sparse_overlap(const SparseMatrix<double>& p) {
   return least;
 }
 
-inline double overlap_of_product(const std::vector<SparseMatrix<double>>& factors) {
+template <class = void>
+double overlap_of_product(const std::vector<SparseMatrix<double>>& factors) {
   const SparseMatrix<double>& first = factors.front();
   if (factors.size() == 1 && first.nonZeros() < first.size() / 4) {
     return least_sparse_overlap(first);
@@ -90,7 +92,8 @@ inline double overlap_of_product(const std::vector<SparseMatrix<double>>& factor
 }
 
 /// Works on the graph whose node (t, i) reads the nodes (t − 1, j) with P_t(i, j) > 0, cyclically.
-inline Ergodicity ergodicity(const std::vector<SparseMatrix<double>>& factors) {
+template <class = void>
+Ergodicity ergodicity(const std::vector<SparseMatrix<double>>& factors) {
   const Index n = factors.front().rows();
   const Index count = std::ssize(factors);
   require_node_count(n * count);
@@ -147,3 +150,6 @@ Ergodicity check_ergodicity(const std::vector<M>& factors) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::overlap_of_product)
+GRAPHONET_COMPILE_ONCE(detail::ergodicity)

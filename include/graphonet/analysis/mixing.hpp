@@ -58,7 +58,7 @@ class DeflatedWalk {
     if ((walk * x).norm() < 1e-14) {
       return {.converged = true};
     }
-    return lanczos_radius(walk, x, options.tolerance, options.max_iterations);
+    return symmetric_radius(walk, x, options.tolerance, options.max_iterations);
   }
 
  private:
@@ -111,3 +111,5 @@ WalkMixing walk_mixing(const Graph<T>& graph, const IterationOptions& options = 
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(walk_mixing)

@@ -23,7 +23,8 @@ double vector_norm(const Values& values, double p) {
 }
 
 /// The q-norm of the p-norms of the rows.
-inline double norm_of_rows(const SparseMatrix<double>& matrix, double p, double q) {
+template <class = void>
+double norm_of_rows(const SparseMatrix<double>& matrix, double p, double q) {
   Vector<double> norms(matrix.rows());
   const auto* offsets = matrix.outerIndexPtr();
   for (Index row = 0; row < matrix.rows(); ++row) {
@@ -35,6 +36,7 @@ inline double norm_of_rows(const SparseMatrix<double>& matrix, double p, double 
 }
 
 /// MᵀM as a shift operator.
+template <class = void>
 struct GramOperator {
   using Scalar = double;
   SparseMatrix<double> matrix;
@@ -44,7 +46,8 @@ struct GramOperator {
   void apply_transposed(ConstView<double> x, View<double> y) const { apply(x, y); }
 };
 
-inline double sparse_spectral_norm(GramOperator gram) {
+template <class = void>
+double sparse_spectral_norm(GramOperator<> gram) {
   SparseMatrix<double>& matrix = gram.matrix;
   if (matrix.nonZeros() == 0) {
     return 0;
@@ -53,7 +56,7 @@ inline double sparse_spectral_norm(GramOperator gram) {
   scale_by_power_of_two(matrix.coeffs(), -exponent);
   Matrix<double> start = Random(Key{}).normal_matrix<double>(matrix.cols(), 1).normalized();
   const auto [value, converged, iterations] =
-      lanczos_radius(AnyShift<double>(std::cref(gram)), std::move(start), 1e-13, 20'000);
+      symmetric_radius(AnyShift<double>(std::cref(gram)), std::move(start), 1e-13, 20'000);
   require(converged, "the spectral norm did not converge in ", iterations, " iterations");
   return std::ldexp(std::sqrt(value), exponent);
 }
@@ -93,3 +96,6 @@ double operator_norm(const M& matrix, double p = 2) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::norm_of_rows)
+GRAPHONET_COMPILE_ONCE(detail::sparse_spectral_norm)

@@ -125,3 +125,5 @@ OversmoothingReport report_oversmoothing(const Model<T>& model, const Vector<T>&
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::report_on)

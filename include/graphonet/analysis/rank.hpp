@@ -10,7 +10,8 @@ namespace graphonet {
 namespace detail {
 
 /// `x` or its transpose, whichever has fewer columns, less its columns of zeros.
-inline Eigen::MatrixXd tall(const Matrix<double>& x) {
+template <class = void>
+Eigen::MatrixXd tall(const Matrix<double>& x) {
   Eigen::MatrixXd result = x;
   if (x.rows() < x.cols()) {
     result = x.transpose();
@@ -25,14 +26,16 @@ inline Eigen::MatrixXd tall(const Matrix<double>& x) {
 }
 
 /// The lower triangle of XᵀX.
-inline Eigen::MatrixXd gram(const Eigen::MatrixXd& x) {
+template <class = void>
+Eigen::MatrixXd gram(const Eigen::MatrixXd& x) {
   Eigen::MatrixXd product = Eigen::MatrixXd::Zero(x.cols(), x.cols());
   product.triangularView<Eigen::Lower>() = x.transpose() * x;
   return product;
 }
 
 /// σ₁ of the scaled values.
-inline double largest_singular_value(const Scaled& x) {
+template <class = void>
+double largest_singular_value(const Scaled& x) {
   const Eigen::MatrixXd columns = tall(x.values);
   return columns.cols() == 0 ? 0
                              : std::sqrt(symmetric_eigen(gram(columns), false).values.maxCoeff());
@@ -40,7 +43,8 @@ inline double largest_singular_value(const Scaled& x) {
 
 /// The singular values of the scaled values that exceed `floor` · σ₁, largest first. XᵀX loses
 /// those below 1e-8 · σ₁, so the directions that it resolves poorly are taken apart and done again.
-inline std::vector<double> singular_values(const Scaled& x, double floor) {
+template <class = void>
+std::vector<double> singular_values(const Scaled& x, double floor) {
   constexpr double resolved = 1e-8;
   const ThreadScope one_thread(1);  // Eigen's products round differently on several.
   std::vector<double> sigma;
@@ -99,3 +103,6 @@ double effective_rank(const M& x) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::largest_singular_value)
+GRAPHONET_COMPILE_ONCE(detail::singular_values)

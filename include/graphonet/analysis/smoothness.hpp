@@ -91,7 +91,8 @@ struct Line {
 };
 
 /// The least-squares line through (t, values[t]).
-inline Line fit_line(const Vector<double>& values) {
+template <class = void>
+Line fit_line(const Vector<double>& values) {
   const double half = static_cast<double>(values.size() - 1) / 2;
   const Vector<double> t = Vector<double>::LinSpaced(values.size(), -half, half);
   const Vector<double> y = values.array() - values.mean();
@@ -143,3 +144,5 @@ inline DecayFit fit_decay(std::span<const Smoothness> layers) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::fit_line)

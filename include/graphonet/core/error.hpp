@@ -76,3 +76,5 @@ void require_finite(const ConstView<T>& values, std::string_view what) {
 
 }  // namespace detail
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::require_finite)

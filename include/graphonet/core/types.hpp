@@ -4,6 +4,7 @@
 #include <Eigen/SparseCore>
 #include <concepts>
 #include <cstdint>
+#include <graphonet/core/detail/compiled.hpp>
 #include <graphonet/core/detail/vector_layout.hpp>
 
 namespace graphonet {

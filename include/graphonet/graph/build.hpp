@@ -121,6 +121,18 @@ void require_symmetric(const Graph<T>& graph, std::string_view who) {
   }
 }
 
+/// The rows that hold `edges`, with their duplicates.
+template <Real T>
+Csr<T> sort_edges(Index nodes, std::span<const Edge> edges, LoopPolicy loops) {
+  return sort_entries<T>(nodes, std::ssize(edges), [&](Index begin, Index end, const auto& put) {
+    for (const Edge& edge : edges.subspan(begin, end - begin)) {
+      if (edge.source != edge.target || loops == LoopPolicy::keep) {
+        put(edge.target, edge.source, static_cast<T>(edge.weight));
+      }
+    }
+  });
+}
+
 }  // namespace detail
 
 /// The graph of `nodes` nodes and the given edges, in time linear in both. Throws, naming the
@@ -138,14 +150,7 @@ Graph<T> from_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions&
     detail::require(source != target || options.loops != LoopPolicy::refuse, "edge ", i,
                     " is a loop at node ", source);
   }
-  detail::Csr<T> rows = detail::sort_entries<T>(
-      nodes, std::ssize(edges), [&](Index begin, Index end, const auto& put) {
-        for (const Edge& edge : edges.subspan(begin, end - begin)) {
-          if (edge.source != edge.target || options.loops == LoopPolicy::keep) {
-            put(edge.target, edge.source, static_cast<T>(edge.weight));
-          }
-        }
-      });
+  detail::Csr<T> rows = detail::sort_edges<T>(nodes, edges, options.loops);
   if (options.duplicates != DuplicatePolicy::keep) {
     detail::merge_duplicates(rows, options.duplicates);
   }
@@ -195,3 +200,9 @@ Graph<T> block_diagonal(const std::vector<Graph<T>>& graphs) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(with_reverse_edges)
+GRAPHONET_COMPILE(detail::merge_duplicates)
+GRAPHONET_COMPILE(detail::require_symmetric)
+GRAPHONET_COMPILE(detail::sort_edges)
+GRAPHONET_COMPILE(block_diagonal)

@@ -59,3 +59,6 @@ Subgraph<T> largest_component(const Graph<T>& graph) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(connected_components)
+GRAPHONET_COMPILE(largest_component)

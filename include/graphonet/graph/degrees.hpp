@@ -67,3 +67,6 @@ Vector<T> degrees(const Graph<T>& graph) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::scale_by_degrees)
+GRAPHONET_COMPILE(degrees)

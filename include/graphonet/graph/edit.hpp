@@ -99,3 +99,9 @@ Graph<T> top_k(const Graph<T>& graph, Index k) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::edit_loops)
+GRAPHONET_COMPILE(with_loops)
+GRAPHONET_COMPILE(without_loops)
+GRAPHONET_COMPILE(symmetrize)
+GRAPHONET_COMPILE(top_k)

@@ -52,3 +52,5 @@ Subgraph<T> induced_subgraph(const Graph<T>& graph, std::vector<Index> nodes) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(induced_subgraph)

@@ -42,3 +42,5 @@ Graph<T> unroll_in_time(const std::vector<Graph<T>>& ticks) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(unroll_in_time)

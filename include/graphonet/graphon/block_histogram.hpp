@@ -25,7 +25,8 @@ namespace detail {
 
 /// The leading eigenvectors of (D + τ)^−½·A·(D + τ)^−½, each times its eigenvalue. Adding the mean
 /// degree τ keeps them from settling on the hubs or the twigs of a sparse graph.
-inline Matrix<double> spectral_embedding(const Graph<double>& simple, Index dimensions) {
+template <class = void>
+Matrix<double> spectral_embedding(const Graph<double>& simple, Index dimensions) {
   const Vector<double> degree = degrees(simple);
   const Vector<double> scale = (degree.array() + degree.mean()).sqrt().inverse();
   Csr<double> scaled = rows(simple);
@@ -38,7 +39,8 @@ inline Matrix<double> spectral_embedding(const Graph<double>& simple, Index dime
   return found.vectors * found.values.asDiagonal();
 }
 
-inline BlockFit fit_blocks(const Graph<double>& simple, const BlockHistogramOptions& options) {
+template <class = void>
+BlockFit fit_blocks(const Graph<double>& simple, const BlockHistogramOptions& options) {
   constexpr Index most_dimensions = 32;
   constexpr int sweeps = 20;
   const Index n = simple.size();
@@ -92,3 +94,5 @@ GraphonEstimate block_histogram(const Graph<T>& graph, const BlockHistogramOptio
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(block_histogram)

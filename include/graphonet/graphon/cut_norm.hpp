@@ -31,7 +31,8 @@ struct CutNorm {
 namespace detail {
 
 /// Walks through all sets T in Gray-code order. The best S for a T is all the rows of one sign.
-inline double exact_cut_norm(const AnyShift<double>& shift, const Vector<double>& weights) {
+template <class = void>
+double exact_cut_norm(const AnyShift<double>& shift, const Vector<double>& weights) {
   const Index k = shift.size();
   const Matrix<double> masses = weights.asDiagonal() * (shift * Matrix<double>::Identity(k, k));
   Eigen::RowVectorXd sums = Eigen::RowVectorXd::Zero(k);
@@ -47,8 +48,9 @@ inline double exact_cut_norm(const AnyShift<double>& shift, const Vector<double>
 
 /// Replaces each set by its best partner until none gains. Even columns climb towards the largest
 /// integral and odd ones towards the smallest; the first two start from all of [0, 1].
-inline double cut_norm_from_below(const AnyShift<double>& shift, const Vector<double>& weights,
-                                  const CutNormOptions& options) {
+template <class = void>
+double cut_norm_from_below(const AnyShift<double>& shift, const Vector<double>& weights,
+                           const CutNormOptions& options) {
   constexpr int most_rounds = 100;
   const Index columns = 2 * (options.starts + 1);
   Matrix<double> sets =
@@ -74,8 +76,9 @@ inline double cut_norm_from_below(const AnyShift<double>& shift, const Vector<do
 
 /// The least of three bounds: the mass of one sign; the operator norm; and what the indicators give
 /// as (1 + s)/2 with |s| = 1, which is (|∬K| + 2‖K·1‖₁ + ‖K‖)/4.
-inline double cut_norm_from_above(const Kernel& kernel, const QuadratureRule& rule,
-                                  const AnyShift<double>& shift) {
+template <class = void>
+double cut_norm_from_above(const Kernel& kernel, const QuadratureRule& rule,
+                           const AnyShift<double>& shift) {
   const Vector<double> degree = shift * Vector<double>::Ones(shift.size());
   const double total = std::abs(rule.weights().dot(degree));
   const LeadingEigenvalue found = symmetric_norm(SymmetricForm<double>(shift, rule.weights()));
@@ -84,7 +87,8 @@ inline double cut_norm_from_above(const Kernel& kernel, const QuadratureRule& ru
                    (total + 2 * rule.weights().dot(degree.cwiseAbs()) + norm) / 4});
 }
 
-inline CutNorm cut_norm(const Kernel& kernel, const CutNormOptions& options) {
+template <class = void>
+CutNorm cut_norm(const Kernel& kernel, const CutNormOptions& options) {
   require(options.exact_blocks >= 0 && options.exact_blocks <= 30 && options.starts >= 1 &&
               options.starts <= Index{1} << 30,
           "the cut norm has exact_blocks = ", options.exact_blocks,
@@ -119,3 +123,5 @@ CutNorm cut_norm_distance(const A& a, const B& b, const CutNormOptions& options 
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::cut_norm)

@@ -22,7 +22,8 @@ struct NeighborhoodSmoothingOptions {
 namespace detail {
 
 /// For i ≠ j, the largest difference between rows i and j of `walks`, outside columns i and j.
-inline Matrix<float> row_distances(const Matrix<float>& walks) {
+template <class = void>
+Matrix<float> row_distances(const Matrix<float>& walks) {
   constexpr Index cached_rows = 16;
   const Index n = walks.rows();
   const auto largest = [&](Index i, Index j, Index begin, Index end) {
@@ -44,7 +45,8 @@ inline Matrix<float> row_distances(const Matrix<float>& walks) {
 }
 
 /// Joins each node to its `count` nearest, and to any that tie with the last of them.
-inline Graph<float> nearest_nodes(const Matrix<float>& distances, Index count) {
+template <class = void>
+Graph<float> nearest_nodes(const Matrix<float>& distances, Index count) {
   Csr<float> nearest;
   std::vector<float> sorted;
   for (Index i = 0; i < distances.rows(); ++i) {
@@ -97,3 +99,5 @@ GraphonEstimate neighborhood_smoothing(const Graph<T>& graph,
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(neighborhood_smoothing)

@@ -66,18 +66,7 @@ class Quadrature {
   static constexpr bool undirected = true;
 
   Quadrature(const detail::Kernel& kernel, const detail::QuadratureRule& rule,
-             const Vector<double>& probes)
-      : latents_(rule.size() + probes.size()), weights_(Vector<double>::Zero(size())) {
-    detail::require_latents(probes);
-    latents_.head(rule.size()) = rule.latents();
-    latents_.tail(probes.size()) = probes;
-    weights_.head(rule.size()) = rule.weights();
-    if (kernel.adjacency != nullptr && kernel.adjacency->size() == size()) {
-      shift_ = detail::divided(*kernel.adjacency, static_cast<double>(size()));
-    } else {
-      shift_ = DenseShift<T>(tabulate(kernel, rule));
-    }
-  }
+             const Vector<double>& probes);
 
   Matrix<T> tabulate(const detail::Kernel& kernel, const detail::QuadratureRule& rule) const {
     constexpr Index limit = 16'384;
@@ -103,6 +92,21 @@ class Quadrature {
   Vector<double> weights_;
   AnyShift<T> shift_;
 };
+
+template <Real T>
+Quadrature<T>::Quadrature(const detail::Kernel& kernel, const detail::QuadratureRule& rule,
+                          const Vector<double>& probes)
+    : latents_(rule.size() + probes.size()), weights_(Vector<double>::Zero(size())) {
+  detail::require_latents(probes);
+  latents_.head(rule.size()) = rule.latents();
+  latents_.tail(probes.size()) = probes;
+  weights_.head(rule.size()) = rule.weights();
+  if (kernel.adjacency != nullptr && kernel.adjacency->size() == size()) {
+    shift_ = detail::divided(*kernel.adjacency, static_cast<double>(size()));
+  } else {
+    shift_ = DenseShift<T>(tabulate(kernel, rule));
+  }
+}
 
 namespace detail {
 
@@ -131,3 +135,5 @@ Quadrature<T> quadrature(const W& w, Index nodes, const QuadratureOptions& optio
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(Quadrature)

@@ -107,26 +107,32 @@ class SampledGraph {
     Index entries = 0;
   };
 
-  SampledGraph(detail::EdgeModel model, EdgeStorage wanted)
-      : data_(std::make_shared<const Data>(std::move(model), wanted)) {}
+  SampledGraph(detail::EdgeModel model, EdgeStorage wanted);
 
   static Graph<T> symmetric(detail::Csr<T> rows) {
     return detail::GraphAccess::adopt(std::move(rows), true);
   }
 
-  Graph<T> with_weight(T weight) const {
-    if (storage() == EdgeStorage::bits) {
-      return symmetric(detail::to_csr(data_->bits, weight));
-    }
-    if (storage() == EdgeStorage::matrix_free) {
-      return symmetric(detail::sample_sparse_rows(data_->model, 0, size(), weight));
-    }
-    const detail::Csr<T>& rows = detail::rows(data_->sparse);
-    return symmetric({rows.offsets, rows.columns, detail::Buffer<T>(entries(), weight)});
-  }
+  Graph<T> with_weight(T weight) const;
 
   detail::Holder<const Data> data_;
 };
+
+template <Real T>
+SampledGraph<T>::SampledGraph(detail::EdgeModel model, EdgeStorage wanted)
+    : data_(std::make_shared<const Data>(std::move(model), wanted)) {}
+
+template <Real T>
+Graph<T> SampledGraph<T>::with_weight(T weight) const {
+  if (storage() == EdgeStorage::bits) {
+    return symmetric(detail::to_csr(data_->bits, weight));
+  }
+  if (storage() == EdgeStorage::matrix_free) {
+    return symmetric(detail::sample_sparse_rows(data_->model, 0, size(), weight));
+  }
+  const detail::Csr<T>& rows = detail::rows(data_->sparse);
+  return symmetric({rows.offsets, rows.columns, detail::Buffer<T>(entries(), weight)});
+}
 
 /// Draws a graph in which nodes i ≠ j are joined with probability ρ·W(uᵢ, uⱼ), independently. The
 /// graph depends on `key`, but not on the storage, on `T` or on the number of threads. With equal
@@ -142,3 +148,5 @@ SampledGraph<T> sample(W w, Index nodes, Key key, const SamplingOptions& options
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(SampledGraph)

@@ -23,7 +23,8 @@ namespace detail {
 /// argmin ½‖X − noisy‖² + weight·Σ|differences of adjacent entries|, by accelerated projected
 /// gradient on the dual. `noisy` is symmetric, so the flows along its rows are those down its
 /// columns, transposed, and only the latter are kept.
-inline Matrix<double> total_variation_denoised(const Matrix<double>& noisy, double weight) {
+template <class = void>
+Matrix<double> total_variation_denoised(const Matrix<double>& noisy, double weight) {
   constexpr int steps = 200;
   const Index gaps = noisy.rows() - 1;
   Matrix<double> flow = Matrix<double>::Zero(gaps, noisy.cols());
@@ -78,3 +79,5 @@ GraphonEstimate sort_and_smooth(const Graph<T>& graph, const SortAndSmoothOption
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(sort_and_smooth)

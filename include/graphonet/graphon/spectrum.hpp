@@ -11,7 +11,8 @@
 namespace graphonet {
 namespace detail {
 
-inline void fix_signs(Matrix<double>& vectors) {
+template <class = void>
+void fix_signs(Matrix<double>& vectors) {
   for (Index k = 0; k < vectors.cols(); ++k) {
     const double half = vectors.col(k).cwiseAbs().maxCoeff() / 2;
     Index first = 0;
@@ -112,3 +113,5 @@ Refined<Vector<double>> graphon_eigenvalues(const W& w, Index count,
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::weighted_spectrum)

@@ -10,7 +10,8 @@ namespace graphonet {
 namespace detail {
 
 /// The trace of Sᵏ for a symmetric S, from a few columns at a time of S^⌊k/2⌋ and S^⌈k/2⌉.
-inline double trace_of_power(const AnyShift<double>& symmetric, Index power) {
+template <class = void>
+double trace_of_power(const AnyShift<double>& symmetric, Index power) {
   constexpr Index together = 64;
   const Index n = symmetric.size();
   double trace = 0;
@@ -75,3 +76,5 @@ Refined<double> triangle_density(const W& w, const RefinementOptions& options = 
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::trace_of_power)

@@ -55,3 +55,5 @@ GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(usvt)

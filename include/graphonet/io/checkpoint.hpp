@@ -26,7 +26,8 @@ enum HistoryColumn : std::uint8_t {
   history_columns,
 };
 
-inline Matrix<double> history_table(const std::vector<EpochRecord>& history) {
+template <class = void>
+Matrix<double> history_table(const std::vector<EpochRecord>& history) {
   Matrix<double> table(std::ssize(history), Index{history_columns});
   for (Index epoch = 0; epoch < table.rows(); ++epoch) {
     const auto& [nodes, steps, loss, validation, seconds] = history[epoch];
@@ -36,7 +37,8 @@ inline Matrix<double> history_table(const std::vector<EpochRecord>& history) {
   return table;
 }
 
-inline std::vector<EpochRecord> read_history(const Tensor& tensor) {
+template <class = void>
+std::vector<EpochRecord> read_history(const Tensor& tensor) {
   require(tensor.shape.size() == 2 && tensor.shape[1] == history_columns,
           "'history' has the shape ", shape_text(tensor.shape));
   const auto count = [](double value) {
@@ -56,7 +58,8 @@ inline std::vector<EpochRecord> read_history(const Tensor& tensor) {
   return history;
 }
 
-inline void add_flattened(const std::string& name, const Json& value, Settings& settings) {
+template <class = void>
+void add_flattened(const std::string& name, const Json& value, Settings& settings) {
   if (!value.is_object()) {
     settings[name] = value.is_string() ? value.get<std::string>() : json_text(value);
     return;
@@ -140,8 +143,8 @@ TrainState<T> parse_checkpoint(std::string_view bytes, const Model<T>& model,
 /// Whatever fails, and whenever the process dies, `path` holds the old checkpoint or the new one.
 /// Throws if the state does not fit the model or the file cannot be written.
 template <Real T>
-void save_checkpoint(const std::filesystem::path& path, const Model<T>& model,
-                     const TrainState<T>& state, const Settings& settings = {}) {
+[[gnu::cold]] void save_checkpoint(const std::filesystem::path& path, const Model<T>& model,
+                                   const TrainState<T>& state, const Settings& settings = {}) {
   using detail::tensor_of;
   detail::require_consistent(state, model.parameter_count());
   const Matrix<double> history = detail::history_table(state.history);
@@ -165,8 +168,8 @@ void save_checkpoint(const std::filesystem::path& path, const Model<T>& model,
 /// short or altered, and, naming what differs, if the scalar type, a layer, a layer's field or one
 /// of `settings` is not as it was. `train` compares its own settings.
 template <Real T>
-TrainState<T> load_checkpoint(const std::filesystem::path& path, const Model<T>& model,
-                              const Settings& settings = {}) {
+[[gnu::cold]] TrainState<T> load_checkpoint(const std::filesystem::path& path,
+                                            const Model<T>& model, const Settings& settings = {}) {
   return detail::read_with(path, [&](std::string_view bytes) {
     return detail::parse_checkpoint(bytes, model, settings);
   });
@@ -214,3 +217,7 @@ TrainOptions<T> with_checkpoint(const std::filesystem::path& path, const Model<T
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(save_checkpoint)
+GRAPHONET_COMPILE(load_checkpoint)
+GRAPHONET_COMPILE(with_checkpoint)

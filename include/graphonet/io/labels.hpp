@@ -46,7 +46,8 @@ struct RawLabels {
   std::string missing_word;  ///< One such as "NA" among text labels, which might be a class.
 };
 
-inline RawLabels labels_from_text(const std::vector<std::string>& cells) {
+template <class = void>
+RawLabels labels_from_text(const std::vector<std::string>& cells) {
   RawLabels labels{.values = Matrix<double>::Constant(std::ssize(cells), 1, no_label)};
   std::map<std::string, std::string_view> spellings;
   for (const std::string& cell : cells) {
@@ -72,7 +73,8 @@ inline RawLabels labels_from_text(const std::vector<std::string>& cells) {
 }
 
 /// Rows of zeros with at most a single 1 become that column's number.
-inline void collapse_one_hot(RawLabels& labels) {
+template <class = void>
+void collapse_one_hot(RawLabels& labels) {
   const auto values = labels.values.array();
   if (values.cols() < 2 || !(values == 0 || values == 1).all() ||
       (values.rowwise().sum() > 1).any()) {
@@ -88,7 +90,8 @@ inline void collapse_one_hot(RawLabels& labels) {
 }
 
 /// The distinct labels in order, unless some are not whole numbers.
-inline std::optional<std::vector<Index>> distinct_whole(const Matrix<double>& values) {
+template <class = void>
+std::optional<std::vector<Index>> distinct_whole(const Matrix<double>& values) {
   std::vector<Index> distinct;
   for (const double value : values.reshaped()) {
     if (const std::optional<Index> exact = whole(value)) {

@@ -171,3 +171,5 @@ void write_matrix_market(const std::filesystem::path& path, const Graph<T>& grap
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(write_matrix_market)

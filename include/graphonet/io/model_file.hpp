@@ -93,8 +93,8 @@ Vector<T> read_parameters(TensorFile& file, const Model<T>& model) {
 /// its metadata. Throws if `parameters` do not fit the model or are not finite, or if the file
 /// cannot be written; an existing file is then left as it was.
 template <Real T>
-void save_model(const std::filesystem::path& path, const Model<T>& model,
-                const Vector<T>& parameters, ModelUsage usage = {}) {
+[[gnu::cold]] void save_model(const std::filesystem::path& path, const Model<T>& model,
+                              const Vector<T>& parameters, ModelUsage usage = {}) {
   detail::require_parameters(model, parameters);
   detail::Tensors tensors;
   for (const ParameterSlot& slot : model.parameter_slots()) {
@@ -137,3 +137,7 @@ Vector<T> load_parameters(const std::filesystem::path& path, const Model<T>& mod
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(save_model)
+GRAPHONET_COMPILE(load_model)
+GRAPHONET_COMPILE(load_parameters)

@@ -29,7 +29,8 @@ struct Ratings {
 
 namespace detail {
 
-inline void note_repeats(const Ratings& ratings, Notes& notes) {
+template <class = void>
+void note_repeats(const Ratings& ratings, Notes& notes) {
   std::vector<std::pair<Index, Index>> pairs;
   pairs.reserve(ratings.entries.size());
   for (const Rating& rating : ratings.entries) {
@@ -45,7 +46,8 @@ inline void note_repeats(const Ratings& ratings, Notes& notes) {
   }
 }
 
-inline Ratings parse_ratings(std::string_view bytes, const TableOptions& options, Notes& notes) {
+template <class = void>
+Ratings parse_ratings(std::string_view bytes, const TableOptions& options, Notes& notes) {
   Ratings ratings;
   Table table(bytes, options, notes);
   require(!table.sample().empty(), "it holds no ratings");
@@ -88,3 +90,5 @@ inline Ratings read_ratings(const std::filesystem::path& path, const TableOption
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::parse_ratings)

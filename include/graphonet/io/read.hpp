@@ -272,3 +272,6 @@ Matrix<T> read_matrix(const std::filesystem::path& path, const TableOptions& opt
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(read_dataset)
+GRAPHONET_COMPILE(read_matrix)

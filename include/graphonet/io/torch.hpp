@@ -132,3 +132,7 @@ void save_torch_parameters(const std::filesystem::path& state_dict, const Model<
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(load_torch_parameters)
+GRAPHONET_COMPILE(import_torch)
+GRAPHONET_COMPILE(save_torch_parameters)

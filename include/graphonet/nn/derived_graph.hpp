@@ -20,16 +20,7 @@ class DerivedGraph {
 
   /// Forgets all that was derived. `source` must outlive its use here. A source that is drawn
   /// anew for each pass gives `most_entries`, so that a larger draw allocates nothing.
-  void reset(const AnyShift<T>& source, Index most_entries = 0) {
-    source_ = &source;
-    has_edges_ = has_reverse_ = has_factors_ = false;
-    reserved_ = most_entries > 0 ? most_entries + source.size() : 0;
-    if (reserved_ > 0) {
-      edges_.reserve(source.size(), reserved_);
-      reverse_.reserve(source.size(), reserved_);
-      ensure_size(origin_, reserved_);
-    }
-  }
+  void reset(const AnyShift<T>& source, Index most_entries = 0);
 
   /// How many numbers to set aside, to have one for each entry of `edges()`.
   Index entry_room() { return std::max(reserved_, edges().entries()); }
@@ -42,51 +33,13 @@ class DerivedGraph {
   }
 
   /// y = S′·x or S′ᵀ·x.
-  void apply(const ConstView<T>& x, View<T> y, bool transposed) {
-    reserve_strip<T>(x.size());  // For a sparse graph of this size, even if this one is not.
-    if (convention_ == Convention{}) {
-      apply_source(x, y, transposed);
-    } else if (wraps()) {
-      apply_wrapped(x, y, transposed);
-    } else {
-      multiply_sparse(transposed ? reverse_edges() : edges(), x, y);
-      if (is_laplacian()) {
-        add_diagonal(x, y);
-      }
-    }
-  }
+  void apply(const ConstView<T>& x, View<T> y, bool transposed);
 
   /// The entries of S′, less the diagonal D or I of a Laplacian.
-  const Csr<T>& edges() {
-    const auto stored = ShiftAccess::table(*source_).rows;
-    if (convention_ == Convention{} && stored != nullptr) {
-      return stored(object());
-    }
-    if (!has_edges_) {
-      if (stored != nullptr) {
-        rewrite(stored(object()));
-      } else {
-        const Graph<T> listed = source_->to_graph();
-        rewrite(rows(listed));
-      }
-      has_edges_ = true;
-    }
-    return edges_;
-  }
+  const Csr<T>& edges();
 
   /// The transpose of `edges()`.
-  const Csr<T>& reverse_edges() {
-    if (!has_reverse_) {
-      const Csr<T>& own = edges();
-      transpose(own, own.rows(), reverse_);
-      std::int64_t* const next = ensure_size(cursor_, own.rows());
-      std::copy_n(reverse_.offsets.data(), own.rows(), next);
-      std::int64_t* const origin = ensure_size(origin_, own.entries());
-      own.for_each([&](Index, Index entry) { origin[next[own.columns[entry]]++] = entry; });
-      has_reverse_ = true;
-    }
-    return reverse_;
-  }
+  const Csr<T>& reverse_edges();
 
   /// For each entry of `reverse_edges()`, its place in `edges()`.
   const std::int64_t* reverse_origin() {
@@ -248,4 +201,65 @@ class DerivedGraph {
   Buffer<T> scaled_;
 };
 
+template <Real T>
+void DerivedGraph<T>::reset(const AnyShift<T>& source, Index most_entries) {
+  source_ = &source;
+  has_edges_ = has_reverse_ = has_factors_ = false;
+  reserved_ = most_entries > 0 ? most_entries + source.size() : 0;
+  if (reserved_ > 0) {
+    edges_.reserve(source.size(), reserved_);
+    reverse_.reserve(source.size(), reserved_);
+    ensure_size(origin_, reserved_);
+  }
+}
+
+template <Real T>
+void DerivedGraph<T>::apply(const ConstView<T>& x, View<T> y, bool transposed) {
+  reserve_strip<T>(x.size());  // For a sparse graph of this size, even if this one is not.
+  if (convention_ == Convention{}) {
+    apply_source(x, y, transposed);
+  } else if (wraps()) {
+    apply_wrapped(x, y, transposed);
+  } else {
+    multiply_sparse(transposed ? reverse_edges() : edges(), x, y);
+    if (is_laplacian()) {
+      add_diagonal(x, y);
+    }
+  }
+}
+
+template <Real T>
+const Csr<T>& DerivedGraph<T>::edges() {
+  const auto stored = ShiftAccess::table(*source_).rows;
+  if (convention_ == Convention{} && stored != nullptr) {
+    return stored(object());
+  }
+  if (!has_edges_) {
+    if (stored != nullptr) {
+      rewrite(stored(object()));
+    } else {
+      const Graph<T> listed = source_->to_graph();
+      rewrite(rows(listed));
+    }
+    has_edges_ = true;
+  }
+  return edges_;
+}
+
+template <Real T>
+const Csr<T>& DerivedGraph<T>::reverse_edges() {
+  if (!has_reverse_) {
+    const Csr<T>& own = edges();
+    transpose(own, own.rows(), reverse_);
+    std::int64_t* const next = ensure_size(cursor_, own.rows());
+    std::copy_n(reverse_.offsets.data(), own.rows(), next);
+    std::int64_t* const origin = ensure_size(origin_, own.entries());
+    own.for_each([&](Index, Index entry) { origin[next[own.columns[entry]]++] = entry; });
+    has_reverse_ = true;
+  }
+  return reverse_;
+}
+
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::DerivedGraph)

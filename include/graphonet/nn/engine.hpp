@@ -24,21 +24,7 @@ struct RunSettings {
 template <Real T>
 class Engine {
  public:
-  explicit Engine(Model<T> model)
-      : model_(std::move(model)),
-        plans_{plan_buffers(model_, Keep::output), plan_buffers(model_, Keep::for_backward),
-               plan_buffers(model_, Keep::everything)},
-        layers_(model_.depth() + 1),
-        first_learner_(model_.depth()) {
-    for (Index layer = model_.depth() - 1; layer >= 0; --layer) {
-      if (!model_.layers()[layer].parameters.empty()) {
-        first_learner_ = layer;
-      }
-      if (const auto second = ModelAccess::placed(model_, layer).second_input) {
-        layers_[*second].is_read_later = true;
-      }
-    }
-  }
+  explicit Engine(Model<T> model);
 
   const Model<T>& model() const { return model_; }
   BoundGraph<T>& graph() { return graph_; }
@@ -61,72 +47,10 @@ class Engine {
   }
 
   /// `input` is nodes × (batch · features), with a batch of 1 if it is sparse.
-  void forward(const T* parameters, const Signal<T>& input, const RunSettings& settings) {
-    if (is_partitioned(graph_.shift())) {
-      require_partitionable();
-    }
-    settings_ = settings;
-    nodes_ = input.rows;
-    batch_ = input.cols / model_.input_width();
-    set_signal(0, input.data, model_.input_width(), input.pattern);
-    graph_.refresh();
-    BoundGraph<T>* graph = &graph_;
-    for (Index layer = 0; layer < model_.depth(); ++layer) {
-      const LayerInfo& info = model_.layers()[layer];
-      LayerMemory& memory = layers_[layer];
-      if (info.edge_dropout) {
-        graph = thinned(memory, *info.edge_dropout, layer);
-      }
-      memory.graph = info.graph ? &graph->derived(*info.graph) : nullptr;
-      const Csr<T>* pattern = info.elementwise && info.keeps_zeros ? memory.input.pattern : nullptr;
-      Signal<T> stored{
-          .data = memory.input.data, .rows = pattern ? pattern->entries() : 0, .cols = 1};
-      const Index size = pattern ? stored.rows : nodes_ * batch_ * info.width;
-      set_signal(layer + 1, output_room(layer, size), info.width, pattern);
-      PassState<T> state = state_of(layer, parameters);
-      if (pattern != nullptr) {
-        state.input = &stored;
-        state.width = 1;
-        // A share stores at most this many entries a node, so no two shares draw the same bits.
-        state.first_node *= info.width;
-      }
-      ModelAccess::placed(model_, layer).layer->forward(PassAccess::make(state));
-    }
-  }
+  void forward(const T* parameters, const Signal<T>& input, const RunSettings& settings);
 
   /// Fills `gradient`, and returns that of the input if the settings asked for it.
-  const T* backward(const T* parameters, const T* output_gradient, T* gradient) {
-    std::fill_n(gradient, model_.parameter_count(), T{0});
-    for (Index layer = 0; layer < model_.depth(); ++layer) {
-      if (layers_[layer].is_read_later) {
-        later_gradient(layer).setZero();
-      }
-    }
-    const T* flowing = output_gradient;
-    std::size_t holder = 0;
-    for (Index layer = model_.depth() - 1; layer >= first_needed(); --layer) {
-      if (!model_.layers()[layer].elementwise) {
-        holder = 1 - holder;
-      }
-      PassState<T> state = state_of(layer, parameters);
-      state.output_gradient = flowing;
-      state.input_gradient = &flow_[holder];
-      state.gradient = gradient;
-      const PlacedLayer<T>& placed = ModelAccess::placed(model_, layer);
-      if (placed.second_input) {
-        state.second_input_gradient = later_gradient(*placed.second_input).data();
-      }
-      const Pass<T> pass = PassAccess::make(state);
-      placed.layer->backward(pass);
-      if (state.needs_input_gradient) {
-        if (layers_[layer].is_read_later) {
-          add_signal(const_view(later_gradient(layer)), pass.input_gradient());
-        }
-        flowing = pass.input_gradient().data();
-      }
-    }
-    return flowing;
-  }
+  const T* backward(const T* parameters, const T* output_gradient, T* gradient);
 
   /// What `layer` saw in the last forward pass.
   PassState<T> state_of(Index layer, const T* parameters) {
@@ -232,4 +156,91 @@ class Engine {
   Index batch_ = 1;
 };
 
+template <Real T>
+Engine<T>::Engine(Model<T> model)
+    : model_(std::move(model)),
+      plans_{plan_buffers(model_, Keep::output), plan_buffers(model_, Keep::for_backward),
+             plan_buffers(model_, Keep::everything)},
+      layers_(model_.depth() + 1),
+      first_learner_(model_.depth()) {
+  for (Index layer = model_.depth() - 1; layer >= 0; --layer) {
+    if (!model_.layers()[layer].parameters.empty()) {
+      first_learner_ = layer;
+    }
+    if (const auto second = ModelAccess::placed(model_, layer).second_input) {
+      layers_[*second].is_read_later = true;
+    }
+  }
+}
+
+template <Real T>
+void Engine<T>::forward(const T* parameters, const Signal<T>& input, const RunSettings& settings) {
+  if (is_partitioned(graph_.shift())) {
+    require_partitionable();
+  }
+  settings_ = settings;
+  nodes_ = input.rows;
+  batch_ = input.cols / model_.input_width();
+  set_signal(0, input.data, model_.input_width(), input.pattern);
+  graph_.refresh();
+  BoundGraph<T>* graph = &graph_;
+  for (Index layer = 0; layer < model_.depth(); ++layer) {
+    const LayerInfo& info = model_.layers()[layer];
+    LayerMemory& memory = layers_[layer];
+    if (info.edge_dropout) {
+      graph = thinned(memory, *info.edge_dropout, layer);
+    }
+    memory.graph = info.graph ? &graph->derived(*info.graph) : nullptr;
+    const Csr<T>* pattern = info.elementwise && info.keeps_zeros ? memory.input.pattern : nullptr;
+    Signal<T> stored{
+        .data = memory.input.data, .rows = pattern ? pattern->entries() : 0, .cols = 1};
+    const Index size = pattern ? stored.rows : nodes_ * batch_ * info.width;
+    set_signal(layer + 1, output_room(layer, size), info.width, pattern);
+    PassState<T> state = state_of(layer, parameters);
+    if (pattern != nullptr) {
+      state.input = &stored;
+      state.width = 1;
+      // A share stores at most this many entries a node, so no two shares draw the same bits.
+      state.first_node *= info.width;
+    }
+    ModelAccess::placed(model_, layer).layer->forward(PassAccess::make(state));
+  }
+}
+
+template <Real T>
+const T* Engine<T>::backward(const T* parameters, const T* output_gradient, T* gradient) {
+  std::fill_n(gradient, model_.parameter_count(), T{0});
+  for (Index layer = 0; layer < model_.depth(); ++layer) {
+    if (layers_[layer].is_read_later) {
+      later_gradient(layer).setZero();
+    }
+  }
+  const T* flowing = output_gradient;
+  std::size_t holder = 0;
+  for (Index layer = model_.depth() - 1; layer >= first_needed(); --layer) {
+    if (!model_.layers()[layer].elementwise) {
+      holder = 1 - holder;
+    }
+    PassState<T> state = state_of(layer, parameters);
+    state.output_gradient = flowing;
+    state.input_gradient = &flow_[holder];
+    state.gradient = gradient;
+    const PlacedLayer<T>& placed = ModelAccess::placed(model_, layer);
+    if (placed.second_input) {
+      state.second_input_gradient = later_gradient(*placed.second_input).data();
+    }
+    const Pass<T> pass = PassAccess::make(state);
+    placed.layer->backward(pass);
+    if (state.needs_input_gradient) {
+      if (layers_[layer].is_read_later) {
+        add_signal(const_view(later_gradient(layer)), pass.input_gradient());
+      }
+      flowing = pass.input_gradient().data();
+    }
+  }
+  return flowing;
+}
+
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::Engine)

@@ -123,3 +123,5 @@ class Features {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(Features)

@@ -146,3 +146,9 @@ inline void require_positive(std::string_view type, std::string_view field, Inde
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::copy_signal)
+GRAPHONET_COMPILE(detail::add_signal)
+GRAPHONET_COMPILE(detail::add_bias)
+GRAPHONET_COMPILE(detail::mix_input)
+GRAPHONET_COMPILE(detail::mix_input_gradient)

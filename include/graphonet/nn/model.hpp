@@ -139,21 +139,7 @@ class Model {
   }
 
   /// Fresh parameters, drawn as each layer asks. Layers without parameters do not affect them.
-  Vector<T> initialize(Key key) const {
-    Vector<T> parameters(parameter_count());
-    Index next = 0;
-    std::uint64_t drawn = 0;
-    for (const LayerInfo& info : infos_) {
-      for (const ParameterShape& shape : info.parameters) {
-        Random random(key.child(drawn++));
-        for (Index i = 0; i < shape.rows * shape.cols; ++i) {
-          parameters[next++] = static_cast<T>(
-              random.uniform(shape.center - shape.spread, shape.center + shape.spread));
-        }
-      }
-    }
-    return parameters;
-  }
+  Vector<T> initialize(Key key) const;
 
   /// The matrix called `name`, such as "0.weight", inside `parameters` or a gradient. Throws if
   /// there is none, or if the vector's length is not `parameter_count()`.
@@ -173,23 +159,7 @@ class Model {
   friend struct detail::ModelAccess;
 
   [[gnu::cold]] void append(std::shared_ptr<const detail::AnyLayer<T>> layer, LayerInfo info,
-                            std::optional<Index> second) {
-    detail::require_sound(info, output_width());
-    if (second) {
-      detail::require(*second >= 0 && *second <= depth(), info.type, " at layer ", depth(),
-                      " reads the input of layer ", *second, ", which does not come before it");
-      const Index width = *second == 0 ? input_width_ : infos_[*second - 1].width;
-      detail::require(width == output_width(), info.type, " joins the ", width,
-                      " features that enter layer ", *second, " with the ", output_width(),
-                      " that enter layer ", depth());
-    }
-    placed_.push_back({std::move(layer), std::ssize(slots_), second});
-    for (const ParameterShape& shape : info.parameters) {
-      slots_.push_back(
-          {std::to_string(depth()) + '.' + shape.name, parameter_count(), shape.rows, shape.cols});
-    }
-    infos_.push_back(std::move(info));
-  }
+                            std::optional<Index> second);
 
   const ParameterSlot& find(const Vector<T>& parameters, std::string_view name) const {
     detail::require_length(*this, parameters);
@@ -207,4 +177,43 @@ class Model {
   std::vector<ParameterSlot> slots_;
 };
 
+template <Real T>
+Vector<T> Model<T>::initialize(Key key) const {
+  Vector<T> parameters(parameter_count());
+  Index next = 0;
+  std::uint64_t drawn = 0;
+  for (const LayerInfo& info : infos_) {
+    for (const ParameterShape& shape : info.parameters) {
+      Random random(key.child(drawn++));
+      for (Index i = 0; i < shape.rows * shape.cols; ++i) {
+        parameters[next++] = static_cast<T>(
+            random.uniform(shape.center - shape.spread, shape.center + shape.spread));
+      }
+    }
+  }
+  return parameters;
+}
+
+template <Real T>
+void Model<T>::append(std::shared_ptr<const detail::AnyLayer<T>> layer, LayerInfo info,
+                      std::optional<Index> second) {
+  detail::require_sound(info, output_width());
+  if (second) {
+    detail::require(*second >= 0 && *second <= depth(), info.type, " at layer ", depth(),
+                    " reads the input of layer ", *second, ", which does not come before it");
+    const Index width = *second == 0 ? input_width_ : infos_[*second - 1].width;
+    detail::require(width == output_width(), info.type, " joins the ", width,
+                    " features that enter layer ", *second, " with the ", output_width(),
+                    " that enter layer ", depth());
+  }
+  placed_.push_back({std::move(layer), std::ssize(slots_), second});
+  for (const ParameterShape& shape : info.parameters) {
+    slots_.push_back(
+        {std::to_string(depth()) + '.' + shape.name, parameter_count(), shape.rows, shape.cols});
+  }
+  infos_.push_back(std::move(info));
+}
+
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(Model)

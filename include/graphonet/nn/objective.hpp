@@ -148,3 +148,8 @@ double loss_gradient(Workspace<T>& workspace, const Vector<T>& parameters, const
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::weigh_loss, MeanSquaredError)
+GRAPHONET_COMPILE(detail::weigh_loss, SmoothL1)
+GRAPHONET_COMPILE(detail::weigh_loss, CrossEntropy)
+GRAPHONET_COMPILE(detail::weigh_loss, BinaryCrossEntropy)

@@ -73,7 +73,7 @@ template <Real T = float>
 class Workspace {
  public:
   /// A workspace for `model` as it is now, bound to the graph of no nodes.
-  explicit Workspace(const Model<T>& model) : engine_(std::make_unique<detail::Engine<T>>(model)) {}
+  explicit Workspace(const Model<T>& model);
 
   /// The model that it runs.
   const Model<T>& model() const& { return engine_->model(); }
@@ -81,25 +81,12 @@ class Workspace {
   Model<T> model() const&& { return model(); }
 
   /// Runs later passes on `graph`, which is kept, or with `std::cref` borrowed.
-  void bind(const AnyShift<T>& graph) {
-    engine_->graph().bind(graph);
-    finished_ = false;
-  }
+  void bind(const AnyShift<T>& graph);
 
   /// Allocates now all that `predict` needs on dense inputs up to `capacity`, and makes it throw
   /// past that instead of allocating. The entries count only if a layer rewrites or lists them.
   /// Unbinds the graph.
-  void reserve(const Capacity& capacity) {
-    detail::begin_reserving(capacity);
-    capacity_.reset();
-    const Vector<T> parameters = model().initialize({});
-    for (const AnyShift<T>& graph : detail::stand_ins(model(), capacity)) {
-      bind(graph);
-      predict(parameters, Matrix<T>::Zero(capacity.nodes, capacity.batch * model().input_width()));
-    }
-    bind({});
-    capacity_ = capacity;
-  }
+  void reserve(const Capacity& capacity);
 
   /// The model's output, with dropout off and no more memory than inference needs.
   template <ModelInput<T> Input>
@@ -190,15 +177,7 @@ class Workspace {
     return signal_of(Features<T>(x), false);
   }
 
-  detail::Signal<T> signal_of(const Features<T>& x, bool /*is_temporary*/) {
-    require_shape(x.rows(), x.cols());
-    features_ = x.is_sparse() && x.cols() != model().input_width() ? Features<T>(x.to_dense()) : x;
-    const detail::FeatureData<T>& data = detail::FeatureAccess::data(features_);
-    return {.data = data.is_sparse ? data.sparse.weights.data() : data.dense.data(),
-            .rows = x.rows(),
-            .cols = x.cols(),
-            .pattern = data.is_sparse ? &data.sparse : nullptr};
-  }
+  detail::Signal<T> signal_of(const Features<T>& x, bool /*is_temporary*/);
 
   static void require_finite_input(const ConstView<T>& x) {
     detail::parallel_ranges(x.size(), 1, [&](Index begin, Index end) {
@@ -208,34 +187,10 @@ class Workspace {
     });
   }
 
-  void require_shape(Index rows, Index cols) {
-    finished_ = false;
-    const AnyShift<T>& graph = engine_->graph().shift();
-    const Index width = model().input_width();
-    detail::require(rows == graph.size(), "the input has ", rows, " rows, but the graph has ",
-                    graph.size(), " nodes");
-    detail::require(cols > 0 && cols % width == 0, "the input has ", cols,
-                    " columns, but the model takes ", width,
-                    " features (or a multiple, for a batch)");
-    if (capacity_) {
-      detail::require(rows <= capacity_->nodes && cols / width <= capacity_->batch, rows,
-                      " nodes in a batch of ", cols / width, " are past the reserved capacity of ",
-                      capacity_->nodes, " nodes in a batch of ", capacity_->batch);
-      detail::require_capacity(detail::entries_to_derive(model(), graph), capacity_->entries,
-                               "entries");
-    }
-  }
+  void require_shape(Index rows, Index cols);
 
   ConstView<T> run(const Vector<T>& parameters, const detail::Signal<T>& x,
-                   const detail::RunSettings& settings) {
-    detail::require_length(model(), parameters);
-    detail::require_finite<T>({parameters.data(), parameters.size(), 1},
-                              "the vector of parameters");
-    input_gradient_ = nullptr;
-    engine_->forward(parameters.data(), x, settings);
-    finished_ = true;
-    return engine_->signal(model().depth());
-  }
+                   const detail::RunSettings& settings);
 
   detail::UniqueHolder<detail::Engine<T>> engine_;
   std::optional<Capacity> capacity_;
@@ -249,6 +204,70 @@ class Workspace {
   detail::Buffer<double> loss_sums_;
 };
 
+template <Real T>
+Workspace<T>::Workspace(const Model<T>& model)
+    : engine_(std::make_unique<detail::Engine<T>>(model)) {}
+
+template <Real T>
+void Workspace<T>::bind(const AnyShift<T>& graph) {
+  engine_->graph().bind(graph);
+  finished_ = false;
+}
+
+template <Real T>
+void Workspace<T>::reserve(const Capacity& capacity) {
+  detail::begin_reserving(capacity);
+  capacity_.reset();
+  const Vector<T> parameters = model().initialize({});
+  for (const AnyShift<T>& graph : detail::stand_ins(model(), capacity)) {
+    bind(graph);
+    predict(parameters, Matrix<T>::Zero(capacity.nodes, capacity.batch * model().input_width()));
+  }
+  bind({});
+  capacity_ = capacity;
+}
+
+template <Real T>
+detail::Signal<T> Workspace<T>::signal_of(const Features<T>& x, bool /*is_temporary*/) {
+  require_shape(x.rows(), x.cols());
+  features_ = x.is_sparse() && x.cols() != model().input_width() ? Features<T>(x.to_dense()) : x;
+  const detail::FeatureData<T>& data = detail::FeatureAccess::data(features_);
+  return {.data = data.is_sparse ? data.sparse.weights.data() : data.dense.data(),
+          .rows = x.rows(),
+          .cols = x.cols(),
+          .pattern = data.is_sparse ? &data.sparse : nullptr};
+}
+
+template <Real T>
+void Workspace<T>::require_shape(Index rows, Index cols) {
+  finished_ = false;
+  const AnyShift<T>& graph = engine_->graph().shift();
+  const Index width = model().input_width();
+  detail::require(rows == graph.size(), "the input has ", rows, " rows, but the graph has ",
+                  graph.size(), " nodes");
+  detail::require(cols > 0 && cols % width == 0, "the input has ", cols,
+                  " columns, but the model takes ", width,
+                  " features (or a multiple, for a batch)");
+  if (capacity_) {
+    detail::require(rows <= capacity_->nodes && cols / width <= capacity_->batch, rows,
+                    " nodes in a batch of ", cols / width, " are past the reserved capacity of ",
+                    capacity_->nodes, " nodes in a batch of ", capacity_->batch);
+    detail::require_capacity(detail::entries_to_derive(model(), graph), capacity_->entries,
+                             "entries");
+  }
+}
+
+template <Real T>
+ConstView<T> Workspace<T>::run(const Vector<T>& parameters, const detail::Signal<T>& x,
+                               const detail::RunSettings& settings) {
+  detail::require_length(model(), parameters);
+  detail::require_finite<T>({parameters.data(), parameters.size(), 1}, "the vector of parameters");
+  input_gradient_ = nullptr;
+  engine_->forward(parameters.data(), x, settings);
+  finished_ = true;
+  return engine_->signal(model().depth());
+}
+
 /// The output of `model` on `graph`, in one call: see `Workspace` for shapes and errors.
 template <Real T, ModelInput<T> Input>
 Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
@@ -259,3 +278,5 @@ Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(Workspace)

@@ -219,13 +219,7 @@ class AnyShift {
 
   /// The edges of S. An operator that cannot list them is applied to each node's indicator
   /// instead, which is refused past 16,384 nodes. A partitioned graph is refused.
-  Graph<T> to_graph() const {
-    detail::require(table_->first_node == nullptr, "a partitioned graph cannot list its edges");
-    if (table_->rows != nullptr) {
-      return detail::GraphAccess::adopt(table_->rows(object_.get()));
-    }
-    return table_->to_graph != nullptr ? table_->to_graph(object_.get()) : probe();
-  }
+  Graph<T> to_graph() const;
 
  private:
   friend struct detail::ShiftAccess;
@@ -268,6 +262,15 @@ class AnyShift {
   const detail::ShiftTable<T>* table_ = nullptr;
 };
 
+template <Real T>
+Graph<T> AnyShift<T>::to_graph() const {
+  detail::require(table_->first_node == nullptr, "a partitioned graph cannot list its edges");
+  if (table_->rows != nullptr) {
+    return detail::GraphAccess::adopt(table_->rows(object_.get()));
+  }
+  return table_->to_graph != nullptr ? table_->to_graph(object_.get()) : probe();
+}
+
 /// An `AnyShift` takes the scalar type of an operator that has one.
 template <class S>
 AnyShift(const S&) -> AnyShift<typename S::Scalar>;
@@ -282,3 +285,5 @@ bool is_partitioned(const AnyShift<T>& shift) {
 
 }  // namespace detail
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(AnyShift)

@@ -106,8 +106,8 @@ LeadingEigenvalue lanczos_radius(const Apply& apply, const Start& start, Lanczos
 }
 
 template <Real T>
-LeadingEigenvalue lanczos_radius(const AnyShift<T>& shift, Matrix<T> start, double tolerance,
-                                 Index max_iterations) {
+LeadingEigenvalue symmetric_radius(const AnyShift<T>& shift, Matrix<T> start, double tolerance,
+                                   Index max_iterations) {
   LanczosMemory<T> memory;
   return lanczos_radius([&](ConstView<T> x, View<T> y) { shift.apply(x, y); }, start, memory,
                         tolerance, max_iterations);
@@ -168,7 +168,7 @@ LeadingEigenvalue leading_eigenvalue(const AnyShift<T>& shift,
     // Exact on a regular graph, such as a directed ring, where iteration is at its slowest.
     start.setOnes().normalize();
   }
-  return symmetric ? detail::lanczos_radius(shift, start, tolerance, options.max_iterations)
+  return symmetric ? detail::symmetric_radius(shift, start, tolerance, options.max_iterations)
                    : detail::perron_root(shift, start, tolerance, options.max_iterations);
 }
 
@@ -180,3 +180,6 @@ LeadingEigenvalue leading_eigenvalue(const S& shift, const IterationOptions& opt
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::symmetric_radius)
+GRAPHONET_COMPILE(detail::perron_root)

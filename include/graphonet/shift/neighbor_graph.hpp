@@ -47,20 +47,7 @@ class NeighborGraph {
 
   /// Allocates now all that `rebuild` needs up to `capacity`, and makes it throw past that instead
   /// of allocating. A copy of the graph must reserve for itself.
-  void reserve(const Capacity& capacity) {
-    detail::begin_reserving(capacity);
-    detail::require_node_count(capacity.nodes);
-    detail::resize_view(points_, capacity.nodes, detail::point_width);
-    detail::LinkWriter<T>::reserve(rows_, capacity.nodes, capacity.entries);
-    detail::LinkWriter<T>::reserve(next_, capacity.nodes, capacity.entries);
-    options_.nearest ? nearest_.reserve(capacity.nodes)
-                     : within_radius_.reserve(capacity.nodes, capacity.entries);
-    detail::ensure_size(factors_, capacity.nodes);
-    if (options_.normalization == Normalization::by_eigenvalue) {
-      lanczos_.reserve(capacity.nodes, IterationOptions{}.max_iterations);
-    }
-    capacity_ = capacity;
-  }
+  void reserve(const Capacity& capacity);
 
   /// Links the rows of `positions`, any Eigen expression of 2 or 3 columns and any number of rows.
   /// Throws, and stays as it was, on another width, on a coordinate that is not finite, past the
@@ -148,15 +135,7 @@ class NeighborGraph {
 
   const detail::Csr<T>& compressed_rows(detail::ShiftHook /*hook*/) const { return rows_; }
 
-  void link(const ConstView<T>& points, Index dimensions) {
-    detail::require_finite(points, "a position");
-    options_.nearest ? nearest_.link(points, capacity_.entries, next_)
-                     : within_radius_.link(points, dimensions, capacity_.entries, next_);
-    if (next_.entries() > 0) {
-      weigh();
-    }
-    std::swap(rows_, next_);
-  }
+  void link(const ConstView<T>& points, Index dimensions);
 
   void weigh() {
     const auto share = [&](Index begin, Index end, double among) {
@@ -202,4 +181,33 @@ class NeighborGraph {
   detail::LanczosMemory<T> lanczos_;
 };
 
+template <Real T>
+void NeighborGraph<T>::reserve(const Capacity& capacity) {
+  detail::begin_reserving(capacity);
+  detail::require_node_count(capacity.nodes);
+  detail::resize_view(points_, capacity.nodes, detail::point_width);
+  detail::LinkWriter<T>::reserve(rows_, capacity.nodes, capacity.entries);
+  detail::LinkWriter<T>::reserve(next_, capacity.nodes, capacity.entries);
+  options_.nearest ? nearest_.reserve(capacity.nodes)
+                   : within_radius_.reserve(capacity.nodes, capacity.entries);
+  detail::ensure_size(factors_, capacity.nodes);
+  if (options_.normalization == Normalization::by_eigenvalue) {
+    lanczos_.reserve(capacity.nodes, IterationOptions{}.max_iterations);
+  }
+  capacity_ = capacity;
+}
+
+template <Real T>
+void NeighborGraph<T>::link(const ConstView<T>& points, Index dimensions) {
+  detail::require_finite(points, "a position");
+  options_.nearest ? nearest_.link(points, capacity_.entries, next_)
+                   : within_radius_.link(points, dimensions, capacity_.entries, next_);
+  if (next_.entries() > 0) {
+    weigh();
+  }
+  std::swap(rows_, next_);
+}
+
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(NeighborGraph)

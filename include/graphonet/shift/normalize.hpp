@@ -96,3 +96,7 @@ Graph<T> normalize(const Graph<T>& graph, Normalization normalization) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::divided)
+GRAPHONET_COMPILE(detail::divided_by_degrees)
+GRAPHONET_COMPILE(normalize)

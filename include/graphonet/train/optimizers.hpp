@@ -181,3 +181,6 @@ struct AdamW {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::adam_step, Adam)
+GRAPHONET_COMPILE(detail::adam_step, AdamW)

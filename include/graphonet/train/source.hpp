@@ -63,3 +63,5 @@ concept Source = requires(const S& source) {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::batch_settings)

@@ -90,26 +90,7 @@ class SubgraphSource {
   /// training nodes. Throws unless each has a row for each node, and `options` are sound.
   SubgraphSource(Graph<T> graph, std::type_identity_t<Features<T>> input,
                  std::type_identity_t<Matrix<T>> target,
-                 std::type_identity_t<Matrix<T>> weights = {}, SubgraphSourceOptions options = {})
-      : graph_(std::move(graph)),
-        options_(std::move(options)),
-        whole_{normalized(graph_), std::move(input), std::move(target), std::move(weights)} {
-    const Index n = graph_.size();
-    detail::require(whole_.input.rows() == n && whole_.target.rows() == n &&
-                        (whole_.weights.size() == 0 || whole_.weights.rows() == n),
-                    "the graph has ", n, " nodes, but the input has ", whole_.input.rows(),
-                    " rows, the target ", whole_.target.rows(), " and the weights ",
-                    whole_.weights.rows());
-    detail::require(options_.region_size >= 1, "region_size is ", options_.region_size,
-                    "; it must be at least 1");
-    if (!options_.order.empty()) {
-      require_order();
-    }
-    if (options_.normalization == Normalization::symmetric ||
-        options_.normalization == Normalization::normalized_laplacian) {
-      require_no_negative_weight();
-    }
-  }
+                 std::type_identity_t<Matrix<T>> weights = {}, SubgraphSourceOptions options = {});
 
   /// The number of nodes in the whole graph.
   Index max_nodes() const { return graph_.size(); }
@@ -120,51 +101,13 @@ class SubgraphSource {
   Batch<T> whole() const&& { return whole(); }
 
   /// The `count` nodes that `key` selects, in increasing order. Throws unless the graph has them.
-  std::vector<Index> nodes(Index count, Key key) const {
-    const Index n = graph_.size();
-    detail::require(count >= 1 && count <= n, "cannot select ", count, " nodes of a graph of ", n);
-    Random random(key);
-    std::vector<Index> chosen =
-        options_.selection == NodeSelection::ordered ? options_.order : random.permutation(n);
-    if (chosen.empty()) {
-      chosen.resize(count);
-      std::iota(chosen.begin(), chosen.end(), Index{0});
-    }
-    if (options_.selection == NodeSelection::regions) {
-      std::vector<Index> masked;
-      const auto counts = [&](Index node) {
-        return whole_.weights.size() == 0 || whole_.weights.row(node).sum() > 0;
-      };
-      std::remove_copy_if(chosen.begin(), chosen.end(), std::back_inserter(masked), counts);
-      std::copy(masked.begin(), masked.end(),
-                std::remove_if(chosen.begin(), chosen.end(), std::not_fn(counts)));
-      chosen = detail::grow_regions(graph_, chosen, count, options_.region_size, random);
-    }
-    chosen.resize(count);
-    std::sort(chosen.begin(), chosen.end());
-    return chosen;
-  }
+  std::vector<Index> nodes(Index count, Key key) const;
 
   /// The batch on `nodes(count, key)`.
-  Batch<T> operator()(Index count, Key key) const {
-    if (count == graph_.size()) {
-      return whole_;
-    }
-    const auto [graph, kept] = induced_subgraph(graph_, nodes(count, key));
-    return {normalized(graph), whole_.input.select(kept), detail::select_rows(whole_.target, kept),
-            detail::select_rows(whole_.weights, kept)};
-  }
+  Batch<T> operator()(Index count, Key key) const;
 
   /// See `Settings`. They hold digests of the graph and the data.
-  Settings settings() const {
-    Settings all = detail::batch_settings(whole_);
-    all.insert({{"type", "SubgraphSource"},
-                {"selection", std::to_string(static_cast<int>(options_.selection))},
-                {"normalization", std::to_string(static_cast<int>(options_.normalization))},
-                {"region_size", std::to_string(options_.region_size)},
-                {"order", detail::digest(options_.order)}});
-    return all;
-  }
+  Settings settings() const;
 
  private:
   AnyShift<T> normalized(const Graph<T>& graph) const {
@@ -203,4 +146,78 @@ class SubgraphSource {
   Batch<T> whole_;
 };
 
+template <Real T>
+SubgraphSource<T>::SubgraphSource(Graph<T> graph, std::type_identity_t<Features<T>> input,
+                                  std::type_identity_t<Matrix<T>> target,
+                                  std::type_identity_t<Matrix<T>> weights,
+                                  SubgraphSourceOptions options)
+    : graph_(std::move(graph)),
+      options_(std::move(options)),
+      whole_{normalized(graph_), std::move(input), std::move(target), std::move(weights)} {
+  const Index n = graph_.size();
+  detail::require(whole_.input.rows() == n && whole_.target.rows() == n &&
+                      (whole_.weights.size() == 0 || whole_.weights.rows() == n),
+                  "the graph has ", n, " nodes, but the input has ", whole_.input.rows(),
+                  " rows, the target ", whole_.target.rows(), " and the weights ",
+                  whole_.weights.rows());
+  detail::require(options_.region_size >= 1, "region_size is ", options_.region_size,
+                  "; it must be at least 1");
+  if (!options_.order.empty()) {
+    require_order();
+  }
+  if (options_.normalization == Normalization::symmetric ||
+      options_.normalization == Normalization::normalized_laplacian) {
+    require_no_negative_weight();
+  }
+}
+
+template <Real T>
+std::vector<Index> SubgraphSource<T>::nodes(Index count, Key key) const {
+  const Index n = graph_.size();
+  detail::require(count >= 1 && count <= n, "cannot select ", count, " nodes of a graph of ", n);
+  Random random(key);
+  std::vector<Index> chosen =
+      options_.selection == NodeSelection::ordered ? options_.order : random.permutation(n);
+  if (chosen.empty()) {
+    chosen.resize(count);
+    std::iota(chosen.begin(), chosen.end(), Index{0});
+  }
+  if (options_.selection == NodeSelection::regions) {
+    std::vector<Index> masked;
+    const auto counts = [&](Index node) {
+      return whole_.weights.size() == 0 || whole_.weights.row(node).sum() > 0;
+    };
+    std::remove_copy_if(chosen.begin(), chosen.end(), std::back_inserter(masked), counts);
+    std::copy(masked.begin(), masked.end(),
+              std::remove_if(chosen.begin(), chosen.end(), std::not_fn(counts)));
+    chosen = detail::grow_regions(graph_, chosen, count, options_.region_size, random);
+  }
+  chosen.resize(count);
+  std::sort(chosen.begin(), chosen.end());
+  return chosen;
+}
+
+template <Real T>
+Batch<T> SubgraphSource<T>::operator()(Index count, Key key) const {
+  if (count == graph_.size()) {
+    return whole_;
+  }
+  const auto [graph, kept] = induced_subgraph(graph_, nodes(count, key));
+  return {normalized(graph), whole_.input.select(kept), detail::select_rows(whole_.target, kept),
+          detail::select_rows(whole_.weights, kept)};
+}
+
+template <Real T>
+Settings SubgraphSource<T>::settings() const {
+  Settings all = detail::batch_settings(whole_);
+  all.insert({{"type", "SubgraphSource"},
+              {"selection", std::to_string(static_cast<int>(options_.selection))},
+              {"normalization", std::to_string(static_cast<int>(options_.normalization))},
+              {"region_size", std::to_string(options_.region_size)},
+              {"order", detail::digest(options_.order)}});
+  return all;
+}
+
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(SubgraphSource)

@@ -34,7 +34,8 @@ struct DecaySplit {
 namespace detail {
 
 /// sd_π(X). The weightiest row goes first: that is exact between rows that nearly agree.
-inline double weighted_deviation(Matrix<double> x, const Vector<double>& pi) {
+template <class = void>
+double weighted_deviation(Matrix<double> x, const Vector<double>& pi) {
   Index weightiest = 0;
   pi.maxCoeff(&weightiest);
   x.rowwise() -= x.row(weightiest).eval();
@@ -45,8 +46,9 @@ inline double weighted_deviation(Matrix<double> x, const Vector<double>& pi) {
 
 /// The second singular value of diag(after)^½ P diag(before)^−½, rounded up. Lanczos approaches it
 /// from below, so if that does not converge, the answer is the first: 1.
-inline double contraction_bound(const SparseMatrix<double>& p, const Vector<double>& before,
-                                const Vector<double>& after, const IterationOptions& options) {
+template <class = void>
+double contraction_bound(const SparseMatrix<double>& p, const Vector<double>& before,
+                         const Vector<double>& after, const IterationOptions& options) {
   const Vector<double> first = before.cwiseSqrt();
   const Vector<double> inverse = first.unaryExpr([](double v) { return v > 0 ? 1 / v : 0; });
   const SparseMatrix<double> m = after.cwiseSqrt().asDiagonal() * p * inverse.asDiagonal();

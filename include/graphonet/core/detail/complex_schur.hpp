@@ -15,7 +15,8 @@ struct ComplexSchur {
 };
 
 /// The Schur form of a square matrix that is not empty, or nothing if the iteration fails.
-inline std::optional<ComplexSchur> complex_schur(const Eigen::MatrixXd& matrix) {
+template <class = void>
+std::optional<ComplexSchur> complex_schur(const Eigen::MatrixXd& matrix) {
   const ThreadScope one_thread(1);  // Eigen's products round differently on several.
   const Eigen::ComplexSchur<Eigen::MatrixXd> solver(matrix);
   if (solver.info() != Eigen::Success) {

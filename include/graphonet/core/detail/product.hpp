@@ -194,3 +194,7 @@ void sum_rows(const ConstView<T>& x, T* out, Buffer<T>& scratch) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::multiply)
+GRAPHONET_COMPILE(detail::multiply_transposed)
+GRAPHONET_COMPILE(detail::sum_rows)

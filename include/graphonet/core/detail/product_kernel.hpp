@@ -151,3 +151,5 @@ void multiply_block(const BlockProduct<T>& product, Index width,
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::multiply_block)

@@ -16,7 +16,8 @@ struct SymmetricEigen {
 
 /// The eigenvalues of a symmetric matrix, of which only the lower triangle is read. The vectors
 /// take several times as long as the values alone. Throws if the iteration fails.
-inline SymmetricEigen symmetric_eigen(const Eigen::MatrixXd& matrix, bool with_vectors = true) {
+template <class = void>
+SymmetricEigen symmetric_eigen(const Eigen::MatrixXd& matrix, bool with_vectors = true) {
   if (matrix.size() == 0) {
     return {};
   }
@@ -29,3 +30,5 @@ inline SymmetricEigen symmetric_eigen(const Eigen::MatrixXd& matrix, bool with_v
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::symmetric_eigen)

@@ -171,3 +171,7 @@ void parallel_rows(const Csr<T>& csr, Index work_per_entry, const Body& body) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::transpose)
+GRAPHONET_COMPILE(detail::sort_rows)
+GRAPHONET_COMPILE(detail::to_eigen)

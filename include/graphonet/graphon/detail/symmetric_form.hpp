@@ -32,21 +32,28 @@ class SymmetricForm {
 };
 
 /// The operator of `kernel` on `rule`, in that form.
-inline AnyShift<double> symmetric_operator(const Kernel& kernel, const QuadratureRule& rule) {
+template <class = void>
+AnyShift<double> symmetric_operator(const Kernel& kernel, const QuadratureRule& rule) {
   return SymmetricForm<double>(QuadratureAccess::make<double>(kernel, rule), rule.weights());
 }
 
 /// A vector of length 1 in a random direction.
-inline Matrix<double> random_direction(Index size, Random& random) {
+template <class = void>
+Matrix<double> random_direction(Index size, Random& random) {
   return random.normal_matrix<double>(size, 1).normalized();
 }
 
 /// The norm of a symmetric operator with entries of either sign, approached from below.
-inline LeadingEigenvalue symmetric_norm(const AnyShift<double>& symmetric,
-                                        const IterationOptions& options = {}, Key key = {}) {
+template <class = void>
+LeadingEigenvalue symmetric_norm(const AnyShift<double>& symmetric,
+                                 const IterationOptions& options = {}, Key key = {}) {
   Random random(key);
-  return lanczos_radius(symmetric, random_direction(symmetric.size(), random), options.tolerance,
-                        options.max_iterations);
+  return symmetric_radius(symmetric, random_direction(symmetric.size(), random), options.tolerance,
+                          options.max_iterations);
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::symmetric_operator)
+GRAPHONET_COMPILE_ONCE(detail::random_direction)
+GRAPHONET_COMPILE_ONCE(detail::symmetric_norm)

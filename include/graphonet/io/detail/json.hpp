@@ -67,7 +67,8 @@ class JsonGuard {
   std::vector<std::set<std::string>> keys_;
 };
 
-inline Json parse_json(std::string_view source) {
+template <class = void>
+Json parse_json(std::string_view source) {
   require(std::ssize(source) <= max_json_bytes, "its JSON takes ", source.size(),
           " bytes; the limit is ", max_json_bytes);
   // The parser would take a zero byte for the end, and never see what follows.
@@ -77,7 +78,8 @@ inline Json parse_json(std::string_view source) {
   return Json::parse(source);
 }
 
-inline std::string json_text(const Json& value) {
+template <class = void>
+std::string json_text(const Json& value) {
   try {
     return value.dump();
   } catch (const Json::type_error& error) {
@@ -86,7 +88,8 @@ inline std::string json_text(const Json& value) {
 }
 
 /// `value` as it goes in a message.
-inline std::string shown_json(const Json& value) {
+template <class = void>
+std::string shown_json(const Json& value) {
   const std::string whole_text = value.dump(-1, ' ', true, Json::error_handler_t::replace);
   return whole_text.size() <= 60 ? whole_text : whole_text.substr(0, 60) + "...";
 }
@@ -174,3 +177,7 @@ class JsonMembers {
 };
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::parse_json)
+GRAPHONET_COMPILE_ONCE(detail::json_text)
+GRAPHONET_COMPILE_ONCE(detail::shown_json)

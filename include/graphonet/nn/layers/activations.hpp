@@ -135,3 +135,10 @@ struct Gelu {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Relu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, LeakyRelu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Tanh)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Sigmoid)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Elu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gelu)

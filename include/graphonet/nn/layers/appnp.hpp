@@ -91,3 +91,5 @@ struct Appnp {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Appnp)

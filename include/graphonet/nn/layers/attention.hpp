@@ -164,3 +164,5 @@ struct Attention {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Attention<>)

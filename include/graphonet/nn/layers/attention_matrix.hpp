@@ -35,3 +35,5 @@ SparseMatrix<T> attention_matrix(Workspace<T>& workspace, Index layer, Index hea
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(attention_matrix)

@@ -145,3 +145,5 @@ struct Chebyshev {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Chebyshev)

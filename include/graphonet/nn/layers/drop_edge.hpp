@@ -38,3 +38,5 @@ struct DropEdge {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, DropEdge)

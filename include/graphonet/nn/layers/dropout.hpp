@@ -108,3 +108,5 @@ struct Dropout {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Dropout)

@@ -128,3 +128,5 @@ struct Gat {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gat)

@@ -141,3 +141,5 @@ struct GatV2 {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, GatV2)

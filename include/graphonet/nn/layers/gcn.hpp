@@ -48,3 +48,5 @@ struct Gcn {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gcn)

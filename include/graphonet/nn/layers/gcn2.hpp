@@ -116,3 +116,5 @@ struct Gcn2 {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gcn2)

@@ -126,3 +126,5 @@ struct GraphFilter {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, GraphFilter)

@@ -43,3 +43,5 @@ struct Linear {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Linear)

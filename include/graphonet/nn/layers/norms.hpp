@@ -251,3 +251,6 @@ struct LayerNorm {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, PairNorm)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, LayerNorm)

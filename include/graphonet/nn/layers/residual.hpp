@@ -69,3 +69,5 @@ template <class First, class... Rest>
 Residual(Residual<First, Rest...>) -> Residual<Residual<First, Rest...>>;
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Skip)

@@ -228,3 +228,5 @@ struct Sage {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Sage)

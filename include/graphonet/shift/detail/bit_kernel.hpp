@@ -133,3 +133,5 @@ void multiply_bits(const BitRows& bits, T weight, const ConstView<T>& x, View<T>
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::multiply_bits)

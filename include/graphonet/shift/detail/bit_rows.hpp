@@ -113,3 +113,5 @@ Csr<T> to_csr(const BitRows& bits, T weight) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::to_csr)

@@ -68,3 +68,6 @@ void multiply_sparse(const Csr<T>& matrix, const ConstView<T>& x, View<T> y) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::strips_may_pay)
+GRAPHONET_COMPILE(detail::multiply_by_rows)

@@ -89,3 +89,5 @@ void multiply_strips(const Csr<T>& pattern, const T* weights, const ConstView<T>
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::multiply_strips)

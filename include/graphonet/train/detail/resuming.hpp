@@ -13,7 +13,8 @@ inline std::string setting_text(const Settings& settings, const std::string& nam
   return settings.contains(name) ? settings.at(name) : "not set";
 }
 
-[[gnu::cold]] inline void require_same_settings(const Settings& saved, const Settings& given) {
+template <class = void>
+[[gnu::cold]] void require_same_settings(const Settings& saved, const Settings& given) {
   for (const Settings* side : {&given, &saved}) {
     for (const auto& entry : *side) {
       const std::string& name = entry.first;
@@ -43,3 +44,5 @@ inline std::optional<Index> planned_epochs(const Settings& settings) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::require_same_settings)

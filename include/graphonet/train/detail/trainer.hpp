@@ -39,37 +39,12 @@ double norm_of(const Vector<T>& vector) {
 template <Real T>
 class Trainer {
  public:
-  [[gnu::cold]] Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
-      : parts_(std::move(parts)), options_(options), workspace_(model) {
-    require(options.epochs >= 0, "the number of epochs is ", options.epochs,
-            "; it must not be negative");
-    require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
-    require_positive("training", "patience", options.patience.value_or(1));
-    require(!options.patience || options.validate, "patience needs a validate function");
-    require(is_positive(options.clip_norm.value_or(1)), "clip_norm is ",
-            options.clip_norm.value_or(1), "; it must be positive");
-    state_.settings = all_settings();
-  }
+  [[gnu::cold]] Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options);
 
   const Settings& settings() const { return state_.settings; }
 
   /// `parameters` change only when the run ends without an exception.
-  TrainResult run(Vector<T>& parameters) {
-    if (options_.resume) {
-      resume(*options_.resume);
-    } else {
-      state_.parameters = parameters;
-    }
-    steps_ = state_.history.empty() ? 0 : state_.history.back().steps;
-    earlier_seconds_ = state_.history.empty() ? 0 : state_.history.back().seconds;
-    last_good_ = state_.parameters;
-    const TrainEnd end = run_epochs();
-    const bool best = options_.keep_best && state_.best_epoch;
-    parameters = best                        ? state_.best_parameters
-                 : end == TrainEnd::diverged ? last_good_
-                                             : state_.parameters;
-    return {end, message(end), steps_, state_.history, state_.best_epoch};
-  }
+  TrainResult run(Vector<T>& parameters);
 
  private:
   enum Purpose : std::uint8_t { for_graphs, for_dropout, for_probes };
@@ -259,4 +234,37 @@ class Trainer {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+template <Real T>
+Trainer<T>::Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
+    : parts_(std::move(parts)), options_(options), workspace_(model) {
+  require(options.epochs >= 0, "the number of epochs is ", options.epochs,
+          "; it must not be negative");
+  require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
+  require_positive("training", "patience", options.patience.value_or(1));
+  require(!options.patience || options.validate, "patience needs a validate function");
+  require(is_positive(options.clip_norm.value_or(1)), "clip_norm is ",
+          options.clip_norm.value_or(1), "; it must be positive");
+  state_.settings = all_settings();
+}
+
+template <Real T>
+TrainResult Trainer<T>::run(Vector<T>& parameters) {
+  if (options_.resume) {
+    resume(*options_.resume);
+  } else {
+    state_.parameters = parameters;
+  }
+  steps_ = state_.history.empty() ? 0 : state_.history.back().steps;
+  earlier_seconds_ = state_.history.empty() ? 0 : state_.history.back().seconds;
+  last_good_ = state_.parameters;
+  const TrainEnd end = run_epochs();
+  const bool best = options_.keep_best && state_.best_epoch;
+  parameters = best                        ? state_.best_parameters
+               : end == TrainEnd::diverged ? last_good_
+                                           : state_.parameters;
+  return {end, message(end), steps_, state_.history, state_.best_epoch};
+}
+
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::Trainer)

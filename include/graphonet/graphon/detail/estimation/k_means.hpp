@@ -9,7 +9,8 @@ namespace graphonet::detail {
 
 /// k-means++: each further centre is a row drawn in proportion to its squared distance from the
 /// nearest centre so far.
-inline Matrix<double> spread_centers(const Matrix<double>& points, Index k, Key key) {
+template <class = void>
+Matrix<double> spread_centers(const Matrix<double>& points, Index k, Key key) {
   Random random(key);
   Matrix<double> centers(k, points.cols());
   Vector<double> squares = Vector<double>::Ones(points.rows());
@@ -29,7 +30,8 @@ inline Matrix<double> spread_centers(const Matrix<double>& points, Index k, Key 
 }
 
 /// A cluster below `k` for each row, after a few of Lloyd's rounds. Some clusters may be empty.
-inline std::vector<Index> k_means(const Matrix<double>& points, Index k, Key key) {
+template <class = void>
+std::vector<Index> k_means(const Matrix<double>& points, Index k, Key key) {
   constexpr int rounds = 8;
   Matrix<double> centers = spread_centers(points, k, key);
   std::vector<Index> labels(points.rows());

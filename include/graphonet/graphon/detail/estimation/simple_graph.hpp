@@ -37,3 +37,5 @@ inline double density_of(const Graph<double>& simple) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::simple_graph)

@@ -59,7 +59,8 @@ void for_each_dense_edge(const EdgeModel& model, Index first, Index last, const 
 
 /// Fills `bits` with the rows of A from `first` on. A tile is drawn once even if its mirror image
 /// is in these rows too.
-inline void draw_dense_bits(const EdgeModel& model, Index first, BitRows& bits) {
+template <class = void>
+void draw_dense_bits(const EdgeModel& model, Index first, BitRows& bits) {
   const Key key = model.pair_key();
   const Index last = first + bits.rows();
   const Index first_tile = first / word_bits;

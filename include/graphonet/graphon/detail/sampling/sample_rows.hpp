@@ -59,7 +59,8 @@ class RowBands {
 };
 
 /// The rows of A, as bits.
-inline BitRows sample_bit_rows(const EdgeModel& model, Index first, Index last) {
+template <class = void>
+BitRows sample_bit_rows(const EdgeModel& model, Index first, Index last) {
   const RowBands bands(model, first, last);
   BitRows bits(last - first, model.size());
   if (model.skips()) {
@@ -101,8 +102,8 @@ inline void sort_distinct(NodeId* nodes, Index count) {
 }
 
 /// The sorted neighbours of nodes `begin` to `end`, end to end. `degrees` must start as zeros.
-inline Buffer<NodeId> draw_band(const EdgeModel& model, Index begin, Index end,
-                                std::int64_t* degrees) {
+template <class = void>
+Buffer<NodeId> draw_band(const EdgeModel& model, Index begin, Index end, std::int64_t* degrees) {
   Buffer<NodePair> edges;
   const double density = std::min(model.density(), model.mean_ceiling());
   edges.reserve(
@@ -145,7 +146,8 @@ Csr<T> sample_sparse_rows(const EdgeModel& model, Index first, Index last, T wei
 }
 
 /// The number of edges in the rows.
-inline Index count_drawn(const EdgeModel& model, Index first, Index last) {
+template <class = void>
+Index count_drawn(const EdgeModel& model, Index first, Index last) {
   std::atomic<Index> total = 0;
   RowBands(model, first, last).for_each([&](Index, Index begin, Index end) {
     Index count = 0;
@@ -177,3 +179,8 @@ void multiply_drawn(const EdgeModel& model, Index first, T weight, const ConstVi
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::sample_bit_rows)
+GRAPHONET_COMPILE_ONCE(detail::count_drawn)
+GRAPHONET_COMPILE(detail::sample_sparse_rows)
+GRAPHONET_COMPILE(detail::multiply_drawn)

@@ -31,11 +31,13 @@ std::optional<KnownLayer> known_layer(const Model<T>& model, Index index) {
   return known;
 }
 
-inline const char* archive_known(FieldArchive archive, KnownLayer& known) {
+template <class = void>
+const char* archive_known(FieldArchive archive, KnownLayer& known) {
   return std::visit([&](auto& layer) { return archive_layer(archive, layer); }, known);
 }
 
-inline Json layer_json(KnownLayer layer) {
+template <class = void>
+Json layer_json(KnownLayer layer) {
   Json object;
   const char* const type = archive_known(FieldArchive(object), layer);
   object["type"] = type;
@@ -43,7 +45,8 @@ inline Json layer_json(KnownLayer layer) {
 }
 
 /// All that can be known of a user's layer from outside.
-inline Json custom_layer_json(LayerInfo info) {
+template <class = void>
+Json custom_layer_json(LayerInfo info) {
   Json object = {{"type", info.type}, {"custom", true}};
   FieldArchive archive(object);
   archive("width", info.width)("convention", info.graph);
@@ -53,7 +56,8 @@ inline Json custom_layer_json(LayerInfo info) {
   return object;
 }
 
-inline KnownLayer parse_layer(const Json& object) {
+template <class = void>
+KnownLayer parse_layer(const Json& object) {
   static const auto defaults = [] {
     std::map<std::string, KnownLayer> by_name;
     for_each_layer_type([&](auto layer) {

@@ -254,11 +254,14 @@ void emit_safetensors(const Tensors& tensors, const Metadata& metadata, const Wr
   }
 }
 
-inline void write_safetensors(const std::filesystem::path& path, const Tensors& tensors,
-                              const Metadata& metadata) {
+template <class = void>
+void write_safetensors(const std::filesystem::path& path, const Tensors& tensors,
+                       const Metadata& metadata) {
   write_atomically(path, [&](PendingFile& file) {
     emit_safetensors(tensors, metadata, [&](std::string_view bytes) { file.write(bytes); });
   });
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::write_safetensors)

@@ -1,0 +1,87 @@
+# graphonet::compiled, a static library that is built inside the project that uses it, and so under
+# that project's flags. Both the source tree and the installed package read this file.
+#
+# Its units are made from the headers' GRAPHONET_COMPILE lines: see core/detail/compiled.hpp.
+
+cmake_policy(VERSION 3.25)
+set(GRAPHONET_COMPILED_SCALARS "float;double"
+    CACHE STRING "Which of float and double graphonet::compiled holds")
+
+# Sets `unit` to the unit that takes the lines of `header`, and `component` to what that needs. Each
+# folder is a unit, but for parts that are slow to compile or that few programs link.
+function(graphonet_unit_of header)
+  string(REGEX MATCH "^[^/]*" unit ${header})
+  set(component graphonet)
+  if(header MATCHES "^graphon/(spectrum|usvt|block_histogram|detail/eigenpairs)")
+    set(unit spectral)
+    set(component spectral)
+  elseif(header MATCHES "symmetric_eigen|joint_spectral_radius|attention_family")
+    set(unit solvers)
+  elseif(header MATCHES "^nn/layers/")
+    set(unit layers)
+  elseif(header MATCHES "^io/(model_file|checkpoint|torch|detail/(json|model_files|torch))")
+    set(unit model_files)
+    set(component io)
+  elseif(unit MATCHES "^(io|mpi)$")
+    set(component ${unit})
+  endif()
+  return(PROPAGATE unit component)
+endfunction()
+
+function(graphonet_add_compiled_target target)
+  add_library(${target} STATIC EXCLUDE_FROM_ALL)
+  target_link_libraries(${target} PUBLIC graphonet::graphonet)
+  target_compile_definitions(${target} PUBLIC GRAPHONET_COMPILED)
+  foreach(scalar IN LISTS GRAPHONET_COMPILED_SCALARS)
+    if(NOT scalar MATCHES "^(float|double)$")
+      message(FATAL_ERROR "GRAPHONET_COMPILED_SCALARS holds '${scalar}', not float or double")
+    endif()
+    string(TOUPPER ${scalar} scalar)
+    target_compile_definitions(${target} PUBLIC GRAPHONET_COMPILED_${scalar})
+  endforeach()
+  # Each target that links the library precompiles the header anew, since its flags may differ.
+  target_precompile_headers(${target} PUBLIC
+                            "$<$<COMPILE_LANGUAGE:CXX>:<graphonet/graphonet.hpp$<ANGLE-R>>")
+  # A unity build would put the headers of one unit after the instantiations of another.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+# Defines the library `target` from the headers under `include`, for the components that exist so
+# far. A later call adds those that have come to exist since.
+function(graphonet_define_compiled target include)
+  if(NOT TARGET ${target})
+    graphonet_add_compiled_target(${target})
+  endif()
+  get_target_property(folder ${target} BINARY_DIR)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include}/graphonet
+       ${include}/graphonet/*.hpp)
+  set(units "")
+  foreach(header IN LISTS headers)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${include}/graphonet/${header})
+    file(STRINGS ${include}/graphonet/${header} lines ENCODING UTF-8 REGEX "^GRAPHONET_COMPILE")
+    graphonet_unit_of(${header})
+    if(lines AND TARGET graphonet::${component})
+      if(NOT unit IN_LIST units)
+        list(APPEND units ${unit})
+        set(includes_${unit} "")
+        set(lines_${unit} "")
+        target_link_libraries(${target} PRIVATE graphonet::${component})
+      endif()
+      list(JOIN lines "\n" lines)
+      string(APPEND includes_${unit} "#include <graphonet/${header}>\n")
+      string(APPEND lines_${unit} "${lines}\n")
+    endif()
+  endforeach()
+  foreach(unit IN LISTS units)
+    set(source ${folder}/${target}/${unit}.cpp)
+    file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
+"#include <graphonet/core/detail/compiled.hpp>
+#undef GRAPHONET_NEEDS_BODIES
+#define GRAPHONET_NEEDS_BODIES 1
+${includes_${unit}}
+#undef GRAPHONET_EXTERN
+#define GRAPHONET_EXTERN
+${lines_${unit}}")
+    target_sources(${target} PRIVATE ${source})
+  endforeach()
+endfunction()
