@@ -9,6 +9,7 @@
 #include <graphonet/core/settings.hpp>
 #include <graphonet/core/threads.hpp>
 #include <graphonet/core/types.hpp>
+#include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/graph/build.hpp>
 #include <graphonet/graph/components.hpp>
 #include <graphonet/graph/degrees.hpp>

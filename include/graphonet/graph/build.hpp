@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <graphonet/graph/detail/carry_order.hpp>
+#include <graphonet/graph/detail/join_graphs.hpp>
 #include <graphonet/graph/detail/sort_entries.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <span>
@@ -41,7 +43,8 @@ struct EdgeOptions {
   LoopPolicy loops = LoopPolicy::keep;                ///< See `LoopPolicy`.
 };
 
-/// `graph`, and the reverse of each edge whose reverse it lacks, with the same weight.
+/// `graph`, and the reverse of each edge whose reverse it lacks, with the same weight. A new
+/// entry is not a listed edge: it takes the features of the edge that it mirrors.
 template <Real T>
 Graph<T> with_reverse_edges(const Graph<T>& graph) {
   if (graph.is_symmetric()) {
@@ -51,6 +54,11 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
   const detail::Csr<T>& reverse = detail::transposed_rows(graph);
   detail::Csr<T> merged;
   merged.reserve(graph.size(), 2 * graph.entries());
+  const detail::EdgeOrigins before(detail::listing_of(own));
+  detail::Buffer<detail::Origin> origins;
+  origins.reserve(2 * graph.entries());
+  // The entries of `reverse` meet those of each row of `own` in order.
+  detail::Buffer<std::int64_t> next_of_row = own.offsets;
   for (Index row = 0; row < graph.size(); ++row) {
     Index a = own.offsets[row];
     Index b = reverse.offsets[row];
@@ -59,29 +67,38 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
       if (b == reverse.offsets[row + 1] ||
           (a < own.offsets[row + 1] && own.columns[a] <= reverse.columns[b])) {
         last_own = own.columns[a];
+        origins.push_back(static_cast<detail::Origin>(before.origin(a)));
         merged.push(last_own, own.weights[a++]);
       } else {
+        const Index original = next_of_row[reverse.columns[b]]++;
         if (reverse.columns[b] != last_own) {
           merged.push(reverse.columns[b], reverse.weights[b]);
+          origins.push_back(static_cast<detail::Origin>(detail::mirrored(before.origin(original))));
         }
         ++b;
       }
     }
     merged.end_row();
   }
+  detail::carry_through_edit(own, std::move(origins), merged);
   return detail::GraphAccess::adopt(std::move(merged));
 }
 
 namespace detail {
 
+/// `origins`, if given, has one for each entry. A merged entry keeps that of its first.
 template <Real T>
-void merge_duplicates(Csr<T>& csr, DuplicatePolicy policy) {
+void merge_duplicates(Csr<T>& csr, DuplicatePolicy policy, Origin* origins = nullptr) {
+  csr.forget_order_and_members();
   Index kept = 0;
   Index entry = 0;
   for (Index row = 0; row < csr.rows(); ++row) {
     for (const Index first = kept; entry < csr.offsets[row + 1]; ++entry) {
       const Index column = csr.columns[entry];
       if (kept == first || column != csr.columns[kept - 1]) {
+        if (origins != nullptr) {
+          origins[kept] = origins[entry];
+        }
         csr.columns[kept] = csr.columns[entry];
         csr.weights[kept++] = csr.weights[entry];
         continue;
@@ -121,40 +138,79 @@ void require_symmetric(const Graph<T>& graph, std::string_view who) {
   }
 }
 
-/// The rows that hold `edges`, with their duplicates.
+/// The rows that hold `edges`, with their duplicates, and the edge that each entry is.
 template <Real T>
-Csr<T> sort_edges(Index nodes, std::span<const Edge> edges, LoopPolicy loops) {
-  return sort_entries<T>(nodes, std::ssize(edges), [&](Index begin, Index end, const auto& put) {
-    for (const Edge& edge : edges.subspan(begin, end - begin)) {
+Csr<T> sort_edges(Index nodes, std::span<const Edge> edges, LoopPolicy loops,
+                  Buffer<Origin>& origins) {
+  const auto list = [&](Index begin, Index end, const auto& put) {
+    for (Index i = begin; i < end; ++i) {
+      const Edge& edge = edges[i];
       if (edge.source != edge.target || loops == LoopPolicy::keep) {
-        put(edge.target, edge.source, static_cast<T>(edge.weight));
+        put(edge.target, edge.source, static_cast<T>(edge.weight), i);
       }
     }
-  });
+  };
+  return sort_entries<T>(nodes, std::ssize(edges), list, origins);
+}
+
+/// The listing of `edges`, of which those in `origins` became entries.
+inline EdgeListing listing_of_edges(std::span<const Edge> edges, LoopPolicy loops,
+                                    Buffer<Origin> origins) {
+  const Index count = std::ssize(edges);
+  if (count > most_listed_edges) {
+    return unnumbered_listing(count);
+  }
+  EdgeListing listing{.count = count, .origins = std::move(origins)};
+  const std::vector<bool> has_entry = edges_with_entries(listing.origins, count);
+  for (Origin i = 0; i < std::ssize(has_entry); ++i) {
+    if (has_entry[i]) {
+      continue;
+    }
+    const Edge& edge = edges[i];
+    listing.removed.push_back(
+        {i, static_cast<NodeId>(edge.source), static_cast<NodeId>(edge.target)});
+    if (listing.refusal.empty() && (edge.source != edge.target || loops == LoopPolicy::keep)) {
+      listing.refusal =
+          text("edge ", i, " (", edge.source, " -> ", edge.target,
+               ") of a list repeats an earlier one and was merged with it, so the graph's edges "
+               "cannot have features or outputs of their own; list each edge once, or build the "
+               "graph with DuplicatePolicy::keep");
+    }
+  }
+  return listing;
+}
+
+/// All of `from_edges` but the option `undirected`.
+template <Real T>
+Csr<T> rows_of_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions& options) {
+  require_node_count(nodes);
+  for (Index i = 0; i < std::ssize(edges); ++i) {
+    const auto& [source, target, weight] = edges[i];
+    require(std::min(source, target) >= 0 && std::max(source, target) < nodes, "edge ", i, " (",
+            source, " -> ", target, ") is out of range for a graph of ", nodes, " nodes");
+    require(is_finite(static_cast<T>(weight)), "edge ", i, " (", source, " -> ", target,
+            ") has weight ", weight, "; it must be finite");
+    require(source != target || options.loops != LoopPolicy::refuse, "edge ", i,
+            " is a loop at node ", source);
+  }
+  Buffer<Origin> origins;
+  Csr<T> result = sort_edges<T>(nodes, edges, options.loops, origins);
+  if (options.duplicates != DuplicatePolicy::keep) {
+    merge_duplicates(result, options.duplicates, origins.data());
+    origins.resize(result.entries());
+  }
+  result.order = order_of(listing_of_edges(edges, options.loops, std::move(origins)));
+  return result;
 }
 
 }  // namespace detail
 
-/// The graph of `nodes` nodes and the given edges, in time linear in both. Throws, naming the
-/// edge, on a node out of range, a weight that is not finite, or what `options` refuses.
+/// The graph of `nodes` nodes and the given edges, in time linear in both. It remembers their
+/// order: see `edge_list`. Throws, naming the edge, on a node out of range, a weight that is not
+/// finite, or what `options` refuses.
 template <Real T = float>
 Graph<T> from_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions& options = {}) {
-  detail::require_node_count(nodes);
-  for (Index i = 0; i < std::ssize(edges); ++i) {
-    const auto& [source, target, weight] = edges[i];
-    detail::require(std::min(source, target) >= 0 && std::max(source, target) < nodes, "edge ", i,
-                    " (", source, " -> ", target, ") is out of range for a graph of ", nodes,
-                    " nodes");
-    detail::require(detail::is_finite(static_cast<T>(weight)), "edge ", i, " (", source, " -> ",
-                    target, ") has weight ", weight, "; it must be finite");
-    detail::require(source != target || options.loops != LoopPolicy::refuse, "edge ", i,
-                    " is a loop at node ", source);
-  }
-  detail::Csr<T> rows = detail::sort_edges<T>(nodes, edges, options.loops);
-  if (options.duplicates != DuplicatePolicy::keep) {
-    detail::merge_duplicates(rows, options.duplicates);
-  }
-  Graph<T> graph = detail::GraphAccess::adopt(std::move(rows));
+  Graph<T> graph = detail::GraphAccess::adopt(detail::rows_of_edges<T>(nodes, edges, options));
   if (options.undirected) {
     graph = with_reverse_edges(graph);
     detail::require_symmetric(graph, "an undirected edge list");
@@ -180,23 +236,40 @@ std::vector<Edge> to_edges(const Graph<T>& graph) {
   return edges;
 }
 
-/// A batch of graphs as one: the nodes of each follow those of the one before, with no edges
-/// between them. Stack their signals in the same order.
+/// The `graph.edge_count()` listed edges: row k of a model's edge inputs and outputs belongs to the
+/// kth. They are those given to `from_edges`, in that order; a graph that was made in another way
+/// lists its entries, as `to_edges` does. Edits and normalisations keep the list, but `symmetrize`,
+/// the Laplacians and `unroll_in_time` make a new matrix.
+///
+/// Each has the weight that its entry now has, or 0 if it was removed or merged into an earlier
+/// one. Throws if a list of more than 2³¹ − 2 edges went into the graph.
+template <Real T>
+std::vector<Edge> edge_list(const Graph<T>& graph) {
+  const detail::Csr<T>& rows = detail::rows(graph);
+  const detail::EdgeListing* const listing = detail::listing_of(rows);
+  if (listing == nullptr) {
+    return to_edges(graph);
+  }
+  detail::require(listing->numbered, listing->refusal);
+  std::vector<Edge> edges(listing->count);
+  const detail::EdgeOrigins origins(listing);
+  rows.for_each([&](Index row, Index entry) {
+    if (origins.is_as_listed(entry)) {
+      edges[origins.listed(entry)] = {rows.columns[entry], row, rows.weights[entry]};
+    }
+  });
+  for (const auto& [number, source, target] : listing->removed) {
+    edges[number] = {source, target, 0};
+  }
+  return edges;
+}
+
+/// Several graphs as one: the nodes and the listed edges of each follow those of the one before,
+/// with no edges between them. Stack their signals in the same order. The result counts as one
+/// graph; `batch_graphs` remembers the borders.
 template <Real T>
 Graph<T> block_diagonal(const std::vector<Graph<T>>& graphs) {
-  detail::Csr<T> joined;
-  for (const Graph<T>& graph : graphs) {
-    const detail::Csr<T>& rows = detail::rows(graph);
-    const Index first = joined.rows();
-    detail::require_node_count(first + graph.size());
-    for (Index row = 0; row < rows.rows(); ++row) {
-      for (Index entry = rows.offsets[row]; entry < rows.offsets[row + 1]; ++entry) {
-        joined.push(first + rows.columns[entry], rows.weights[entry]);
-      }
-      joined.end_row();
-    }
-  }
-  return detail::GraphAccess::adopt(std::move(joined));
+  return detail::GraphAccess::adopt(detail::joined_rows(graphs));
 }
 
 }  // namespace graphonet
@@ -205,4 +278,5 @@ GRAPHONET_COMPILE(with_reverse_edges)
 GRAPHONET_COMPILE(detail::merge_duplicates)
 GRAPHONET_COMPILE(detail::require_symmetric)
 GRAPHONET_COMPILE(detail::sort_edges)
+GRAPHONET_COMPILE(detail::rows_of_edges)
 GRAPHONET_COMPILE(block_diagonal)

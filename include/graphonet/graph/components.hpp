@@ -55,7 +55,9 @@ Subgraph<T> largest_component(const Graph<T>& graph) {
       nodes.push_back(node);
     }
   }
-  return induced_subgraph(graph, std::move(nodes));
+  Subgraph<T> component = induced_subgraph(graph, std::move(nodes));
+  detail::listing_of(detail::rows(component.graph));  // Releases `graph`, which it often replaces.
+  return component;
 }
 
 }  // namespace graphonet

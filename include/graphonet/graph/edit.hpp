@@ -17,6 +17,7 @@ enum class LoopEdit : std::uint8_t {
   add_missing,  ///< Exactly one loop a node: the last one it had, or a new one.
 };
 
+/// A pass calls this and must not allocate, so an edit leaves `out` in its stored order.
 template <Real T>
 void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out, T new_weight = 1) {
   if (edit == LoopEdit::none) {
@@ -24,6 +25,7 @@ void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out, T new_weight = 1) 
     return;
   }
   out.clear();
+  out.members = in.members;
   out.reserve(in.rows(), in.entries() + in.rows());
   for (Index row = 0; row < in.rows(); ++row) {
     const Index end = in.offsets[row + 1];
@@ -45,30 +47,56 @@ void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out, T new_weight = 1) 
   }
 }
 
+/// `edit_loops`, with the order of the listed edges.
+template <Real T>
+Graph<T> with_edited_loops(const Graph<T>& graph, LoopEdit edit) {
+  const Csr<T>& in = rows(graph);
+  Csr<T> out;
+  edit_loops(in, edit, out);
+  const EdgeOrigins before(listing_of(in));
+  Buffer<Origin> origins(out.entries());
+  for (Index row = 0; row < in.rows(); ++row) {
+    // The entries on either side of the loops are the same in both.
+    Index next = in.offsets[row];
+    for (Index entry = out.offsets[row]; entry < out.offsets[row + 1]; ++entry) {
+      Index loop = added_origin;
+      for (; next < in.offsets[row + 1] && in.columns[next] == row; ++next) {
+        loop = before.origin(next);
+      }
+      origins[entry] =
+          static_cast<Origin>(out.columns[entry] == row ? loop : before.origin(next++));
+    }
+  }
+  carry_through_edit(in, std::move(origins), out);
+  return GraphAccess::adopt(std::move(out));
+}
+
 }  // namespace detail
 
 /// `graph` with a loop of weight 1 at each node that has none. An existing loop keeps its weight;
 /// of parallel loops, the last stays.
 template <Real T>
 Graph<T> with_loops(const Graph<T>& graph) {
-  detail::Csr<T> rows;
-  detail::edit_loops(detail::rows(graph), detail::LoopEdit::add_missing, rows);
-  return detail::GraphAccess::adopt(std::move(rows));
+  return detail::with_edited_loops(graph, detail::LoopEdit::add_missing);
 }
 
 /// `graph` less its loops.
 template <Real T>
 Graph<T> without_loops(const Graph<T>& graph) {
-  detail::Csr<T> rows;
-  detail::edit_loops(detail::rows(graph), detail::LoopEdit::remove, rows);
-  return detail::GraphAccess::adopt(std::move(rows));
+  return detail::with_edited_loops(graph, detail::LoopEdit::remove);
 }
 
 /// (S + Sᵀ)/2.
 template <Real T>
 Graph<T> symmetrize(const Graph<T>& graph) {
   const SparseMatrix<T> half = graph.to_sparse() / T{2};
-  return Graph<T>(half + SparseMatrix<T>(half.transpose()));
+  Graph<T> result(half + SparseMatrix<T>(half.transpose()));
+  if (detail::rows(graph).members == nullptr) {
+    return result;
+  }
+  detail::Csr<T> rows = detail::rows(result);
+  rows.members = detail::rows(graph).members;
+  return detail::GraphAccess::adopt(std::move(rows));
 }
 
 /// Keeps the `k` largest entries of each row, by value; a tie goes to the lower node. The result
@@ -81,6 +109,8 @@ Graph<T> top_k(const Graph<T>& graph, Index k) {
     return std::pair(in.weights[a], b) > std::pair(in.weights[b], a);
   };
   detail::Csr<T> out;
+  const detail::EdgeOrigins before(detail::listing_of(in));
+  detail::Buffer<detail::Origin> origins;
   std::vector<Index> kept;
   for (Index row = 0; row < in.rows(); ++row) {
     kept.resize(in.offsets[row + 1] - in.offsets[row]);
@@ -92,9 +122,11 @@ Graph<T> top_k(const Graph<T>& graph, Index k) {
     }
     for (const Index entry : kept) {
       out.push(in.columns[entry], in.weights[entry]);
+      origins.push_back(static_cast<detail::Origin>(before.origin(entry)));
     }
     out.end_row();
   }
+  detail::carry_through_edit(in, std::move(origins), out);
   return detail::GraphAccess::adopt(std::move(out));
 }
 

@@ -5,6 +5,7 @@
 #include <graphonet/core/detail/holder.hpp>
 #include <graphonet/core/detail/owning_span.hpp>
 #include <graphonet/graph/detail/csr.hpp>
+#include <graphonet/graph/detail/edge_order.hpp>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -114,6 +115,15 @@ class Graph {
   /// The number of stored entries: an undirected edge counts twice, and a loop once.
   Index entries() const { return data_->rows.entries(); }
 
+  /// The number of listed edges, which is the number of rows in a model's edge inputs and outputs.
+  /// Edits that add or remove entries leave it as it is: see `edge_list`.
+  Index edge_count() const { return detail::listed_count(data_->rows); }
+
+  /// The number of graphs in a batch that `batch_graphs` made, and otherwise 1.
+  Index graph_count() const {
+    return data_->rows.members != nullptr ? data_->rows.members->count : 1;
+  }
+
   /// The nodes that reach `node`, in increasing order. Throws if there is no such node.
   std::span<const std::int32_t> neighbors(Index node) const& {
     return data_->rows.part_of(data_->rows.columns, node);
@@ -143,8 +153,11 @@ class Graph {
       return *this;
     } else {
       const detail::Csr<T>& rows = data_->rows;
-      return Graph<U>::checked(
-          {rows.offsets, rows.columns, {rows.weights.begin(), rows.weights.end()}});
+      return Graph<U>::checked({rows.offsets,
+                                rows.columns,
+                                {rows.weights.begin(), rows.weights.end()},
+                                rows.order,
+                                rows.members});
     }
   }
 

@@ -68,11 +68,15 @@ class Quadrature {
   Quadrature(const detail::Kernel& kernel, const detail::QuadratureRule& rule,
              const Vector<double>& probes);
 
-  Matrix<T> tabulate(const detail::Kernel& kernel, const detail::QuadratureRule& rule) const {
+  const Vector<double>& node_weights(detail::ShiftHook /*hook*/) const { return weights_; }
+  Graph<T> quadrature_entries(detail::ShiftHook /*hook*/) const;
+
+  Matrix<T> tabulate(const detail::Kernel& kernel, const detail::QuadratureRule& rule) {
     constexpr Index limit = 16'384;
     detail::require(size() <= limit, "a quadrature of ", size(), " nodes is past the limit of ",
                     limit, "; it has at least one between each two breaks");
     Matrix<T> s = Matrix<T>::Zero(size(), size());
+    plain_diagonal_.resize(size());
     detail::parallel_ranges(size(), 16 * rule.size(), [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         const double u = latents_[i];
@@ -81,8 +85,9 @@ class Quadrature {
           s(i, j) = static_cast<T>(value * weights_[j]);
           s(j, i) = static_cast<T>(value * weights_[i]);
         }
-        s(i, i) =
-            static_cast<T>(kernel.value(u, u) * weights_[i] + rule.diagonal_correction(kernel, u));
+        const double own = kernel.value(u, u) * weights_[i];
+        plain_diagonal_[i] = static_cast<T>(own);
+        s(i, i) = static_cast<T>(own + rule.diagonal_correction(kernel, u));
       }
     });
     return s;
@@ -90,6 +95,8 @@ class Quadrature {
 
   Vector<double> latents_;
   Vector<double> weights_;
+  /// W(uᵢ, uᵢ)·wᵢ, without the correction, which may be negative. Empty if S is sparse.
+  Vector<T> plain_diagonal_;
   AnyShift<T> shift_;
 };
 
@@ -106,6 +113,41 @@ Quadrature<T>::Quadrature(const detail::Kernel& kernel, const detail::Quadrature
   } else {
     shift_ = DenseShift<T>(tabulate(kernel, rule));
   }
+}
+
+template <Real T>
+Graph<T> Quadrature<T>::quadrature_entries(detail::ShiftHook /*hook*/) const {
+  constexpr Index limit = 4'096;
+  const bool dense = plain_diagonal_.size() > 0;
+  detail::require(
+      !dense || size() <= limit,
+      "a layer that sends messages along edges needs one for each pair of a quadrature's ", size(),
+      " nodes, which is refused past ", limit, "; use fewer nodes");
+  const Graph<T> shift = shift_.to_graph();
+  const detail::Csr<T>& in = detail::rows(shift);
+  detail::Csr<T> out;
+  out.reserve(size(), in.entries() + size());
+  const auto put = [&](Index column, T weight) {
+    if (weight != 0) {
+      out.push(column, weight);
+    }
+  };
+  for (Index row = 0; row < size(); ++row) {
+    const Index end = in.offsets[row + 1];
+    Index entry = in.offsets[row];
+    for (; entry < end && in.columns[entry] < row; ++entry) {
+      put(in.columns[entry], in.weights[entry]);
+    }
+    if (dense) {
+      put(row, plain_diagonal_[row]);
+      entry += entry < end && in.columns[entry] == row ? 1 : 0;
+    }
+    for (; entry < end; ++entry) {
+      put(in.columns[entry], in.weights[entry]);
+    }
+    out.end_row();
+  }
+  return detail::GraphAccess::adopt(std::move(out));
 }
 
 namespace detail {

@@ -32,6 +32,11 @@ struct ShiftTable {
   Index (*first_node)(const void*) = nullptr;
   /// For an operator that was normalised on its user's behalf: the stored graph that it came from.
   const AnyShift<T>& (*original)(const void*) = nullptr;
+  /// For a quadrature: the weight wᵢ of each node.
+  const Vector<double>& (*node_weights)(const void*) = nullptr;
+  /// For a quadrature: the non-zero W(uᵢ, uⱼ)·wⱼ, i = j included, which weigh a mean over
+  /// neighbours. Throws if there are too many.
+  Graph<T> (*quadrature_entries)(const void*) = nullptr;
   /// S is not symmetric only because its nodes have unequal weights, so out-degrees are S·1 too.
   bool undirected = false;
 };
@@ -58,6 +63,15 @@ struct ShiftAccess {
   template <class S>
   static auto original(const S& shift) -> decltype(shift.before_normalization(ShiftHook{})) {
     return shift.before_normalization(ShiftHook{});
+  }
+  template <class S>
+  static auto node_weights(const S& shift) -> decltype(shift.node_weights(ShiftHook{})) {
+    return shift.node_weights(ShiftHook{});
+  }
+  template <class S>
+  static auto quadrature_entries(const S& shift)
+      -> decltype(shift.quadrature_entries(ShiftHook{})) {
+    return shift.quadrature_entries(ShiftHook{});
   }
   /// The type of the address tells a static constant from a field or a function.
   template <class S>
@@ -106,6 +120,14 @@ inline constexpr ShiftTable<T> shift_table = [] {
   if constexpr (requires(const S& s) { ShiftAccess::original(s); }) {
     table.original = [](const void* s) -> const AnyShift<T>& {
       return ShiftAccess::original(*Self(s));
+    };
+  }
+  if constexpr (requires(const S& s) { ShiftAccess::quadrature_entries(s); }) {
+    table.node_weights = [](const void* s) -> const Vector<double>& {
+      return ShiftAccess::node_weights(*Self(s));
+    };
+    table.quadrature_entries = [](const void* s) -> Graph<T> {
+      return ShiftAccess::quadrature_entries(*Self(s));
     };
   }
   table.undirected = requires {
@@ -281,6 +303,13 @@ namespace detail {
 template <Real T>
 bool is_partitioned(const AnyShift<T>& shift) {
   return ShiftAccess::table(shift).first_node != nullptr;
+}
+
+/// The compressed rows that `shift` stores, or null if it stores none.
+template <Real T>
+const Csr<T>* stored_rows(const AnyShift<T>& shift) {
+  const auto stored = ShiftAccess::table(shift).rows;
+  return stored != nullptr ? &stored(ShiftAccess::object(shift).get()) : nullptr;
 }
 
 }  // namespace detail

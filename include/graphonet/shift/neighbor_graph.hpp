@@ -73,6 +73,24 @@ class NeighborGraph {
   /// The number of entries: a link that goes both ways counts twice.
   Index entries() const { return rows_.entries(); }
 
+  /// The number of rows in a model's edge inputs and outputs, which is `entries()`. The edges are
+  /// in order of target and then of source, as `neighbors` gives them node by node.
+  Index edge_count() const { return rows_.entries(); }
+
+  /// Writes p(source) − p(target) for each edge into a row of `out`, where p(i) is row i of
+  /// `positions`. Any number of columns will do, so it gives relative velocities too. It allocates
+  /// nothing for a matrix, a view or a block of one; other expressions are evaluated first. Throws,
+  /// and writes nothing, unless `positions` is finite with `size()` rows and `out` is
+  /// `edge_count()` × as many columns. The two must lie apart in memory.
+  template <class Derived>
+  void relative_positions(const Eigen::DenseBase<Derived>& positions, View<T> out) const {
+    if constexpr ((Derived::Flags & Eigen::DirectAccessBit) != 0) {
+      subtract_ends(positions.derived(), out);
+    } else {
+      subtract_ends(positions.derived().eval(), out);
+    }
+  }
+
   /// The nodes that reach `node`, in increasing order, until the next rebuild. Throws if there is
   /// no such node.
   std::span<const std::int32_t> neighbors(Index node) const& {
@@ -135,6 +153,9 @@ class NeighborGraph {
 
   const detail::Csr<T>& compressed_rows(detail::ShiftHook /*hook*/) const { return rows_; }
 
+  template <class Points>
+  void subtract_ends(const Points& points, View<T> out) const;
+
   void link(const ConstView<T>& points, Index dimensions);
 
   void weigh() {
@@ -195,6 +216,30 @@ void NeighborGraph<T>::reserve(const Capacity& capacity) {
     lanczos_.reserve(capacity.nodes, IterationOptions{}.max_iterations);
   }
   capacity_ = capacity;
+}
+
+template <Real T>
+template <class Points>
+void NeighborGraph<T>::subtract_ends(const Points& points, View<T> out) const {
+  const Index width = points.cols();
+  detail::require(points.rows() == size(), "the positions have ", points.rows(),
+                  " rows, but the neighbour graph has ", size(), " nodes");
+  detail::require(out.rows() == edge_count() && out.cols() == width, "the relative positions are ",
+                  edge_count(), " x ", width, ", but their output is ", out.rows(), " x ",
+                  out.cols());
+  // In double, so that points far from the origin lose nothing before they are subtracted.
+  const auto at = [&](Index node, Index d) { return static_cast<double>(points.coeff(node, d)); };
+  for (Index node = 0; node < size(); ++node) {
+    for (Index d = 0; d < width; ++d) {
+      detail::require(detail::is_finite(at(node, d)), "a position is ", at(node, d), " at row ",
+                      node, ", column ", d, "; it must be finite");
+    }
+  }
+  rows_.for_each([&](Index target, Index edge) {
+    for (Index d = 0; d < width; ++d) {
+      out(edge, d) = static_cast<T>(at(rows_.columns[edge], d) - at(target, d));
+    }
+  });
 }
 
 template <Real T>

@@ -50,7 +50,10 @@ Graph<T> diagonal_minus(const Vector<T>& diagonal, const Graph<T>& graph) {
   for (Index node = 0; node < graph.size(); ++node) {
     edges.push_back({node, node, diagonal[node]});
   }
-  return from_edges<T>(graph.size(), edges);
+  Csr<T> result = rows_of_edges<T>(graph.size(), edges, {});
+  result.order.reset();
+  result.members = rows(graph).members;
+  return GraphAccess::adopt(std::move(result));
 }
 
 template <Real T>

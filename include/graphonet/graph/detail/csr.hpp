@@ -6,8 +6,10 @@
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/threads.hpp>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <span>
+#include <vector>
 
 namespace graphonet::detail {
 
@@ -23,6 +25,15 @@ inline void require_node(Index node, Index nodes) {
   require(node >= 0 && node < nodes, "there is no node ", node, " in a graph of ", nodes);
 }
 
+class EdgeOrder;
+
+/// Which graph of a batch each node belongs to. A graph may have no nodes, and in a subgraph the
+/// nodes of one graph need not be side by side.
+struct GraphMembers {
+  Index count = 0;
+  std::vector<Index> graph_of_node{};
+};
+
 /// Compressed rows. Row i holds entries offsets[i] to offsets[i + 1] − 1, in order of column.
 /// Refilling one reuses its memory.
 template <Real T>
@@ -30,6 +41,10 @@ struct Csr {
   Buffer<std::int64_t> offsets{0};
   Buffer<NodeId> columns;
   Buffer<T> weights;
+  /// How the entries stand to the edges that the user listed. Null if they are the same.
+  std::shared_ptr<const EdgeOrder> order{};
+  /// Null unless this is a batch of graphs.
+  std::shared_ptr<const GraphMembers> members{};
 
   // A move leaves no offsets behind.
   Index rows() const { return offsets.empty() ? 0 : std::ssize(offsets) - 1; }
@@ -42,7 +57,13 @@ struct Csr {
     return {values.data() + offsets[node], values.data() + offsets[node + 1]};
   }
 
+  /// Whatever refills the rows calls this, since both describe what they held before.
+  [[gnu::noinline]] void forget_order_and_members() {
+    order.reset();
+    members.reset();
+  }
   [[gnu::noinline]] void clear() {
+    forget_order_and_members();
     offsets.assign(1, 0);
     columns.clear();
     weights.clear();
@@ -60,6 +81,7 @@ struct Csr {
 
   /// Turns a count for each row, at offsets[row + 1], into offsets, and makes room for the entries.
   [[gnu::noinline]] void allocate_counted() {
+    forget_order_and_members();
     offsets[0] = 0;
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
     columns.resize(entries());
@@ -76,7 +98,10 @@ struct Csr {
     }
   }
 
-  friend bool operator==(const Csr&, const Csr&) = default;
+  /// Compares the matrices alone.
+  friend bool operator==(const Csr& a, const Csr& b) {
+    return a.offsets == b.offsets && a.columns == b.columns && a.weights == b.weights;
+  }
 };
 
 /// Fills `out` by counting sort. `list(put)` must call `put(row, column, weight)` for each entry,

@@ -14,6 +14,7 @@ class LinkWriter {
  public:
   /// Throws as soon as the rows hold more than `limit` entries.
   LinkWriter(Csr<T>& out, Index nodes, Index limit) : out_(out), nodes_(nodes), limit_(limit) {
+    out.forget_order_and_members();
     out.offsets.resize(nodes + 1);
     out.offsets[0] = 0;
   }

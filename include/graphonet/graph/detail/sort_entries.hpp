@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <graphonet/graph/detail/csr.hpp>
+#include <graphonet/graph/detail/edge_order.hpp>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -15,6 +15,7 @@ struct Entry {
   NodeId row;
   NodeId column;
   T weight;
+  Origin origin;
 };
 
 /// A stable radix sort by column, which leaves `entries` on whichever memory holds the result.
@@ -39,12 +40,13 @@ void sort_by_column(std::span<Entry<T>>& entries, std::span<Entry<T>> spare, int
 }
 
 /// The square matrix of the entries that `list(begin, end, put)` gives by calling
-/// `put(row, column, weight)` for items below `items`. Parallel entries keep their order.
+/// `put(row, column, weight, origin)` for items below `items`. Parallel entries keep their order.
+/// `origins` gets the origin of each entry.
 ///
 /// Scattering entries straight to their rows would miss the cache on each. So they go first to
 /// blocks of rows, few enough for the ends of all to stay in cache and small enough to sort there.
 template <Real T, class List>
-Csr<T> sort_entries(Index rows, Index items, const List& list) {
+Csr<T> sort_entries(Index rows, Index items, const List& list, Buffer<Origin>& origins) {
   const auto bit_count = [](Index n) {
     return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n)));
   };
@@ -56,9 +58,10 @@ Csr<T> sort_entries(Index rows, Index items, const List& list) {
   const auto each_piece = [&](const auto& put) {
     parallel_tasks(pieces, [&](Index piece) {
       list(items * piece / pieces, items * (piece + 1) / pieces,
-           [&](Index row, Index column, T weight) {
+           [&](Index row, Index column, T weight, Index origin) {
              put(places[piece * blocks + (row >> block_bits)],
-                 Entry<T>{static_cast<NodeId>(row), static_cast<NodeId>(column), weight});
+                 Entry<T>{static_cast<NodeId>(row), static_cast<NodeId>(column), weight,
+                          static_cast<Origin>(origin)});
            });
     });
   };
@@ -77,6 +80,7 @@ Csr<T> sort_entries(Index rows, Index items, const List& list) {
   out.offsets.assign(rows + 1, 0);
   out.columns.resize(grouped.size());
   out.weights.resize(grouped.size());
+  origins.resize(grouped.size());
   parallel_tasks(blocks, [&](Index block) {
     auto entries = std::span(grouped).subspan(starts[block], starts[block + 1] - starts[block]);
     Buffer<Entry<T>> spare(entries.size());
@@ -93,6 +97,7 @@ Csr<T> sort_entries(Index rows, Index items, const List& list) {
       const Index place = ends[entry.row]++;
       out.columns[place] = entry.column;
       out.weights[place] = entry.weight;
+      origins[place] = entry.origin;
     }
   });
   return out;
