@@ -16,13 +16,18 @@ bool is_step_signal(const X& signal) {
   return std::same_as<X, InducedSignal> || is_constant_between_breaks(signal);
 }
 
-/// A norm over the graph takes all nodes alike, and would miss the quadrature's weights.
+/// A hand-written layer that averages over the nodes would miss the quadrature's weights.
 template <Real T>
-void require_no_pooling(const Model<T>& model) {
-  for (const LayerInfo& info : model.layers()) {
-    require(!info.needs_whole_graph || info.graph || info.edge_dropout, info.type,
-            " averages over nodes without their weights, so it cannot run on a graphon");
+void require_limit(const Model<T>& model) {
+  for (const Node<T>& node : data_of(model).program.nodes) {
+    if (const auto* const kernel = node.template as<KernelOperation<T>>()) {
+      const LayerInfo& info = kernel->info;
+      require(!info.needs_whole_graph || info.graph || info.edge_dropout, info.type,
+              " averages over nodes without their weights, so it cannot run on a graphon");
+    }
   }
+  require(model.output_domain() == Domain::nodes(), "the model's output lies on the ",
+          model.output_domain().text(), ", but a graphon's signals lie on its nodes");
 }
 
 /// The output at `latents`, a share of them at a time, since probes cost memory as other nodes do.
@@ -46,8 +51,8 @@ Matrix<T> probe_output(Workspace<T>& workspace, const Vector<T>& parameters, con
 }  // namespace detail
 
 /// What to train on to train on the graphon itself: X and Y at the nodes of `graphon`, whose
-/// weights make the loss ∫ ℓ(Φ(u), Y(u)) du. A norm over the graph would ignore them, so the model
-/// must have none. Throws what `sample_signal` does.
+/// weights make the loss ∫ ℓ(Φ(u), Y(u)) du. They also weigh every mean over neighbours or
+/// nodes, but not the statistics of a `BatchNorm`. Throws what `sample_signal` does.
 template <Real T, GraphonSignal X, GraphonSignal Y>
 Batch<T> graphon_batch(const Quadrature<T>& graphon, const X& input, const Y& target) {
   return {.graph = graphon,
@@ -57,13 +62,14 @@ Batch<T> graphon_batch(const Quadrature<T>& graphon, const X& input, const Y& ta
 }
 
 /// Φ(X; H, W) at each position of `latents`: one row for each. It is exact if W and X are step
-/// functions. Throws what `refine`, `sample_signal` and `predict` do, and on a norm over the graph.
+/// functions. Throws what `refine`, `sample_signal` and `predict` do, and on a layer that has no
+/// limit.
 template <Real T, Graphon W, GraphonSignal X>
 Refined<Matrix<T>> graphon_output(const Model<T>& model, const Vector<T>& parameters, const W& w,
                                   const X& input, const Vector<double>& latents,
                                   const RefinementOptions& options = {}) {
   detail::require_latents(latents);
-  detail::require_no_pooling(model);
+  detail::require_limit(model);
   const detail::Kernel kernel = detail::kernel_of(w);
   const std::vector<double> breaks = detail::joined_breaks(kernel.breaks, detail::breaks_of(input));
   const bool is_exact = kernel.is_step && detail::is_step_signal(input);
@@ -85,12 +91,12 @@ Refined<Matrix<T>> graphon_output(const Model<T>& model, const Vector<T>& parame
 
 /// The gradient by the parameters of ∫ ℓ(Φ(u), Y(u)) du, with dropout off. It is exact if W, X and
 /// Y are step functions. Throws what `refine`, `sample_signal` and `loss_gradient` do, and on a
-/// norm over the graph.
+/// layer that has no limit.
 template <Real T, Graphon W, GraphonSignal X, GraphonSignal Y, Loss<T> L>
 Refined<Vector<T>> graphon_gradient(const Model<T>& model, const Vector<T>& parameters, const W& w,
                                     const X& input, const Y& target, const L& loss,
                                     const RefinementOptions& options = {}) {
-  detail::require_no_pooling(model);
+  detail::require_limit(model);
   const detail::Kernel kernel = detail::kernel_of(w);
   const std::vector<double> breaks = detail::joined_breaks(
       kernel.breaks, detail::joined_breaks(detail::breaks_of(input), detail::breaks_of(target)));

@@ -9,6 +9,8 @@ struct Capacity {
   Index nodes = 0;    ///< The most nodes.
   Index entries = 0;  ///< The most entries of S: a link that goes both ways counts twice.
   Index batch = 1;    ///< The most signals at once.
+  Index graphs = 1;   ///< The most graphs in a batch of graphs.
+  Index pairs = 0;    ///< The most pairs in any list of them.
 };
 
 namespace detail {
@@ -18,6 +20,8 @@ inline void begin_reserving(const Capacity& capacity) {
   require(capacity.nodes >= 1 && capacity.entries >= 0 && capacity.batch >= 1,
           "cannot reserve for ", capacity.nodes, " nodes, ", capacity.entries,
           " entries and a batch of ", capacity.batch);
+  require(capacity.graphs >= 1 && capacity.pairs >= 0, "cannot reserve for ", capacity.graphs,
+          " graphs and ", capacity.pairs, " pairs");
   parallel_tasks(thread_count(), [](Index /*task*/) {});
 }
 

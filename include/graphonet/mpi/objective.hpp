@@ -1,11 +1,36 @@
 #pragma once
 
+#include <algorithm>
 #include <graphonet/mpi/communicator.hpp>
 #include <graphonet/nn/objective.hpp>
 #include <limits>
+#include <vector>
 
 namespace graphonet {
 namespace detail {
+
+/// Makes the moments of every batch norm those of the rows of all ranks, so that all update their
+/// running statistics alike. Each rank has still normalised by its own.
+template <Real T>
+void pool_moments(Channel& channel, RunningStatistics<T>& statistics) {
+  std::vector<double> sums;
+  for (const auto& own : statistics.moments()) {
+    sums.push_back(own.count);
+    for (std::size_t j = 0; j < own.mean.size(); ++j) {
+      const double total = own.count > 0 ? own.count * own.mean[j] : 0;
+      sums.insert(sums.end(), {total, own.count > 0 ? own.squares[j] + total * own.mean[j] : 0});
+    }
+  }
+  channel.sum(sums);
+  const double* next = sums.data();
+  for (auto& all : statistics.moments()) {
+    all.count = *next++;
+    for (std::size_t j = 0; j < all.mean.size(); ++j, next += 2) {
+      all.mean[j] = next[0] / std::max(all.count, 1.0);
+      all.squares[j] = std::max(next[1] - next[0] * all.mean[j], 0.0);
+    }
+  }
+}
 
 /// `loss.sums`, added over the ranks in one all-reduce.
 template <Real T>
@@ -20,6 +45,12 @@ LossSums joint_sums(const mpi::Communicator& ranks, const AnyLoss<T>& loss, Work
   }
   const Index length = gradient != nullptr ? parameters.size() : 0;
   Vector<double> all = Vector<double>::Zero(length + 3);
+  Runner<T>& runner = runner_of(workspace);
+  RunningStatistics<T>& statistics = runner.executor.pass().statistics;
+  if (options.training) {  // Also on a rank that sits this step out.
+    require_length(runner.model, parameters);
+    statistics.begin_pass(parameters.data());
+  }
   if (partitioned || batch.input.cols() > 0 || batch.target.cols() > 0) {
     const LossSums own = loss.sums(workspace, parameters, batch, gradient, options);
     all.tail<3>() << own.loss, own.weight, 1;
@@ -29,6 +60,10 @@ LossSums joint_sums(const mpi::Communicator& ranks, const AnyLoss<T>& loss, Work
   }
   CommunicatorAccess::channel(ranks).sum({all.data(), all.data() + all.size()});
   require(all[length + 2] > 0, "no rank has a signal in its batch");
+  if (options.training && !statistics.empty()) {
+    pool_moments(CommunicatorAccess::channel(ranks), statistics);
+    runner.has_measured = true;
+  }
   if (gradient != nullptr) {
     *gradient = all.head(length).cast<T>();
   }

@@ -34,12 +34,21 @@ Batch<T> split_signals(const Communicator& ranks, const Model<T>& model,
     const Index each = matrix.cols() / signals;
     return matrix.middleCols(share.first * each, share.count * each);
   };
-  return {.graph = whole.graph,
-          .input = whole.input.is_sparse()
-                       ? columns(whole.input.to_dense())
-                       : columns(detail::FeatureAccess::data(whole.input).dense),
-          .target = columns(whole.target),
-          .weights = whole.weights.cols() == signals ? columns(whole.weights) : whole.weights};
+  const auto features = [&](const Features<T>& x) -> Features<T> {
+    detail::require(x.cols() % signals == 0, "an input has ", x.cols(), " columns, but there are ",
+                    signals, " signals");
+    return x.is_sparse() ? columns(x.to_dense()) : columns(detail::data_of(x).dense);
+  };
+  Batch<T> own{.graph = whole.graph,
+               .input = features(whole.input),
+               .target = columns(whole.target),
+               .weights = whole.weights.cols() == signals ? columns(whole.weights) : whole.weights,
+               .edge_features = features(whole.edge_features),
+               .pairs = whole.pairs};
+  for (const auto& [name, x] : whole.inputs) {
+    own.inputs.emplace(name, features(x));
+  }
+  return own;
 }
 
 /// This rank's rows of the signals of `whole`, on `graph`. The graph in `whole` is not read. Throws
@@ -57,10 +66,17 @@ Batch<T> split_nodes(const PartitionedGraph<T>& graph,
   const auto [first, count] = graph.share();
   std::vector<Index> own(count);
   std::iota(own.begin(), own.end(), first);
-  return {.graph = graph,
-          .input = whole.input.select(own),
-          .target = whole.target.middleRows(first, count),
-          .weights = weighted ? Matrix<T>(whole.weights.middleRows(first, count)) : Matrix<T>()};
+  Batch<T> part{
+      .graph = graph,
+      .input = whole.input.select(own),
+      .target = whole.target.middleRows(first, count),
+      .weights = weighted ? Matrix<T>(whole.weights.middleRows(first, count)) : Matrix<T>()};
+  for (const auto& [name, x] : whole.inputs) {
+    detail::require(x.rows() == nodes, "the input '", name, "' has ", x.rows(),
+                    " rows, but the graph has ", nodes, " nodes");
+    part.inputs.emplace(name, x.select(own));
+  }
+  return part;
 }
 
 }  // namespace graphonet::mpi

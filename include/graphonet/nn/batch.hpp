@@ -1,12 +1,18 @@
 #pragma once
 
 #include <graphonet/nn/features.hpp>
+#include <graphonet/ops/domain.hpp>
 #include <graphonet/shift/any_shift.hpp>
+#include <map>
+#include <string>
+#include <vector>
 
 namespace graphonet {
 
 /// What one step of training sees: a graph, and any number of signals on it side by side. For
-/// several graphs, join them with `block_diagonal` and stack their rows.
+/// several graphs, join them with `batch_graphs` and stack their rows. The target and the weights
+/// have a row for each row of the model's output, which is for each node unless it lies on edges,
+/// graphs or pairs. Inputs that the model does not take are ignored.
 template <Real T = float>
 struct Batch {
   AnyShift<T> graph{};  ///< S, normalised as the model expects.
@@ -15,6 +21,10 @@ struct Batch {
   /// What each node counts for in the loss Σ w·ℓ / Σ w: nodes × 1, nodes × batch, or empty for all
   /// alike. None may be negative. A weight of 0 masks the node, whose target is then never read.
   Matrix<T> weights{};
+  /// edges × (batch · edge width), in the order in which the graph's edges were listed.
+  Features<T> edge_features{};
+  std::map<std::string, Features<T>> inputs{};       ///< Those that `Builder::input` names.
+  std::map<std::string, std::vector<Pair>> pairs{};  ///< Those that `Domain::pairs` names.
 };
 
 }  // namespace graphonet

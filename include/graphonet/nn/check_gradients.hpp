@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/nn/objective.hpp>
+#include <graphonet/ops/embed.hpp>
 #include <limits>
 #include <string>
+#include <vector>
 
 namespace graphonet {
 
@@ -20,24 +22,64 @@ struct GradientCheck {
   /// The largest gap between a derivative and its finite difference, over the largest of either.
   /// A right backward pass gives about 1e-9, unless a kink lies within a step.
   double error = 0;
-  std::string worst{};  ///< Where that gap is: a parameter's name, or "input".
+  std::string worst{};  ///< Where that gap is: a parameter's name, or an input's, such as "input".
 };
 
 namespace detail {
 
-inline GradientCheck compare_gradients(const Model<double>& model, Vector<double> parameters,
-                                       Batch<double> batch, const AnyLoss<double>& loss,
-                                       const GradientCheckOptions& options) {
+/// Whether an embedding reads the input `value`, which then has no neighbourhood to differ over.
+template <Real T>
+bool holds_categories(const Program<T>& program, Index value) {
+  std::vector<bool> is_read(program.size());
+  for (Index k = program.size() - 1; k > value; --k) {
+    const Node<T>& node = program.nodes[k];
+    if (node.template as<Embed>() != nullptr) {
+      is_read[node.inputs[0].value] = true;
+    }
+    for (const Operand& operand : node.inputs) {
+      is_read[operand.value] = is_read[operand.value] || is_read[k];
+    }
+  }
+  return is_read[value];
+}
+
+/// An input that is checked, and its gradient.
+struct CheckedInput {
+  std::string name;
+  Features<double>* features;
+  Matrix<double> gradient{};
+};
+
+template <class = void>
+std::vector<CheckedInput> checked_inputs(const Model<double>& model, Batch<double>& batch) {
+  const Program<double>& program = data_of(model).program;
+  std::vector<CheckedInput> checked;
+  for (const auto& [name, value] : program.inputs) {
+    Features<double>* const features = value == 0                    ? &batch.input
+                                       : batch.inputs.contains(name) ? &batch.inputs.at(name)
+                                                                     : &batch.edge_features;
+    if (!features->is_sparse() && !holds_categories(program, value)) {
+      checked.push_back({name, features});
+    }
+  }
+  return checked;
+}
+
+template <class = void>
+GradientCheck compare_gradients(const Model<double>& model, Vector<double> parameters,
+                                Batch<double> batch, const AnyLoss<double>& loss,
+                                const GradientCheckOptions& options) {
   require(is_positive(options.step), "the step of a gradient check is ", options.step,
           "; it must be positive");
-  const bool checks_input = !batch.input.is_sparse();
+  std::vector<CheckedInput> inputs = checked_inputs(model, batch);
   const ForwardOptions forward{
-      .training = options.training, .key = options.key, .input_gradient = checks_input};
+      .training = options.training, .key = options.key, .input_gradient = !inputs.empty()};
   Workspace<double> workspace(model);
   Vector<double> gradient;
   loss.sums(workspace, parameters, batch, &gradient, forward);
-  const Matrix<double> input_gradient =
-      checks_input ? Matrix<double>(workspace.input_gradient()) : Matrix<double>();
+  for (CheckedInput& input : inputs) {
+    input.gradient = workspace.input_gradient(input.name);
+  }
 
   GradientCheck result;
   double largest = std::numeric_limits<double>::min();
@@ -60,13 +102,17 @@ inline GradientCheck compare_gradients(const Model<double>& model, Vector<double
         is_finite(gap) ? std::max({largest, std::abs(difference), std::abs(derivative)}) : largest;
   };
   for (const ParameterSlot& slot : model.parameter_slots()) {
-    for (Index i = slot.offset; i < slot.offset + slot.rows * slot.cols; ++i) {
+    for (Index i = slot.offset; slot.trained && i < slot.offset + slot.rows * slot.cols; ++i) {
       compare(parameters[i], gradient[i], slot.name, [] {});
     }
   }
-  Matrix<double> x = checks_input ? batch.input.to_dense() : Matrix<double>();
-  for (Index i = 0; i < x.size(); ++i) {
-    compare(x.data()[i], input_gradient.data()[i], "input", [&] { batch.input = x; });
+  for (const CheckedInput& input : inputs) {
+    const Features<double> given = *input.features;
+    Matrix<double> x = given.to_dense();
+    for (Index i = 0; i < x.size(); ++i) {
+      compare(x.data()[i], input.gradient.data()[i], input.name, [&] { *input.features = x; });
+    }
+    *input.features = given;
   }
   result.error /= largest;
   return result;
@@ -74,8 +120,9 @@ inline GradientCheck compare_gradients(const Model<double>& model, Vector<double
 
 }  // namespace detail
 
-/// Compares the backward passes of `model` and `loss` with central differences, for every parameter
-/// and every entry of a dense input. Each costs two passes, so keep the problem small.
+/// Compares the backward passes of `model` and `loss` with central differences, for every trained
+/// parameter and every entry of the dense inputs that hold no categories. Each costs two passes, so
+/// keep the problem small.
 template <Loss<double> L>
 GradientCheck check_gradients(const Model<double>& model, const Vector<double>& parameters,
                               const Batch<double>& batch, const L& loss,
@@ -85,3 +132,5 @@ GradientCheck check_gradients(const Model<double>& model, const Vector<double>& 
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::compare_gradients)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/core/capacity.hpp>
-#include <graphonet/nn/relay.hpp>
+#include <graphonet/nn/detail/delayed_pass.hpp>
 #include <limits>
 #include <span>
 
@@ -17,7 +17,7 @@ class DelayedSwarm {
  public:
   /// A swarm before its first tick, bound to the graph of no nodes. Throws, naming the layer, if
   /// one has a `Convention` of its own or needs the whole graph.
-  explicit DelayedSwarm(const Model<T>& model) : relay_(model) {}
+  explicit DelayedSwarm(const Model<T>& model) : pass_(model) {}
 
   /// Runs later ticks on `graph`, which is kept, or with `std::cref` borrowed. Messages stay.
   void bind(const AnyShift<T>& graph) { graph_ = graph; }
@@ -27,7 +27,7 @@ class DelayedSwarm {
   void reserve(const Capacity& capacity) {
     detail::require(capacity.batch == 1, "a swarm runs one signal, not a batch of ",
                     capacity.batch);
-    relay_.reserve(capacity.nodes);
+    pass_.reserve(capacity.nodes);
     most_agents_ = capacity.nodes;
   }
 
@@ -39,8 +39,8 @@ class DelayedSwarm {
   ConstView<T> step(const Vector<T>& parameters, const Eigen::DenseBase<Derived>& x) {
     const Index agents = graph_.size();
     detail::require_capacity(agents, most_agents_, "agents");
-    graph_.apply(relay_.messages(agents), relay_.received(agents));
-    return relay_.run(parameters, agents, x);
+    graph_.apply(pass_.messages(agents), pass_.received(agents));
+    return pass_.run(parameters, agents, x);
   }
 
   /// From now on agent i is the one that was agent `former[i]`, or a newcomer where that is −1.
@@ -48,7 +48,7 @@ class DelayedSwarm {
   void renumber(std::span<const Index> former) {
     detail::require_capacity(std::ssize(former), most_agents_, "agents");
     const ConstView<T> old = messages();
-    View<T> moved = relay_.draft(std::ssize(former));
+    View<T> moved = pass_.draft(std::ssize(former));
     moved.setZero();
     for (Index agent = 0; agent < moved.rows(); ++agent) {
       if (former[agent] != -1) {
@@ -57,17 +57,17 @@ class DelayedSwarm {
                     moved.data() + agent * old.cols());
       }
     }
-    relay_.send(moved.rows());
+    pass_.send(moved.rows());
   }
 
   /// Forgets all messages, as before the first tick.
-  void reset() { relay_.send(0); }
+  void reset() { pass_.send(0); }
 
   /// What each agent sent in the last tick, as `DelayedAgent::message` has it, until the next.
-  ConstView<T> messages() const { return relay_.messages(); }
+  ConstView<T> messages() const { return pass_.messages(); }
 
  private:
-  detail::Relay<T> relay_;
+  detail::DelayedPass<T> pass_;
   AnyShift<T> graph_;
   Index most_agents_ = std::numeric_limits<Index>::max();
 };
@@ -78,15 +78,15 @@ template <Real T = float>
 class DelayedAgent {
  public:
   /// An agent before its first tick, with the errors of `DelayedSwarm`.
-  explicit DelayedAgent(const Model<T>& model) : relay_(model) {
-    relay_.reserve(1);
-    relay_.draft(1).setZero();
-    relay_.send(1);
+  explicit DelayedAgent(const Model<T>& model) : pass_(model) {
+    pass_.reserve(1);
+    pass_.draft(1).setZero();
+    pass_.send(1);
   }
 
   /// What to send to the neighbours for their next tick: one row, which is zero before the first
   /// tick and lasts until the next. A `GraphFilter` takes (taps − 1) · min(inputs, width) of it.
-  ConstView<T> message() const { return relay_.messages(); }
+  ConstView<T> message() const { return pass_.messages(); }
 
   /// The output for one tick, 1 × output width, which lasts until the next. `x` is 1 × input width.
   /// `inbox` has a row for each neighbour, its last `message()`, and `weights` has their entries in
@@ -98,7 +98,7 @@ class DelayedAgent {
     detail::require(std::ssize(weights) == inbox.rows(), "there are ", inbox.rows(),
                     " messages, but ", weights.size(), " weights");
     receive(inbox, [&](Index sender) { return weights[sender]; });
-    return relay_.run(parameters, 1, x);
+    return pass_.run(parameters, 1, x);
   }
 
   /// The same with the mean of the messages. That is `Normalization::random_walk`, and needs no
@@ -107,15 +107,15 @@ class DelayedAgent {
   ConstView<T> step(const Vector<T>& parameters, const Eigen::DenseBase<Input>& x,
                     const Eigen::DenseBase<Inbox>& inbox) {
     receive(inbox, [&](Index /*sender*/) { return 1 / static_cast<T>(inbox.rows()); });
-    return relay_.run(parameters, 1, x);
+    return pass_.run(parameters, 1, x);
   }
 
  private:
   template <class Inbox, class Weight>
   void receive(const Eigen::DenseBase<Inbox>& inbox, const Weight& weight) {
-    detail::require(inbox.rows() == 0 || inbox.cols() == relay_.width(), "a message has ",
-                    inbox.cols(), " numbers, but this model sends ", relay_.width());
-    View<T> sum = relay_.received(1);
+    detail::require(inbox.rows() == 0 || inbox.cols() == pass_.width(), "a message has ",
+                    inbox.cols(), " numbers, but this model sends ", pass_.width());
+    View<T> sum = pass_.received(1);
     sum.setZero();
     for (Index sender = 0; sender < inbox.rows() && sum.size() > 0; ++sender) {
       sum += weight(sender) * inbox.derived().matrix().row(sender).template cast<T>();
@@ -123,7 +123,7 @@ class DelayedAgent {
     }
   }
 
-  detail::Relay<T> relay_;
+  detail::DelayedPass<T> pass_;
 };
 
 }  // namespace graphonet

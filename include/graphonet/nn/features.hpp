@@ -1,7 +1,7 @@
 #pragma once
 
 #include <graphonet/core/detail/holder.hpp>
-#include <graphonet/graph/detail/csr.hpp>
+#include <graphonet/ops/detail/signal.hpp>
 #include <memory>
 #include <span>
 #include <utility>
@@ -21,18 +21,19 @@ struct FeatureData {
   Csr<T> sparse;
 };
 
-struct FeatureAccess {
-  template <Real T>
-  static const FeatureData<T>& data(const Features<T>& features) {
-    return *features.data_;
-  }
-};
-
-/// out = the matrix with the entries of `pattern` and the given `values`.
 template <Real T>
-void densify(const Csr<T>& pattern, const T* values, View<T> out) {
-  out.setZero();
-  pattern.for_each([&](Index row, Index e) { out(row, pattern.columns[e]) += values[e]; });
+const FeatureData<T>& data_of(const Features<T>& features) {
+  return *features.data_;
+}
+
+/// It lasts as long as `features` or a copy does.
+template <Real T>
+Signal<T> signal_of(const Features<T>& features) {
+  const FeatureData<T>& data = data_of(features);
+  return {.data = data.is_sparse ? data.sparse.weights.data() : data.dense.data(),
+          .rows = features.rows(),
+          .cols = features.cols(),
+          .pattern = data.is_sparse ? &data.sparse : nullptr};
 }
 
 }  // namespace detail
@@ -117,7 +118,7 @@ class Features {
   }
 
  private:
-  friend struct detail::FeatureAccess;
+  friend const detail::FeatureData<T>& detail::data_of<T>(const Features& features);
 
   detail::Holder<const detail::FeatureData<T>> data_;
 };

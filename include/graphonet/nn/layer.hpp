@@ -1,14 +1,16 @@
 #pragma once
 
 #include <concepts>
+#include <graphonet/nn/detail/fields.hpp>
+#include <graphonet/nn/detail/kernel_steps.hpp>
 #include <graphonet/nn/layer_info.hpp>
-#include <graphonet/nn/mixing.hpp>
 #include <graphonet/nn/pass.hpp>
 #include <utility>
 
 namespace graphonet {
 
-/// A description of a layer, which holds no parameters and never changes:
+/// A layer with a hand-written backward pass, which is for tuned kernels: a `ComposedLayer` needs
+/// none. It is a description, which holds no parameters and never changes:
 ///
 ///     LayerInfo describe(Index input_width) const;
 ///     void forward(const Pass<T>& pass) const;   // fills pass.output()

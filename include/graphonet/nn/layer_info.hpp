@@ -9,19 +9,21 @@ namespace graphonet {
 
 /// A matrix of parameters that a layer asks for. It starts uniform on `center` ± `spread`.
 struct ParameterShape {
-  std::string name{};  ///< Unique within the layer.
-  Index rows = 1;      ///< Weights are inputs × outputs, so that Y = X·W.
-  Index cols = 1;      ///< A bias is one row.
-  double spread = 0;   ///< Half the width of the first draw.
-  double center = 0;   ///< The mean of the first draw.
+  std::string name{};   ///< Unique within the layer.
+  Index rows = 1;       ///< Weights are inputs × outputs, so that Y = X·W.
+  Index cols = 1;       ///< A bias is one row.
+  double spread = 0;    ///< Half the width of the first draw.
+  double center = 0;    ///< The mean of the first draw.
+  bool trained = true;  ///< False for a running statistic, which gets no gradient and no decay.
 };
 
 /// Where a matrix of parameters lies, row by row, in a model's flat vector.
 struct ParameterSlot {
-  std::string name{};  ///< The layer's number, a dot and the layer's own name for it: "0.weight".
-  Index offset = 0;    ///< Its first place in the vector.
-  Index rows = 0;      ///< Its height.
-  Index cols = 0;      ///< Its width.
+  std::string name{};   ///< The layer's number, a dot and the layer's own name for it: "0.weight".
+  Index offset = 0;     ///< Its first place in the vector.
+  Index rows = 0;       ///< Its height.
+  Index cols = 0;       ///< Its width.
+  bool trained = true;  ///< As in `ParameterShape`.
 };
 
 /// What a layer tells a model about itself. A layer that sets only the first three fields, and
@@ -48,8 +50,8 @@ struct LayerInfo {
   /// If set, this layer and the later ones see the bound graph, in training, with each pair of
   /// nodes losing its edges with this probability.
   std::optional<double> edge_dropout{};
-  /// Set by the library's attention layers, to the number of matrices that `attention_matrix` can
-  /// read for each signal.
+  /// Set by the library's attention layers, and for a layer with one `edge_softmax`, to the number
+  /// of matrices that `attention_matrix` can read for each signal.
   Index attention_heads = 0;
 };
 

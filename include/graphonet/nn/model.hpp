@@ -2,6 +2,8 @@
 
 #include <graphonet/core/detail/owning_span.hpp>
 #include <graphonet/core/random.hpp>
+#include <graphonet/nn/builder.hpp>
+#include <graphonet/nn/detail/summary.hpp>
 #include <graphonet/nn/layer.hpp>
 #include <memory>
 #include <optional>
@@ -21,21 +23,22 @@ class Model;
 template <class C, class T>
 concept Combinator = requires(const C& combinator, Model<T>& model) { combinator.add_to(model); };
 
+/// One of a model's inputs or outputs.
+struct ValueInfo {
+  std::string name{};  ///< The model's own are called "input" and "output".
+  Domain domain{};     ///< What its rows stand for.
+  Index width = 0;     ///< The number of features.
+};
+
 namespace detail {
 
-template <Real T>
-struct PlacedLayer {
-  std::shared_ptr<const AnyLayer<T>> layer;
-  Index first_slot = 0;
-  std::optional<Index> second_input;
-};
+template <class L, class T>
+concept SingleLayer = Layer<L, T> || Activation<L, T> || (!Combinator<L, T> && ComposedLayer<L, T>);
 
-struct ModelAccess {
-  template <Real T>
-  static const PlacedLayer<T>& placed(const Model<T>& model, Index layer) {
-    return model.placed_[layer];
-  }
-};
+template <Real T>
+const ModelData<T>& data_of(const Model<T>& model) {
+  return *model.data_;
+}
 
 template <Real T>
 void require_length(const Model<T>& model, const Vector<T>& parameters) {
@@ -43,45 +46,28 @@ void require_length(const Model<T>& model, const Vector<T>& parameters) {
           " parameters, but the vector holds ", parameters.size());
 }
 
-inline void require_sound(const LayerInfo& info, Index input_width) {
-  require_positive(info.type, "width", info.width);
-  require(!info.elementwise || info.width == input_width, info.type, " is elementwise, but takes ",
-          input_width, " features to ", info.width);
-  for (const ParameterShape& shape : info.parameters) {
-    require(shape.rows >= 1 && shape.cols >= 1, info.type, " declares ", shape.name, " as ",
-            shape.rows, " x ", shape.cols);
-  }
-  const Normalization normalization = info.graph.value_or(Convention{}).normalization;
-  require(normalization != Normalization::by_size && normalization != Normalization::by_eigenvalue,
-          info.type,
-          " cannot divide by the graph's size or eigenvalue; normalize the graph instead");
-}
-
 }  // namespace detail
 
-/// A list of layers, each fed by the one before. It holds no parameters and no graph, so one model
-/// runs on graphs of any size. Copies are cheap, and threads may share one.
+/// A list of layers, each fed by the one before. A layer may also read earlier outputs, edge
+/// features and further inputs: see `Builder`. A model holds no parameters and no graph, so it runs
+/// on graphs of any size. Copies are cheap, and threads may share one.
 template <Real T = float>
 class Model {
  public:
   /// A model of no layers, for signals of `input_width` features. Throws unless that is positive.
-  explicit Model(Index input_width) : input_width_(input_width) {
-    detail::require_positive("the model", "input width", input_width);
-  }
+  explicit Model(Index input_width);
+  /// The same, which also takes `edge_width` features on each edge, as the input "edge_features".
+  /// It takes none if that is 0, and throws if it is negative.
+  Model(Index input_width, Index edge_width);
+  /// Shares the layers of `other`, which a move does too.
+  Model(const Model& other) = default;
+  /// The same.
+  Model& operator=(const Model& other) = default;
 
-  /// Appends a layer. Throws, and leaves the model as it was, if the layer's settings are wrong.
-  template <class L>
-    requires Layer<L, T> || Activation<L, T>
-  Model& add(L layer) & {
-    LayerInfo info = layer.describe(output_width());
-    std::optional<Index> second;
-    if constexpr (requires { layer.second_input(layers()); }) {
-      second = layer.second_input(layers());
-    }
-    append(std::make_shared<const detail::HeldLayer<T, L>>(std::move(layer)), std::move(info),
-           second);
-    return *this;
-  }
+  /// Appends a `ComposedLayer`, a `Layer` or an `Activation`. Throws, and leaves the model as it
+  /// was, if the layer's settings are wrong or its widths or domains do not fit.
+  template <detail::SingleLayer<T> L>
+  Model& add(L layer) &;
 
   /// Appends the layers of `combinator`, with the same errors.
   template <Combinator<T> C>
@@ -92,8 +78,7 @@ class Model {
   }
 
   /// Appends a layer to a temporary, and returns a copy that outlives it.
-  template <class L>
-    requires Layer<L, T> || Activation<L, T>
+  template <detail::SingleLayer<T> L>
   Model add(L layer) && {
     return add(std::move(layer));
   }
@@ -105,13 +90,31 @@ class Model {
   }
 
   /// The number of features that go in.
-  Index input_width() const { return input_width_; }
+  Index input_width() const { return data_->program.nodes[0].width; }
+  /// The number of features on each edge that go in, or 0.
+  Index edge_width() const {
+    const Index edges = data_->first_edge_features;
+    return edges == detail::absent ? 0 : data_->program.nodes[edges].width;
+  }
   /// The number of features that come out.
-  Index output_width() const { return infos_.empty() ? input_width_ : infos_.back().width; }
+  Index output_width() const { return depth() == 0 ? input_width() : data_->infos.back().width; }
+  /// What the rows of the output stand for.
+  Domain output_domain() const {
+    return data_->program.domain_of(data_->program.input_of(depth()));
+  }
+  /// All inputs, with the model's own first.
+  std::vector<ValueInfo> inputs() const { return listed({}, data_->program.inputs); }
+  /// All outputs, with the last layer's first.
+  std::vector<ValueInfo> outputs() const {
+    return listed({{"output", output_domain(), output_width()}}, data_->program.outputs);
+  }
+  /// A table to print, of each layer's type, rows, width and number of parameters.
+  std::string summary() const { return detail::summary_of(*data_); }
+
   /// The number of layers.
-  Index depth() const { return std::ssize(infos_); }
+  Index depth() const { return data_->depth(); }
   /// What each layer said of itself.
-  std::span<const LayerInfo> layers() const& { return infos_; }
+  std::span<const LayerInfo> layers() const& { return data_->infos; }
   /// The same of a temporary, kept alive by the result.
   detail::OwningSpan<LayerInfo> layers() const&& {
     return detail::OwningSpan<LayerInfo>::copy_of(layers());
@@ -123,16 +126,14 @@ class Model {
   const L* layer_as(Index index) const {
     detail::require(index >= 0 && index < depth(), "there is no layer ", index, " in a model of ",
                     depth());
-    const auto* held = dynamic_cast<const detail::HeldLayer<T, L>*>(placed_[index].layer.get());
-    return held != nullptr ? &held->layer() : nullptr;
+    const detail::AddedLayer& added = data_->added[index];
+    return *added.type == typeid(L) ? static_cast<const L*>(added.object.get()) : nullptr;
   }
 
   /// The length of the flat vector of parameters.
-  Index parameter_count() const {
-    return slots_.empty() ? 0 : slots_.back().offset + slots_.back().rows * slots_.back().cols;
-  }
+  Index parameter_count() const { return data_->parameter_count(); }
   /// The layout of that vector, which gradients and optimisers share.
-  std::span<const ParameterSlot> parameter_slots() const& { return slots_; }
+  std::span<const ParameterSlot> parameter_slots() const& { return data_->slots; }
   /// The same of a temporary, kept alive by the result.
   detail::OwningSpan<ParameterSlot> parameter_slots() const&& {
     return detail::OwningSpan<ParameterSlot>::copy_of(parameter_slots());
@@ -156,33 +157,83 @@ class Model {
   void parameter(Vector<T>&& parameters, std::string_view name) const = delete;
 
  private:
-  friend struct detail::ModelAccess;
+  friend const detail::ModelData<T>& detail::data_of<T>(const Model& model);
 
-  [[gnu::cold]] void append(std::shared_ptr<const detail::AnyLayer<T>> layer, LayerInfo info,
-                            std::optional<Index> second);
+  /// The data, which no copy shares.
+  detail::ModelData<T>& own_data();
+  std::vector<ValueInfo> listed(std::vector<ValueInfo> first,
+                                const std::vector<detail::NamedValue>& values) const;
+  const ParameterSlot& find(const Vector<T>& parameters, std::string_view name) const;
 
-  const ParameterSlot& find(const Vector<T>& parameters, std::string_view name) const {
-    detail::require_length(*this, parameters);
-    for (const ParameterSlot& slot : slots_) {
-      if (slot.name == name) {
-        return slot;
-      }
-    }
-    detail::fail("the model has no parameter called '", name, "'");
-  }
-
-  Index input_width_;
-  std::vector<LayerInfo> infos_;
-  std::vector<detail::PlacedLayer<T>> placed_;
-  std::vector<ParameterSlot> slots_;
+  std::shared_ptr<detail::ModelData<T>> data_;
 };
+
+template <Real T>
+Model<T>::Model(Index input_width) : Model(input_width, 0) {}
+
+template <Real T>
+[[gnu::cold]] Model<T>::Model(Index input_width, Index edge_width) {
+  detail::require_positive("the model", "input width", input_width);
+  detail::require(edge_width >= 0, "the model has edge width = ", edge_width,
+                  "; it must not be negative");
+  data_ = std::make_shared<detail::ModelData<T>>(detail::Shape{Domain::nodes(), input_width},
+                                                 edge_width);
+}
+
+template <Real T>
+template <detail::SingleLayer<T> L>
+[[gnu::cold]] Model<T>& Model<T>::add(L layer) & {
+  std::optional<LayerInfo> info;
+  if constexpr (Layer<L, T> || Activation<L, T>) {
+    info = layer.describe(output_width());
+  }
+  detail::LayerTrace<T> trace(own_data(), info ? info->type : detail::name_of(layer));
+  const Value<T> x = trace.input_of(depth());
+  if constexpr (detail::HandWritten<L, T>) {
+    const auto held = std::make_shared<const detail::HeldLayer<T, L>>(std::move(layer));
+    trace.finish(detail::record_kernel(trace, held, *info, x), {{held, &held->layer()}, &typeid(L)},
+                 info);
+  } else {
+    const auto held = std::make_shared<const L>(std::move(layer));
+    Builder<T> builder(trace);
+    trace.finish(detail::record_layer(builder, *held, x), {held, &typeid(L)}, info);
+  }
+  return *this;
+}
+
+template <Real T>
+[[gnu::cold]] detail::ModelData<T>& Model<T>::own_data() {
+  if (data_.use_count() > 1) {
+    data_ = std::make_shared<detail::ModelData<T>>(*data_);
+  }
+  return *data_;
+}
+
+template <Real T>
+[[gnu::cold]] std::vector<ValueInfo> Model<T>::listed(
+    std::vector<ValueInfo> first, const std::vector<detail::NamedValue>& values) const {
+  const detail::Program<T>& program = data_->program;
+  for (const auto& [name, value] : values) {
+    first.push_back({name, detail::shown_domain(program, value), program.nodes[value].width});
+  }
+  return first;
+}
+
+template <Real T>
+const ParameterSlot& Model<T>::find(const Vector<T>& parameters, std::string_view name) const {
+  detail::require_length(*this, parameters);
+  const auto slot = data_->slot_numbers.find(name);
+  detail::require(slot != data_->slot_numbers.end(), "the model has no parameter called '", name,
+                  "'");
+  return data_->slots[slot->second];
+}
 
 template <Real T>
 Vector<T> Model<T>::initialize(Key key) const {
   Vector<T> parameters(parameter_count());
   Index next = 0;
   std::uint64_t drawn = 0;
-  for (const LayerInfo& info : infos_) {
+  for (const LayerInfo& info : layers()) {
     for (const ParameterShape& shape : info.parameters) {
       Random random(key.child(drawn++));
       for (Index i = 0; i < shape.rows * shape.cols; ++i) {
@@ -192,26 +243,6 @@ Vector<T> Model<T>::initialize(Key key) const {
     }
   }
   return parameters;
-}
-
-template <Real T>
-void Model<T>::append(std::shared_ptr<const detail::AnyLayer<T>> layer, LayerInfo info,
-                      std::optional<Index> second) {
-  detail::require_sound(info, output_width());
-  if (second) {
-    detail::require(*second >= 0 && *second <= depth(), info.type, " at layer ", depth(),
-                    " reads the input of layer ", *second, ", which does not come before it");
-    const Index width = *second == 0 ? input_width_ : infos_[*second - 1].width;
-    detail::require(width == output_width(), info.type, " joins the ", width,
-                    " features that enter layer ", *second, " with the ", output_width(),
-                    " that enter layer ", depth());
-  }
-  placed_.push_back({std::move(layer), std::ssize(slots_), second});
-  for (const ParameterShape& shape : info.parameters) {
-    slots_.push_back(
-        {std::to_string(depth()) + '.' + shape.name, parameter_count(), shape.rows, shape.cols});
-  }
-  infos_.push_back(std::move(info));
 }
 
 }  // namespace graphonet

@@ -88,14 +88,14 @@ class AnyLoss {
   /// The sums for `batch`, and the gradient of the undivided loss unless `gradient` is null.
   LossSums sums(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
                 Vector<T>* gradient, const ForwardOptions& options = {}) const {
-    workspace.bind(batch.graph);
+    workspace.bind_batch(batch);
     const ConstView<T> output = gradient != nullptr || options.training
                                     ? workspace.forward(parameters, batch.input, options)
                                     : workspace.predict(parameters, batch.input);
-    const auto [memory, scratch] = WorkspaceAccess::loss_memory(workspace);
-    const View<T> slopes = resize_view(memory, output.rows(), output.cols());
+    Runner<T>& runner = runner_of(workspace);
+    const View<T> slopes = resize_view(runner.loss_gradient, output.rows(), output.cols());
     const LossSums total =
-        weigh_(loss_, output, workspace.model().output_width(), batch, slopes, scratch);
+        weigh_(loss_, output, workspace.model().output_width(), batch, slopes, runner.loss_sums);
     if (gradient != nullptr) {
       workspace.backward(parameters, slopes, *gradient);
     }
@@ -120,15 +120,15 @@ template <Real T>
 double take_mean(const LossSums& sums, Workspace<T>& workspace, Vector<T>& gradient) {
   const auto scale = static_cast<T>(sums.scale());
   gradient *= scale;
-  WorkspaceAccess::scale_input_gradient(workspace, scale);
+  runner_of(workspace).scale_input_gradients(scale);
   return sums.mean();
 }
 
 }  // namespace detail
 
-/// The loss Σ w·ℓ / Σ w of the workspace's model on `batch`, whose graph it binds, with dropout
-/// off; 0 if every node is masked. Throws on a wrong shape, a bad weight, a bad target, or a
-/// partitioned graph.
+/// The loss Σ w·ℓ / Σ w of the workspace's model on `batch`, whose graph and inputs it binds, with
+/// dropout off; 0 if every node is masked. Throws on a wrong shape, a bad weight, a bad target, or
+/// a partitioned graph.
 template <Real T, Loss<T> L>
 double evaluate_loss(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
                      const L& loss) {

@@ -2,11 +2,12 @@
 
 #include <graphonet/core/capacity.hpp>
 #include <graphonet/core/detail/holder.hpp>
-#include <graphonet/nn/engine.hpp>
+#include <graphonet/nn/batch.hpp>
+#include <graphonet/nn/detail/runner.hpp>
 #include <graphonet/nn/features.hpp>
-#include <graphonet/nn/stand_ins.hpp>
 #include <memory>
-#include <optional>
+#include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -29,35 +30,10 @@ class Workspace;
 
 namespace detail {
 
-struct WorkspaceAccess {
-  template <Real T>
-  static Engine<T>& engine(Workspace<T>& workspace) {
-    return *workspace.engine_;
-  }
-  /// Whether the last pass was a `forward`, on the bound graph, that came to its end.
-  template <Real T>
-  static bool has_forward(const Workspace<T>& workspace) {
-    return workspace.finished_ && workspace.engine_->settings().keep != Keep::output;
-  }
-  /// Multiplies the input's gradient, if the last pass found one, by `factor`.
-  template <Real T>
-  static void scale_input_gradient(Workspace<T>& workspace, T factor) {
-    if (workspace.has_input_gradient()) {
-      const ConstView<T> found = workspace.input_gradient();
-      T* const scaled =
-          resize_view(workspace.scaled_input_gradient_, found.rows(), found.cols()).data();
-      for (Index i = 0; i < found.size(); ++i) {
-        scaled[i] = factor * found.data()[i];
-      }
-      workspace.input_gradient_ = scaled;
-    }
-  }
-  /// Room for a loss's gradient, and for its partial sums.
-  template <Real T>
-  static std::pair<Buffer<T>&, Buffer<double>&> loss_memory(Workspace<T>& workspace) {
-    return {workspace.loss_gradient_, workspace.loss_sums_};
-  }
-};
+template <Real T>
+Runner<T>& runner_of(Workspace<T>& workspace) {
+  return *workspace.runner_;
+}
 
 }  // namespace detail
 
@@ -66,9 +42,10 @@ struct WorkspaceAccess {
 /// parameters and the graph. The views that it returns last until its next pass.
 ///
 /// An input `x` is `Features` or any Eigen expression, nodes × (batch · input width), and the
-/// output is nodes × (batch · output width). A contiguous row-major `x` is read in place. Each pass
-/// throws, with the offending values, on a wrong shape and on an input or parameter that is not
-/// finite.
+/// output is rows × (batch · output width), with a row for each node unless the model puts it on
+/// edges, graphs or pairs. Edges are always in the order in which they were listed. A contiguous
+/// row-major `x` is read in place. Each pass throws, with the offending values, on a wrong shape
+/// and on an input or parameter that is not finite.
 template <Real T = float>
 class Workspace {
  public:
@@ -76,37 +53,73 @@ class Workspace {
   explicit Workspace(const Model<T>& model);
 
   /// The model that it runs.
-  const Model<T>& model() const& { return engine_->model(); }
+  const Model<T>& model() const& { return runner_->model; }
   /// The same of a temporary, as a copy.
   Model<T> model() const&& { return model(); }
 
-  /// Runs later passes on `graph`, which is kept, or with `std::cref` borrowed.
+  /// Runs later passes on `graph`, which is kept, or with `std::cref` borrowed. Edge features,
+  /// further inputs and pairs belong to one graph, so give them after this.
   void bind(const AnyShift<T>& graph);
+
+  /// Binds the graph of `batch`, and sets those of its edge features, further inputs and pairs that
+  /// the model takes.
+  void bind_batch(const Batch<T>& batch);
+
+  /// Gives later passes the input called `name`, as rows × (batch · width). An Eigen expression is
+  /// copied. Throws if the model has no such further input, or on a wrong width or an entry that is
+  /// not finite; a pass throws on a wrong number of rows.
+  template <ModelInput<T> Input>
+  void set_input(std::string_view name, const Input& x) {
+    const Index number = runner_->input_number(name);
+    detail::require(number > 0, "the model's own input is given to predict or forward");
+    give(number, x, true);
+  }
+
+  /// The same for the edge features of a `Model(input_width, edge_width)`.
+  template <ModelInput<T> Input>
+  void set_edge_features(const Input& x) {
+    set_input(detail::edge_input, x);
+  }
+
+  /// Gives later passes a copy of the list of pairs called `name`. Throws if the model has none;
+  /// a pass throws on a node out of range.
+  void set_pairs(std::string_view name, std::span<const Pair> pairs);
 
   /// Allocates now all that `predict` needs on dense inputs up to `capacity`, and makes it throw
   /// past that instead of allocating. The entries count only if a layer rewrites or lists them.
   /// Unbinds the graph.
-  void reserve(const Capacity& capacity);
+  void reserve(const Capacity& capacity) { runner_->reserve(capacity); }
 
   /// The model's output, with dropout off and no more memory than inference needs.
   template <ModelInput<T> Input>
   ConstView<T> predict(const Vector<T>& parameters, const Input& x) {
-    return run(parameters, signal_of(x, false), {});
+    give(0, x, false);
+    return runner_->forward(parameters, {});
   }
 
   /// The model's output, ready for `backward`. Unless `x` is a temporary or `Features`, it must
   /// stay as it is until then.
   template <ModelInput<T> Input>
   ConstView<T> forward(const Vector<T>& parameters, Input&& x, const ForwardOptions& options = {}) {
-    const detail::Signal<T> input = signal_of(x, !std::is_lvalue_reference_v<Input>);
-    detail::require(!options.input_gradient || input.pattern == nullptr,
-                    "a sparse input has no gradient");
-    return run(
-        parameters, input,
-        {.keep = options.keep_outputs ? detail::Keep::everything : detail::Keep::for_backward,
-         .training = options.training,
-         .input_gradient = options.input_gradient,
-         .key = options.key});
+    give(0, x, !std::is_lvalue_reference_v<Input>);
+    return runner_->forward(parameters, {.keep = options.keep_outputs ? detail::Keep::everything
+                                                                      : detail::Keep::for_backward,
+                                         .training = options.training,
+                                         .input_gradient = options.input_gradient,
+                                         .key = options.key});
+  }
+
+  /// The further output called `name`, of the last pass. Throws if there is none.
+  ConstView<T> output(std::string_view name) const;
+
+  /// Gives `backward` ∂loss/∂(the further output called `name`), which otherwise counts as zero. It
+  /// is copied, and lasts until the next pass. Throws as `backward` does.
+  template <class Derived>
+  void set_output_gradient(std::string_view name, const Eigen::DenseBase<Derived>& gradient) {
+    const Index number = runner_->output_number(name);
+    detail::require(number > 0, "the gradient of the model's own output is given to backward");
+    runner_->output_gradient(number, gradient.rows(), gradient.cols()) =
+        gradient.derived().matrix().template cast<T>();
   }
 
   /// Sets `gradient` to ∂loss/∂parameters, given ∂loss/∂output for the last `forward` and the same
@@ -114,158 +127,120 @@ class Workspace {
   template <class Derived>
   void backward(const Vector<T>& parameters, const Eigen::DenseBase<Derived>& output_gradient,
                 Vector<T>& gradient) {
-    detail::require(detail::WorkspaceAccess::has_forward(*this),
-                    "backward needs a forward pass on the bound graph first");
-    detail::require(&gradient != &parameters, "the gradient must not overwrite the parameters");
-    detail::require_length(model(), parameters);
-    const ConstView<T> y = engine_->signal(model().depth());
-    detail::require(output_gradient.rows() == y.rows() && output_gradient.cols() == y.cols(),
-                    "the output is ", y.rows(), " x ", y.cols(), ", but its gradient is ",
-                    output_gradient.rows(), " x ", output_gradient.cols());
-    gradient.resize(parameters.size());
-    const T* const dy = detail::as_signal(output_gradient, gradient_copy_).data();
-    input_gradient_ = engine_->backward(parameters.data(), dy, gradient.data());
+    runner_->require_output_shape(0, output_gradient.rows(), output_gradient.cols());
+    runner_->backward(parameters, detail::as_signal(output_gradient, gradient_copy_).data(),
+                      gradient);
   }
 
   /// ∂loss/∂x, after a `backward` whose `forward` asked for it. Throws otherwise.
-  ConstView<T> input_gradient() const {
-    detail::require(
-        has_input_gradient(),
-        "the input's gradient needs a forward pass with input_gradient set, then backward");
-    return {input_gradient_, engine_->graph().shift().size(),
-            engine_->batch() * model().input_width()};
+  ConstView<T> input_gradient() const { return runner_->input_gradient(0); }
+  /// The same for the input called `name`, such as "edge_features".
+  ConstView<T> input_gradient(std::string_view name) const {
+    return runner_->input_gradient(runner_->input_number(name));
   }
 
   /// The output of layer number `layer`, after a `forward` that kept it. Throws otherwise.
-  ConstView<T> layer_output(Index layer) const {
-    detail::require(finished_ && engine_->settings().keep == detail::Keep::everything,
-                    "a layer's output needs a forward pass with keep_outputs set");
-    detail::require(layer >= 0 && layer < model().depth(), "there is no layer ", layer,
-                    " in a model of ", model().depth());
-    return engine_->signal(layer + 1);
-  }
+  ConstView<T> layer_output(Index layer) const;
+
+  /// Moves the running statistics in `parameters`, such as those of `BatchNorm`, from where they
+  /// were in the last training pass towards what it measured. Call it after the optimiser's step,
+  /// whose weight decay on them it undoes; `train` does. Throws if the model has any, and there
+  /// was no such pass.
+  void update_statistics(Vector<T>& parameters) const;
 
  private:
-  friend struct detail::WorkspaceAccess;
-
-  bool has_input_gradient() const {
-    return finished_ && input_gradient_ != nullptr && engine_->settings().input_gradient;
-  }
+  friend detail::Runner<T>& detail::runner_of<T>(Workspace& workspace);
 
   template <class Derived>
-  detail::Signal<T> signal_of(const Eigen::DenseBase<Derived>& x, bool is_temporary) {
-    require_shape(x.rows(), x.cols());
+  void give(Index number, const Eigen::DenseBase<Derived>& x, bool copies) {
+    runner_->require_shape(number, x.rows(), x.cols());
     const T* data = nullptr;
     if constexpr (std::same_as<typename Derived::Scalar, T> &&
                   (Derived::Flags & Eigen::DirectAccessBit) != 0) {
       const Derived& m = x.derived();
       const bool contiguous =
           (m.cols() <= 1 || m.colStride() == 1) && (m.rows() <= 1 || m.rowStride() == m.cols());
-      data = contiguous && !is_temporary && !engine_->owns(m.data()) ? m.data() : nullptr;
+      data = contiguous && !copies && !runner_->executor.owns(m.data()) ? m.data() : nullptr;
     }
     if (data == nullptr) {
-      View<T> copy = detail::resize_view(input_copy_, x.rows(), x.cols());
+      View<T> copy = runner_->input_copy(number, x.rows(), x.cols());
       copy = x.derived().matrix().template cast<T>();
       data = copy.data();
     }
-    require_finite_input({data, x.rows(), x.cols()});
-    return {.data = data, .rows = x.rows(), .cols = x.cols()};
+    runner_->set_input(number, ConstView<T>(data, x.rows(), x.cols()));
   }
 
   template <class Derived>
-  detail::Signal<T> signal_of(const Eigen::SparseMatrixBase<Derived>& x, bool /*is_temporary*/) {
-    return signal_of(Features<T>(x), false);
+  void give(Index number, const Eigen::SparseMatrixBase<Derived>& x, bool /*copies*/) {
+    runner_->set_input(number, Features<T>(x));
   }
 
-  detail::Signal<T> signal_of(const Features<T>& x, bool /*is_temporary*/);
+  void give(Index number, const Features<T>& x, bool /*copies*/) { runner_->set_input(number, x); }
 
-  static void require_finite_input(const ConstView<T>& x) {
-    detail::parallel_ranges(x.size(), 1, [&](Index begin, Index end) {
-      if (!detail::all_finite(x.data() + begin, end - begin)) {
-        detail::require_finite(x, "the input");
-      }
-    });
-  }
-
-  void require_shape(Index rows, Index cols);
-
-  ConstView<T> run(const Vector<T>& parameters, const detail::Signal<T>& x,
-                   const detail::RunSettings& settings);
-
-  detail::UniqueHolder<detail::Engine<T>> engine_;
-  std::optional<Capacity> capacity_;
-  bool finished_ = false;
-  const T* input_gradient_ = nullptr;
-  detail::Buffer<T> scaled_input_gradient_;
-  Features<T> features_;
-  detail::Buffer<T> input_copy_;
+  detail::UniqueHolder<detail::Runner<T>> runner_;
   Matrix<T> gradient_copy_;
-  detail::Buffer<T> loss_gradient_;
-  detail::Buffer<double> loss_sums_;
 };
 
 template <Real T>
 Workspace<T>::Workspace(const Model<T>& model)
-    : engine_(std::make_unique<detail::Engine<T>>(model)) {}
+    : runner_(std::make_unique<detail::Runner<T>>(model)) {}
 
 template <Real T>
 void Workspace<T>::bind(const AnyShift<T>& graph) {
-  engine_->graph().bind(graph);
-  finished_ = false;
+  runner_->bind(graph);
 }
 
 template <Real T>
-void Workspace<T>::reserve(const Capacity& capacity) {
-  detail::begin_reserving(capacity);
-  capacity_.reset();
-  const Vector<T> parameters = model().initialize({});
-  for (const AnyShift<T>& graph : detail::stand_ins(model(), capacity)) {
-    bind(graph);
-    predict(parameters, Matrix<T>::Zero(capacity.nodes, capacity.batch * model().input_width()));
+void Workspace<T>::bind_batch(const Batch<T>& batch) {
+  bind(batch.graph);
+  const auto offer = [&](std::string_view name, const Features<T>& x) {
+    if (const Index number = detail::find_name(runner_->program().inputs, name); number > 0) {
+      runner_->set_input(number, x);
+    }
+  };
+  if (batch.edge_features.cols() > 0) {
+    offer(detail::edge_input, batch.edge_features);
   }
-  bind({});
-  capacity_ = capacity;
-}
-
-template <Real T>
-detail::Signal<T> Workspace<T>::signal_of(const Features<T>& x, bool /*is_temporary*/) {
-  require_shape(x.rows(), x.cols());
-  features_ = x.is_sparse() && x.cols() != model().input_width() ? Features<T>(x.to_dense()) : x;
-  const detail::FeatureData<T>& data = detail::FeatureAccess::data(features_);
-  return {.data = data.is_sparse ? data.sparse.weights.data() : data.dense.data(),
-          .rows = x.rows(),
-          .cols = x.cols(),
-          .pattern = data.is_sparse ? &data.sparse : nullptr};
-}
-
-template <Real T>
-void Workspace<T>::require_shape(Index rows, Index cols) {
-  finished_ = false;
-  const AnyShift<T>& graph = engine_->graph().shift();
-  const Index width = model().input_width();
-  detail::require(rows == graph.size(), "the input has ", rows, " rows, but the graph has ",
-                  graph.size(), " nodes");
-  detail::require(cols > 0 && cols % width == 0, "the input has ", cols,
-                  " columns, but the model takes ", width,
-                  " features (or a multiple, for a batch)");
-  if (capacity_) {
-    detail::require(rows <= capacity_->nodes && cols / width <= capacity_->batch, rows,
-                    " nodes in a batch of ", cols / width, " are past the reserved capacity of ",
-                    capacity_->nodes, " nodes in a batch of ", capacity_->batch);
-    detail::require_capacity(detail::entries_to_derive(model(), graph), capacity_->entries,
-                             "entries");
+  for (const auto& [name, x] : batch.inputs) {
+    offer(name, x);
+  }
+  for (const auto& [name, pairs] : batch.pairs) {
+    if (const Index domain = runner_->pairs_number(name); domain != detail::absent) {
+      runner_->set_pairs(domain, pairs);
+    }
   }
 }
 
 template <Real T>
-ConstView<T> Workspace<T>::run(const Vector<T>& parameters, const detail::Signal<T>& x,
-                               const detail::RunSettings& settings) {
+void Workspace<T>::set_pairs(std::string_view name, std::span<const Pair> pairs) {
+  const Index domain = runner_->pairs_number(name);
+  detail::require(domain != detail::absent, "the model has no pairs called '", name, "'");
+  runner_->set_pairs(domain, pairs);
+}
+
+template <Real T>
+ConstView<T> Workspace<T>::output(std::string_view name) const {
+  const Index number = runner_->output_number(name);
+  detail::require(runner_->finished, "an output needs a pass on the bound graph first");
+  return runner_->executor.output(number);
+}
+
+template <Real T>
+ConstView<T> Workspace<T>::layer_output(Index layer) const {
+  detail::require(runner_->finished && runner_->settings().keep == detail::Keep::everything,
+                  "a layer's output needs a forward pass with keep_outputs set");
+  detail::require(layer >= 0 && layer < model().depth(), "there is no layer ", layer,
+                  " in a model of ", model().depth());
+  return runner_->executor.layer_output(layer);
+}
+
+template <Real T>
+void Workspace<T>::update_statistics(Vector<T>& parameters) const {
+  const detail::RunningStatistics<T>& statistics = runner_->executor.pass().statistics;
   detail::require_length(model(), parameters);
-  detail::require_finite<T>({parameters.data(), parameters.size(), 1}, "the vector of parameters");
-  input_gradient_ = nullptr;
-  engine_->forward(parameters.data(), x, settings);
-  finished_ = true;
-  return engine_->signal(model().depth());
+  detail::require(statistics.empty() || runner_->has_measured,
+                  "update_statistics needs a forward pass with training set");
+  statistics.apply(parameters.data());
 }
 
 /// The output of `model` on `graph`, in one call: see `Workspace` for shapes and errors.
@@ -275,6 +250,15 @@ Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
   Workspace<T> workspace(model);
   workspace.bind(graph);
   return workspace.predict(parameters, x);
+}
+
+/// The same on the graph and all the inputs of `batch`, whose target is not read.
+template <Real T>
+Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
+                  const std::type_identity_t<Batch<T>>& batch) {
+  Workspace<T> workspace(model);
+  workspace.bind_batch(batch);
+  return workspace.predict(parameters, batch.input);
 }
 
 }  // namespace graphonet

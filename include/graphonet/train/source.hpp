@@ -3,6 +3,7 @@
 #include <concepts>
 #include <graphonet/core/random.hpp>
 #include <graphonet/core/settings.hpp>
+#include <graphonet/graph/detail/edge_order.hpp>
 #include <graphonet/nn/batch.hpp>
 #include <span>
 #include <string>
@@ -35,13 +36,35 @@ std::string rows_digest(const Csr<T>& csr) {
 template <Real T>
 Settings batch_settings(const Batch<T>& batch) {
   const auto entries = [](const Matrix<T>& m) { return digest(std::span(m.data(), m.size())); };
-  const FeatureData<T>& input = FeatureAccess::data(batch.input);
-  const auto rows = ShiftAccess::table(batch.graph).rows;
-  return {{"graph", rows != nullptr ? rows_digest(rows(ShiftAccess::object(batch.graph).get()))
-                                    : std::to_string(batch.graph.size())},
-          {"input", input.is_sparse ? rows_digest(input.sparse) : entries(input.dense)},
-          {"target", entries(batch.target)},
-          {"weights", entries(batch.weights)}};
+  const auto stored = [&](const Features<T>& x) {
+    return x.is_sparse() ? rows_digest(data_of(x).sparse) : entries(data_of(x).dense);
+  };
+  const Csr<T>* const rows = stored_rows(batch.graph);
+  Settings all{{"graph", rows != nullptr ? rows_digest(*rows) : std::to_string(batch.graph.size())},
+               {"input", stored(batch.input)},
+               {"target", entries(batch.target)},
+               {"weights", entries(batch.weights)}};
+  // What a batch lacks has no setting, so the checkpoints of such batches all stay comparable.
+  if (batch.edge_features.cols() > 0) {
+    all["edge_features"] = stored(batch.edge_features);
+    if (const EdgeListing* const listing = rows != nullptr ? listing_of(*rows) : nullptr) {
+      all["edge_order"] = digest(listing->origins);
+    }
+  }
+  if (rows != nullptr && rows->members) {
+    all["graphs"] = digest(rows->members->graph_of_node);
+  }
+  for (const auto& [name, input] : batch.inputs) {
+    all["inputs." + name] = stored(input);
+  }
+  for (const auto& [name, pairs] : batch.pairs) {
+    std::vector<Index> ends;
+    for (const auto [source, target] : pairs) {
+      ends.insert(ends.end(), {source, target});
+    }
+    all["pairs." + name] = digest(ends);
+  }
+  return all;
 }
 
 template <Real T>

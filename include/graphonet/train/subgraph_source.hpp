@@ -92,6 +92,10 @@ class SubgraphSource {
                  std::type_identity_t<Matrix<T>> target,
                  std::type_identity_t<Matrix<T>> weights = {}, SubgraphSourceOptions options = {});
 
+  /// A source whose batches have their rows of `edge_features` too, of which there is one for each
+  /// listed edge of the graph. Throws otherwise, or if the normalisation is a Laplacian.
+  SubgraphSource with_edge_features(std::type_identity_t<Features<T>> edge_features) const;
+
   /// The number of nodes in the whole graph.
   Index max_nodes() const { return graph_.size(); }
 
@@ -202,9 +206,29 @@ Batch<T> SubgraphSource<T>::operator()(Index count, Key key) const {
   if (count == graph_.size()) {
     return whole_;
   }
-  const auto [graph, kept] = induced_subgraph(graph_, nodes(count, key));
-  return {normalized(graph), whole_.input.select(kept), detail::select_rows(whole_.target, kept),
-          detail::select_rows(whole_.weights, kept)};
+  const Subgraph<T> part = induced_subgraph(graph_, nodes(count, key));
+  const auto& [graph, kept] = part;
+  Batch<T> batch{normalized(graph), whole_.input.select(kept),
+                 detail::select_rows(whole_.target, kept),
+                 detail::select_rows(whole_.weights, kept)};
+  if (whole_.edge_features.cols() > 0) {
+    batch.edge_features = whole_.edge_features.select(kept_edges(part));
+  }
+  return batch;
+}
+
+template <Real T>
+SubgraphSource<T> SubgraphSource<T>::with_edge_features(
+    std::type_identity_t<Features<T>> edge_features) const {
+  detail::require(edge_features.rows() == graph_.edge_count(), "the edge features have ",
+                  edge_features.rows(), " rows, but the graph lists ", graph_.edge_count(),
+                  " edges");
+  detail::require(options_.normalization != Normalization::laplacian &&
+                      options_.normalization != Normalization::normalized_laplacian,
+                  "a Laplacian has other edges than its graph, so it cannot carry edge features");
+  SubgraphSource source = *this;
+  source.whole_.edge_features = std::move(edge_features);
+  return source;
 }
 
 template <Real T>

@@ -117,13 +117,21 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
   });
 }
 
+/// A reduction cuts its rows into at most so many parts.
+inline constexpr Index most_parts = 32;
+
+/// The most scratch that `reduce_rows` takes for `size` numbers.
+constexpr Index reduction_scratch(Index size) { return most_parts * ceil_div(size, 16) * 16; }
+
 /// Sums `size` numbers over `rows` rows in an order that depends on the shape alone.
-/// `add(begin, end, sums)` adds the share of a few rows to `sums`.
+/// `add(begin, end, sums)` adds the share of a few rows to `sums`. With `accumulate`, the total is
+/// added to what `out` holds.
 template <Real T, class Add>
 void reduce_rows(Index rows, Index work_per_row, T* out, Index size, Buffer<T>& scratch,
-                 const Add& add) {
+                 const Add& add, bool accumulate = false) {
   constexpr Index cached_rows = 64;
-  const Index pairs = std::min({rows * work_per_row >> 16, rows / (4 * cached_rows), Index{16}});
+  const Index pairs =
+      std::min({rows * work_per_row >> 16, rows / (4 * cached_rows), most_parts / 2});
   const Index parts = std::max<Index>(2 * pairs, 1);
   const Index stride = ceil_div(size, 16) * 16;
   T* const partial = ensure_size(scratch, parts * stride);
@@ -138,8 +146,10 @@ void reduce_rows(Index rows, Index work_per_row, T* out, Index size, Buffer<T>& 
     }
   });
   View<T> total(out, 1, size);
-  total = ConstView<T>(partial, 1, size);
-  for (Index part = 1; part < parts; ++part) {
+  if (!accumulate) {
+    std::copy_n(partial, size, out);
+  }
+  for (Index part = accumulate ? 0 : 1; part < parts; ++part) {
     total += ConstView<T>(partial + part * stride, 1, size);
   }
 }

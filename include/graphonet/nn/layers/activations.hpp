@@ -22,19 +22,6 @@ inline LayerInfo activation_info(std::string type, Index width, double lipschitz
           .lipschitz = lipschitz};
 }
 
-/// 1 where x > 0, else 0. Eigen 3.4 does not vectorise `select`, and branches on every entry.
-template <class Derived>
-auto is_positive(const Eigen::ArrayBase<Derived>& x) {
-  using T = typename Derived::Scalar;
-  return x.derived().max(T{0}).min(T{1}).ceil();
-}
-
-/// `value` in the scalar type of `x`.
-template <class Derived>
-auto like(const Eigen::ArrayBase<Derived>& /*x*/, double value) {
-  return static_cast<typename Derived::Scalar>(value);
-}
-
 }  // namespace detail
 
 /// max(x, 0).
@@ -134,6 +121,21 @@ struct Gelu {
   }
 };
 
+/// x/(1 + e⁻ˣ) (Elfwing, Uchibe and Doya, "Sigmoid-Weighted Linear Units for Neural Network
+/// Function Approximation in Reinforcement Learning", 2018).
+struct Silu {
+  /// See `Activation`. The slope is steepest near 2.4.
+  static LayerInfo describe(Index width) {
+    return detail::activation_info("Silu", width, 1.0998394, true);
+  }
+  /// σ(x).
+  static auto value(const auto& x) { return x * Sigmoid::value(x); }
+  /// σ′(x).
+  static auto slope(const auto& x, const auto& /*y*/) {
+    return Sigmoid::value(x) * (detail::like(x, 1) + x * Sigmoid::value(-x));
+  }
+};
+
 }  // namespace graphonet
 
 GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Relu)
@@ -142,3 +144,4 @@ GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Tanh)
 GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Sigmoid)
 GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Elu)
 GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gelu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Silu)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <graphonet/nn/layer.hpp>
 #include <graphonet/nn/layers/dropout.hpp>
-#include <graphonet/nn/layers/steps.hpp>
 
 namespace graphonet {
 
@@ -75,8 +75,9 @@ struct Appnp {
     detail::DerivedGraph<T>& graph = detail::graph_of(pass);
     const detail::Csr<T>& edges = graph.edges();
     const detail::DropoutMask mask(dropout, pass.key().child(step));
-    std::uint8_t* const kept = detail::saved_bytes(pass, 0, graph.entry_room());
-    T* const weights = pass.scratch(2, 1, graph.entry_room()).data();
+    std::uint8_t* const kept =
+        detail::saved_bytes(detail::step_of(pass), 0, graph.entry_capacity());
+    T* const weights = pass.scratch(2, 1, graph.entry_capacity()).data();
     detail::parallel_ranges(edges.entries(), 2, [&](Index begin, Index end) {
       mask.draw(begin, end - begin, kept + begin);
     });

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <concepts>
-#include <graphonet/nn/layers/attention_kernel.hpp>
+#include <graphonet/nn/detail/attention_kernel.hpp>
 #include <utility>
 #include <vector>
 
@@ -83,7 +83,7 @@ struct Attention {
     requires AttentionScore<S, T>
   void forward(const Pass<T>& pass) const {
     const View<T> z = messages(pass);
-    detail::mix_input(pass, pass.parameter(0).data(), z);
+    detail::linear_output(pass, pass.parameter(0).data(), z);
     const auto edge = edge_features(pass);
     detail::AttentionKernel(pass, *this)
         .forward(z.data(), [&](Index head, Index target, Index source) {
@@ -129,8 +129,8 @@ struct Attention {
     if (size > 0) {
       detail::sum_rows(const_view(by_node), pass.gradient(1).data(), detail::kernel_scratch(pass));
     }
-    detail::mix_input_gradient(pass, {const_view(dz)}, pass.gradient(0).data());
-    detail::unmix_input(pass, {const_view(dz)}, pass.parameter(0).data());
+    detail::linear_weight_gradient(pass, {const_view(dz)}, pass.gradient(0).data());
+    detail::linear_input_gradient(pass, {const_view(dz)}, pass.parameter(0).data());
     kernel.backward_residual_and_bias();
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <graphonet/nn/layers/attention_kernel.hpp>
+#include <graphonet/nn/detail/attention_kernel.hpp>
 #include <graphonet/nn/workspace.hpp>
 
 namespace graphonet {
@@ -21,17 +21,28 @@ SparseMatrix<T> attention_matrix(Workspace<T>& workspace, Index layer, Index hea
   const Index heads = info.attention_heads;
   detail::require(heads > 0, "layer ", layer, " is a ", info.type, ", which has no attention");
   detail::require(head >= 0 && head < heads, "there is no head ", head, " in a layer of ", heads);
-  detail::require(detail::WorkspaceAccess::has_forward(workspace),
+  detail::Runner<T>& runner = detail::runner_of(workspace);
+  detail::require(runner.has_forward(),
                   "an attention matrix needs a forward pass on the bound graph first");
-  const Pass<T> pass =
-      detail::PassAccess::make(detail::WorkspaceAccess::engine(workspace).state_of(layer, nullptr));
-  detail::require(signal >= 0 && signal < pass.batch(), "there is no signal ", signal,
-                  " in a batch of ", pass.batch());
-  detail::Csr<T> matrix = detail::graph_of(pass).edges();
-  const View<T> weights = detail::attention_weights(pass, heads);
-  std::copy_n(weights.data() + (signal * heads + head) * weights.cols(), matrix.entries(),
-              matrix.weights.begin());
-  return detail::to_eigen(matrix, pass.nodes());
+  const detail::Program<T>& program = runner.executor.program();
+  Index value = program.layers[layer].first;
+  while (value != program.layers[layer].output && !program.nodes[value].traits.is_attention) {
+    ++value;
+  }
+  detail::require(runner.executor.has_run(value), "no output depends on the attention of layer ",
+                  layer, "; run forward with keep_outputs set");
+  const detail::Step<T> step = runner.executor.step(value);
+  detail::require(signal >= 0 && signal < step.batch(), "there is no signal ", signal,
+                  " in a batch of ", step.batch());
+  const bool is_composed = step.node().traits.is_attention;
+  detail::Csr<T> matrix = is_composed ? step.pass().topology.edges(program.domain_of(value).loops)
+                                      : step.graph().edges();
+  const View<T> weights = is_composed ? step.output() : detail::attention_weights(step, heads);
+  for (Index entry = 0; entry < matrix.entries(); ++entry) {
+    matrix.weights[entry] = is_composed ? weights(entry * step.batch() + signal, head)
+                                        : weights(signal * heads + head, entry);
+  }
+  return detail::to_eigen(matrix, matrix.rows());
 }
 
 }  // namespace graphonet

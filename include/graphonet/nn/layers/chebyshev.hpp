@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/graph/degrees.hpp>
-#include <graphonet/nn/layers/steps.hpp>
+#include <graphonet/nn/layer.hpp>
 #include <optional>
 
 namespace graphonet {
@@ -61,8 +61,8 @@ struct Chebyshev {
   template <Real T>
   void backward(const Pass<T>& pass) const {
     const detail::Stack<T> terms = polynomials(pass, pass.output_gradient(), true);
-    detail::mix_input_gradient(pass, terms, pass.gradient(0).data());
-    detail::unmix_input(pass, terms, pass.parameter(0).data());
+    detail::linear_weight_gradient(pass, terms, pass.gradient(0).data());
+    detail::linear_input_gradient(pass, terms, pass.parameter(0).data());
     if (bias) {
       detail::bias_gradient(pass, 1);
     }
@@ -138,8 +138,8 @@ struct Chebyshev {
         advance<T>(pass, l, k == 0 ? 1 : 2, term(k + 1).data(),
                    k + 2 < taps ? term(k + 2).data() : nullptr, term(k), false);
       }
-      detail::mix_input(pass, pass.parameter(0).data() + k * pass.input_width() * width, term(k),
-                        k == 0 ? b : nullptr, k + 1 < taps);
+      detail::linear_output(pass, pass.parameter(0).data() + k * pass.input_width() * width,
+                            term(k), k == 0 ? b : nullptr, k + 1 < taps);
     }
   }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/nn/layers/attention_kernel.hpp>
+#include <graphonet/nn/detail/attention_kernel.hpp>
 
 namespace graphonet {
 
@@ -34,7 +34,7 @@ struct Gat {
   template <Real T>
   void forward(const Pass<T>& pass) const {
     const View<T> z = messages(pass);
-    detail::mix_input(pass, pass.parameter(0).data(), z);
+    detail::linear_output(pass, pass.parameter(0).data(), z);
     const Halves<T> scores = halves_of(pass.saved(slot + 1, 2, pass.rows() * heads));
     const T* const s = pass.parameter(1).data();
     const T* const t = pass.parameter(2).data();
@@ -83,8 +83,8 @@ struct Gat {
     detail::AttentionKernel kernel(pass, *this);
     kernel.backward(z.data(), dz.data(), at_target, at_source);
     attention_gradients(pass, z.data(), slopes);
-    detail::mix_input_gradient(pass, {const_view(dz)}, pass.gradient(0).data());
-    detail::unmix_input(pass, {const_view(dz)}, pass.parameter(0).data());
+    detail::linear_weight_gradient(pass, {const_view(dz)}, pass.gradient(0).data());
+    detail::linear_input_gradient(pass, {const_view(dz)}, pass.parameter(0).data());
     kernel.backward_residual_and_bias();
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/nn/layers/attention_kernel.hpp>
+#include <graphonet/nn/detail/attention_kernel.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,8 +42,8 @@ struct GatV2 {
   template <Real T>
   void forward(const Pass<T>& pass) const {
     for (Index end = 0; end < ends(); ++end) {
-      detail::mix_input(pass, pass.parameter(weight_of(end)).data(), features(pass, end),
-                        bias ? pass.parameter(weight_of(end) + 1).data() : nullptr);
+      detail::linear_output(pass, pass.parameter(weight_of(end)).data(), features(pass, end),
+                            bias ? pass.parameter(weight_of(end) + 1).data() : nullptr);
     }
     const Pairs<T> pairs = pairs_of(pass);
     detail::AttentionKernel(pass, *this)
@@ -91,8 +91,8 @@ struct GatV2 {
     for (Index end = 0; end < ends(); ++end) {
       const ConstView<T> gradient = const_view(end == 0 ? du : dv);
       const Index weight = weight_of(end);
-      detail::mix_input_gradient(pass, {gradient}, pass.gradient(weight).data());
-      detail::unmix_input(pass, {gradient}, pass.parameter(weight).data(), end > 0);
+      detail::linear_weight_gradient(pass, {gradient}, pass.gradient(weight).data());
+      detail::linear_input_gradient(pass, {gradient}, pass.parameter(weight).data(), end > 0);
       if (bias) {
         detail::sum_rows(gradient, pass.gradient(weight + 1).data(), detail::kernel_scratch(pass));
       }

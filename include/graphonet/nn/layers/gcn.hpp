@@ -1,6 +1,7 @@
 #pragma once
 
-#include <graphonet/nn/layers/steps.hpp>
+#include <graphonet/nn/detail/as_kernel.hpp>
+#include <graphonet/nn/detail/shifted_linear.hpp>
 
 namespace graphonet {
 
@@ -18,35 +19,44 @@ struct Gcn {
   /// See `Layer`.
   LayerInfo describe(Index input_width) const {
     detail::require_finite_field("Gcn", "loop_weight", loop_weight);
-    LayerInfo info{
-        .type = "Gcn",
-        .width = width,
-        .parameters = {detail::glorot("weight", input_width, width)},
-        .graph =
-            Convention{.loops = loops, .loop_weight = loop_weight, .normalization = normalization},
-        .backward_reads_output = false};
+    LayerInfo info{.type = "Gcn",
+                   .width = width,
+                   .parameters = {detail::glorot("weight", input_width, width)},
+                   .graph = convention(),
+                   .backward_reads_output = false};
     if (bias) {
       info.parameters.push_back({"bias", 1, width});
     }
     return info;
   }
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::ShiftedMix(pass, 0).forward(bias ? pass.parameter(1).data() : nullptr, pass.output());
+  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
+    const auto parameter = detail::declare_parameters(builder, describe(x.width()), x);
+    return detail::shifted_linear(x, convention(), parameter("weight"), parameter("bias"));
   }
 
-  /// See `Layer`.
+  /// For a `Layer` of your own that wraps this one, as is `backward`.
+  template <Real T>
+  void forward(const Pass<T>& pass) const {
+    detail::as_kernel(*this, pass).forward(pass);
+  }
+  /// See `forward`.
   template <Real T>
   void backward(const Pass<T>& pass) const {
-    detail::ShiftedMix(pass, 0).backward(pass.output_gradient());
-    if (bias) {
-      detail::bias_gradient(pass, 1);
-    }
+    detail::as_kernel(*this, pass).backward(pass);
+  }
+  /// Whether all settings are equal.
+  friend bool operator==(const Gcn&, const Gcn&) = default;
+
+ private:
+  Convention convention() const {
+    return {.loops = loops, .loop_weight = loop_weight, .normalization = normalization};
   }
 };
 
-}  // namespace graphonet
+template <>
+inline constexpr bool detail::is_composed<Gcn> = true;
 
-GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gcn)
+}  // namespace graphonet

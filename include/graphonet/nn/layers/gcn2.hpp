@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <graphonet/nn/layers/steps.hpp>
+#include <graphonet/nn/layer.hpp>
 #include <optional>
 #include <span>
 

@@ -65,7 +65,7 @@ struct GraphFilter {
     const T* const b = bias ? pass.parameter(1).data() : nullptr;
     if (mixes_first(pass)) {
       detail::sum_of_shifts(pass, taps, pass.output(), false, [&](Index k, View<T> to, bool adds) {
-        detail::mix_input(pass, tap(pass, k), to, k == 0 ? b : nullptr, adds);
+        detail::linear_output(pass, tap(pass, k), to, k == 0 ? b : nullptr, adds);
       });
     } else {
       const auto powers =
@@ -85,8 +85,8 @@ struct GraphFilter {
     if (!saves_powers(pass)) {
       const auto powers =
           detail::shifted_powers(pass, dy, taps, pass.scratch(0, taps - 1, dy.size()), true);
-      detail::mix_input_gradient(pass, powers, pass.gradient(0).data());
-      detail::unmix_input(pass, powers, tap(pass, 0));
+      detail::linear_weight_gradient(pass, powers, pass.gradient(0).data());
+      detail::linear_input_gradient(pass, powers, tap(pass, 0));
       return;
     }
     detail::multiply_transposed<T>({pass.input(), power_memory(pass).data(), taps}, {dy},

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cmath>
-#include <graphonet/nn/layer.hpp>
+#include <graphonet/nn/detail/as_kernel.hpp>
+#include <graphonet/ops/linear.hpp>
 
 namespace graphonet {
 
-/// Y = X·W + b at each node. Parameters: `weight` (inputs × width) and `bias` (1 × width), both
+/// Y = X·W + b in each row. Parameters: `weight` (inputs × width) and `bias` (1 × width), both
 /// drawn from ±1/√inputs.
 struct Linear {
   Index width = 0;   ///< The number of output features; at least 1.
@@ -24,24 +25,28 @@ struct Linear {
     return info;
   }
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
+  template <Real T>
+  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
+    const auto parameter = detail::declare_parameters(builder, describe(x.width()), x);
+    return linear(x, parameter("weight"), parameter("bias"));
+  }
+
+  /// For a `Layer` of your own that wraps this one, as is `backward`.
   template <Real T>
   void forward(const Pass<T>& pass) const {
-    detail::mix_input(pass, pass.parameter(0).data(), pass.output(),
-                      bias ? pass.parameter(1).data() : nullptr);
+    detail::as_kernel(*this, pass).forward(pass);
   }
-
-  /// See `Layer`.
+  /// See `forward`.
   template <Real T>
   void backward(const Pass<T>& pass) const {
-    detail::mix_input_gradient(pass, {pass.output_gradient()}, pass.gradient(0).data());
-    detail::unmix_input(pass, {pass.output_gradient()}, pass.parameter(0).data());
-    if (bias) {
-      detail::bias_gradient(pass, 1);
-    }
+    detail::as_kernel(*this, pass).backward(pass);
   }
+  /// Whether all settings are equal.
+  friend bool operator==(const Linear&, const Linear&) = default;
 };
 
-}  // namespace graphonet
+template <>
+inline constexpr bool detail::is_composed<Linear> = true;
 
-GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Linear)
+}  // namespace graphonet

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/nn/layers/sequence.hpp>
 #include <graphonet/nn/model.hpp>
 #include <span>
 #include <tuple>
@@ -45,7 +47,7 @@ struct Skip {
 
 /// Y = X + f(X), where f is the given layers in turn and keeps the width:
 /// `model.add(Residual(GraphFilter{.width = 32}, Relu{}))`. They join the model one by one,
-/// followed by a `Skip`.
+/// followed by a `Skip`. For an f that changes the width there is `ProjectedResidual`.
 template <class First, class... Rest>
 class Residual {
  public:
@@ -60,6 +62,15 @@ class Residual {
     model.add(Skip{.span = model.depth() - before});
   }
 
+  /// For use within another layer: see `ComposedLayer`.
+  template <Real T>
+  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
+    const Value<T> y = detail::apply_in_turn(builder, layers_, x);
+    detail::require(y.width() == x.width(), "Residual joins the ", x.width(),
+                    " features that enter it with the ", y.width(), " that leave its layers");
+    return x + y;
+  }
+
  private:
   std::tuple<First, Rest...> layers_;
 };
@@ -67,6 +78,27 @@ class Residual {
 /// `Residual(Residual(...))` is two connections, not a copy of one.
 template <class First, class... Rest>
 Residual(Residual<First, Rest...>) -> Residual<Residual<First, Rest...>>;
+
+/// Y = X·W + f(X), where f is the given layers in turn and may change the width (He, Zhang, Ren and
+/// Sun, "Deep Residual Learning for Image Recognition", 2016). It is one layer of a model.
+/// Parameters: those of f, numbered as by `Builder::apply`, and `projection.weight` (W).
+template <class First, class... Rest>
+class ProjectedResidual {
+ public:
+  /// The layers of f.
+  explicit ProjectedResidual(First first, Rest... rest)
+      : layers_(std::move(first), std::move(rest)...) {}
+
+  /// See `ComposedLayer`.
+  template <Real T>
+  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
+    const Value<T> y = detail::apply_in_turn(builder, layers_, x);
+    return y + builder.apply("projection", Linear{.width = y.width(), .bias = false}, x);
+  }
+
+ private:
+  std::tuple<First, Rest...> layers_;
+};
 
 }  // namespace graphonet
 

@@ -160,7 +160,7 @@ class Trainer {
             "; it must give at least 1");
     // The last graph may take most of the memory there is, so it goes before the next is drawn,
     // unless someone else holds it too and may hand it in again.
-    if (ShiftAccess::object(WorkspaceAccess::engine(workspace_).graph().shift()).use_count() == 1) {
+    if (ShiftAccess::object(runner_of(workspace_).graph.shift()).use_count() == 1) {
       workspace_.bind({});
     }
     std::vector<Batch<T>> batches = parts_.source(nodes, key);
@@ -194,6 +194,7 @@ class Trainer {
         gradient_ *= static_cast<T>(*options_.clip_norm / norm);
       }
       parts_.update(state_.parameters, gradient_, state_.optimizer, factor);
+      workspace_.update_statistics(state_.parameters);
     }
     const double loss = sums.mean();
     return all_finite(state_.parameters) && is_finite(loss) ? std::optional(loss) : std::nullopt;

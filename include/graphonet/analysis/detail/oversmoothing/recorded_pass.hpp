@@ -20,6 +20,12 @@ class RecordedPass {
   RecordedPass(const Model<T>& model, const Vector<T>& parameters, const Graph<T>& graph,
                Matrix<T> x)
       : workspace_(model), parameters_(parameters), graph_(graph), input_(std::move(x)) {
+    const Program<T>& program = data_of(model).program;
+    for (Index layer = 0; layer < model.depth(); ++layer) {
+      const Domain& rows = program.domain_of(program.layers[layer].output);
+      require(rows == Domain::nodes(), name(layer), " gives its output on the ", rows.text(),
+              ", but smoothness is measured on the nodes");
+    }
     workspace_.bind(graph_);
     workspace_.forward(parameters, input_, {.keep_outputs = true});
   }
@@ -46,7 +52,7 @@ class RecordedPass {
     Index last = ends.back();
     for (Index layer = last + 1; layer < model().depth(); ++layer) {
       // A `Linear` inside a residual branch is no classifier.
-      if (ModelAccess::placed(model(), layer).second_input.value_or(layer) <= ends.back()) {
+      if (second_input(layer) != absent && second_input(layer) <= ends.back()) {
         last = layer;
       }
     }
@@ -75,14 +81,12 @@ class RecordedPass {
 
   /// Whether `layer` adds an earlier signal to its own.
   bool has_skip(Index layer) const {
-    return ModelAccess::placed(model(), layer).second_input ||
-           (info(layer).attention_heads > 0 && has_parameter(layer, "residual"));
+    return second_input(layer) != absent || (attends(layer) && has_parameter(layer, "residual"));
   }
 
   /// W, if `layer` has just one that takes its input to its output.
   std::optional<Matrix<double>> weight(Index layer) const {
-    if (has_skip(layer) ||
-        !(is<Linear>(layer) || is<Gcn>(layer) || info(layer).attention_heads > 0)) {
+    if (has_skip(layer) || !(is<Linear>(layer) || is<Gcn>(layer) || attends(layer))) {
       return {};
     }
     const char* const own = has_parameter(layer, "weight") ? "weight" : "source_weight";
@@ -98,18 +102,31 @@ class RecordedPass {
   Index averages(Index layer) const {
     const bool walks = is<Gcn>(layer) && info(layer).graph.value_or(Convention{}).normalization ==
                                              Normalization::random_walk;
-    return walks ? 1 : info(layer).attention_heads;
+    return walks ? 1 : attends(layer) ? info(layer).attention_heads : 0;
   }
 
   /// P number `head` of `layer`.
   SparseMatrix<double> average(Index layer, Index head = 0) {
-    const SparseMatrix<T> p = info(layer).attention_heads > 0
+    const SparseMatrix<T> p = attends(layer)
                                   ? attention_matrix(workspace_, layer, head)
                                   : seen_as(info(layer).graph.value_or(Convention{})).to_sparse();
     return p.template cast<double>();
   }
 
  private:
+  Index second_input(Index layer) const {
+    return data_of(model()).program.layers[layer].second_input;
+  }
+
+  /// Whether `layer` is one of the attention kernels, whose whole work is X ← P·X·W + b.
+  bool attends(Index layer) const {
+    const Program<T>& program = data_of(model()).program;
+    return info(layer).attention_heads > 0 &&
+           program.nodes[program.layers[layer].output].template as<KernelOperation<T>>() !=
+               nullptr &&
+           (has_parameter(layer, "weight") || has_parameter(layer, "source_weight"));
+  }
+
   bool has_parameter(Index layer, const std::string& own) const {
     return std::ranges::count(info(layer).parameters, own, &ParameterShape::name) > 0;
   }

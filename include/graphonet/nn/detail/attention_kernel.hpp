@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <graphonet/nn/detail/edge_loops.hpp>
 #include <graphonet/nn/layers/dropout.hpp>
-#include <graphonet/nn/layers/edge_loops.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,8 +39,8 @@ LayerInfo attention_info(std::string type, const L& layer, Index input_width,
 
 /// The softmax of every channel, before dropout: a row a channel, and a column an entry.
 template <Real T>
-View<T> attention_weights(const Pass<T>& pass, Index heads) {
-  return pass.saved(0, pass.batch() * heads, graph_of(pass).entry_room());
+View<T> attention_weights(const Step<T>& step, Index heads) {
+  return step.saved(0, step.batch() * heads, step.graph().entry_capacity());
 }
 
 /// The kernel takes the saved and scratch slots below this.
@@ -62,7 +62,7 @@ class AttentionKernel {
         bias_(layer.bias),
         dropout_(pass.training() ? layer.dropout : 0),
         edges_(graph_of(pass).edges()),
-        softmax_(attention_weights(pass, heads_)),
+        softmax_(attention_weights(step_of(pass), heads_)),
         weights_(dropout_ > 0 ? pass.saved(1, channels_, softmax_.cols()) : softmax_) {}
 
   /// Fills the output from `messages`, rows × (heads · width). `score(head, target, source)` is
@@ -71,7 +71,7 @@ class AttentionKernel {
   void forward(const T* messages, const Score& score) {
     View<T> y = pass_.output();
     T* const sums = averages_ ? pass_.scratch(0, pass_.rows(), heads_ * width_).data() : y.data();
-    std::uint8_t* const kept = saved_bytes(pass_, 2, dropout_ > 0 ? softmax_.cols() : 0);
+    std::uint8_t* const kept = saved_bytes(step_of(pass_), 2, dropout_ > 0 ? softmax_.cols() : 0);
     const T* const bias = bias_ ? pass_.parameter(last_parameter()).data() : nullptr;
     const DropoutMask mask(dropout_, dropout_ > 0 ? pass_.key() : Key{});
     for_blocks(edges_, [&](Index begin, Index end) {
@@ -92,7 +92,7 @@ class AttentionKernel {
       finish(sums, bias, y, begin * pass_.batch(), end * pass_.batch());
     });
     if (residual_) {
-      mix_input<T>(pass_, pass_.parameter(residual_parameter()).data(), y, nullptr, true);
+      linear_output<T>(pass_, pass_.parameter(residual_parameter()).data(), y, nullptr, true);
     }
   }
 
@@ -140,8 +140,8 @@ class AttentionKernel {
   void backward_residual_and_bias() const {
     if (residual_) {
       const Index which = residual_parameter();
-      mix_input_gradient(pass_, {pass_.output_gradient()}, pass_.gradient(which).data());
-      unmix_input(pass_, {pass_.output_gradient()}, pass_.parameter(which).data(), true);
+      linear_weight_gradient(pass_, {pass_.output_gradient()}, pass_.gradient(which).data());
+      linear_input_gradient(pass_, {pass_.output_gradient()}, pass_.parameter(which).data(), true);
     }
     if (bias_) {
       bias_gradient(pass_, last_parameter());
@@ -151,7 +151,7 @@ class AttentionKernel {
  private:
   static constexpr Index cached_rows = 64;
 
-  Index last_parameter() const { return std::ssize(PassAccess::state(pass_).slots) - 1; }
+  Index last_parameter() const { return step_of(pass_).input_count() - 2; }
   Index residual_parameter() const { return last_parameter() - (bias_ ? 1 : 0); }
 
   template <class Body>

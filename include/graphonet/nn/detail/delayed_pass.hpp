@@ -49,9 +49,9 @@ struct DelayedShift {
 
 /// Runs a model on a `DelayedShift`, and keeps the messages of the last pass that succeeded.
 template <Real T>
-class Relay {
+class DelayedPass {
  public:
-  explicit Relay(const Model<T>& model) : workspace_(model) {
+  explicit DelayedPass(const Model<T>& model) : workspace_(model) {
     for (Index layer = 0; layer < model.depth(); ++layer) {
       const LayerInfo& info = model.layers()[layer];
       require(!info.needs_whole_graph && info.graph.value_or(Convention{}) == Convention{},

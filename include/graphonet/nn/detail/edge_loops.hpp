@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <graphonet/nn/layers/steps.hpp>
+#include <graphonet/nn/layer.hpp>
 #include <limits>
 
 // The loops of attention that give one number for each edge of some rows, on the calling thread.
@@ -19,18 +19,6 @@ class Leak {
  private:
   std::array<T, 2> slopes_;
 };
-
-/// x = eˣ. Every entry goes through the vector code, so its bits do not depend on where it lies.
-template <Real T>
-void exponentiate(T* x, Index count) {
-  using Chunk = Eigen::Array<T, lanes<T>, 1>;
-  for_each_tile<T, 1>(count, [&](auto tile, Index first) {
-    Chunk chunk;
-    store(chunk.data(), tile.load(x + first, 0));
-    chunk = chunk.exp();
-    tile.store(x + first, 0, load(chunk.data()));
-  });
-}
 
 /// p = the softmax of `score(row, column)` over each row's entries.
 template <Real T, class Score>

@@ -3,10 +3,27 @@
 #include <algorithm>
 #include <deque>
 #include <graphonet/core/random.hpp>
-#include <graphonet/nn/derived_graph.hpp>
+#include <graphonet/ops/detail/derived_graph.hpp>
 #include <utility>
 
 namespace graphonet::detail {
+
+/// Decides which pairs of nodes lose their edges, in both directions. Loops stay.
+class EdgeDropper {
+ public:
+  EdgeDropper() = default;
+  EdgeDropper(double rate, Key key)
+      : threshold_(static_cast<std::uint64_t>(rate * 0x1p32)), key_(key) {}
+
+  bool keeps(Index a, Index b) const {
+    return threshold_ == 0 || a == b ||
+           philox<1>(key_.seed, std::min(a, b), std::max(a, b))[0] >= threshold_;
+  }
+
+ private:
+  std::uint64_t threshold_ = 0;
+  Key key_{};
+};
 
 /// The graph that a run of layers sees, and all that is derived from it. It points into itself.
 template <Real T>
@@ -17,6 +34,8 @@ class BoundGraph {
   BoundGraph& operator=(const BoundGraph&) = delete;
 
   const AnyShift<T>& shift() const { return shift_; }
+  /// Changes whenever what was derived from the graph goes stale.
+  Index version() const { return version_; }
 
   /// Binding the operator that is bound already keeps what was derived from it.
   void bind(const AnyShift<T>& shift) {
@@ -37,18 +56,16 @@ class BoundGraph {
     }
   }
 
-  /// Binds `whole` with each pair of nodes losing its edges, in both directions, at `rate`.
-  void bind_thinned(BoundGraph& whole, double rate, Key key) {
+  /// Binds `whole` without the edges that `dropper` drops.
+  void bind_thinned(BoundGraph& whole, const EdgeDropper& dropper) {
     const Csr<T>& all = whole.derived({}).edges();
-    const Csr<T>* original = nullptr;
-    if (const AnyShift<T>* before = whole.original_) {
-      original = &ShiftAccess::table(*before).rows(ShiftAccess::object(*before).get());
-    }
+    const Csr<T>* const original =
+        whole.original_ != nullptr ? stored_rows(*whole.original_) : nullptr;
     most_entries_ = std::max(all.entries(), original != nullptr ? original->entries() : 0);
-    thinned_.draw(all, rate, key);
+    thinned_.draw(all, dropper);
     original_ = nullptr;
     if (original != nullptr) {
-      thinned_original_.draw(*original, rate, key);
+      thinned_original_.draw(*original, dropper);
       original_ = &thinned_original_shift_;
     }
     shift_ = std::cref(thinned_);
@@ -81,16 +98,14 @@ class BoundGraph {
     void apply_transposed(ConstView<T> x, View<T> y) const { multiply_sparse(reverse, x, y); }
     const Csr<T>& compressed_rows(ShiftHook /*hook*/) const { return kept; }
 
-    void draw(const Csr<T>& all, double rate, Key key) {
-      const auto threshold = static_cast<std::uint64_t>(rate * 0x1p32);
+    void draw(const Csr<T>& all, const EdgeDropper& dropper) {
       kept.clear();
       kept.reserve(all.rows(), all.entries());
       reverse.reserve(all.rows(), all.entries());
       for (Index row = 0; row < all.rows(); ++row) {
         for (Index entry = all.offsets[row]; entry < all.offsets[row + 1]; ++entry) {
           const Index column = all.columns[entry];
-          if (column == row ||
-              philox<1>(key.seed, std::min(row, column), std::max(row, column))[0] >= threshold) {
+          if (dropper.keeps(row, column)) {
             kept.push(column, all.weights[entry]);
           }
         }
@@ -106,6 +121,7 @@ class BoundGraph {
   }
 
   void forget() {
+    ++version_;
     for (DerivedGraph<T>& known : derived_) {
       known.reset(source_for(known.convention()), most_entries_);
     }
@@ -117,7 +133,10 @@ class BoundGraph {
   Thinned thinned_original_;
   AnyShift<T> thinned_original_shift_ = std::cref(thinned_original_);
   Index most_entries_ = 0;  ///< Of the graph that was thinned, if one was.
+  Index version_ = 0;
   std::deque<DerivedGraph<T>> derived_;
 };
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::BoundGraph)

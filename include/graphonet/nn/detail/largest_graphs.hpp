@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/core/capacity.hpp>
+#include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/nn/model.hpp>
 #include <utility>
 #include <vector>
@@ -13,18 +14,11 @@ namespace graphonet::detail {
 /// Whether a layer does more with the graph than shift by it as given.
 template <Real T>
 bool derives_graph(const Model<T>& model) {
-  return std::ranges::any_of(model.layers(), [](const LayerInfo& info) {
-    return info.graph && (*info.graph != Convention{} || info.needs_whole_graph);
-  });
-}
-
-/// How many entries a pass of `model` on `graph` must find room for.
-template <Real T>
-Index entries_to_derive(const Model<T>& model, const AnyShift<T>& graph) {
-  const auto stored = ShiftAccess::table(graph).rows;
-  return stored != nullptr && derives_graph(model)
-             ? stored(ShiftAccess::object(graph).get()).entries()
-             : 0;
+  return data_of(model).program.uses(DomainKind::edges) ||
+         data_of(model).program.uses(DomainKind::listed_edges) ||
+         std::ranges::any_of(model.layers(), [](const LayerInfo& info) {
+           return info.graph && (*info.graph != Convention{} || info.needs_whole_graph);
+         });
 }
 
 /// A graph that hides its rows, as a dense one does. A convention wraps it, in other memory.
@@ -40,7 +34,7 @@ struct UnlistedGraph {
 };
 
 template <Real T>
-std::vector<AnyShift<T>> stand_ins(const Model<T>& model, const Capacity& capacity) {
+std::vector<AnyShift<T>> largest_graphs(const Model<T>& model, const Capacity& capacity) {
   require_node_count(capacity.nodes);
   const Index entries = derives_graph(model) ? capacity.entries : 0;
   Csr<T> ring;
@@ -50,7 +44,9 @@ std::vector<AnyShift<T>> stand_ins(const Model<T>& model, const Capacity& capaci
     }
     ring.end_row();
   }
-  const Graph<T> graph = GraphAccess::adopt(std::move(ring));
+  std::vector<Index> sizes(capacity.graphs);
+  sizes.front() = capacity.nodes;
+  const Graph<T> graph = batch_graphs(GraphAccess::adopt(std::move(ring)), sizes);
   if (derives_graph(model)) {
     return {graph, UnlistedGraph<T>{graph}};
   }

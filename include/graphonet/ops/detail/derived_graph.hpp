@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <graphonet/nn/convention.hpp>
+#include <graphonet/ops/convention.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <numeric>
 #include <optional>
@@ -23,7 +23,7 @@ class DerivedGraph {
   void reset(const AnyShift<T>& source, Index most_entries = 0);
 
   /// How many numbers to set aside, to have one for each entry of `edges()`.
-  Index entry_room() { return std::max(reserved_, edges().entries()); }
+  Index entry_capacity() { return std::max(reserved_, edges().entries()); }
 
   /// Whether `apply` does without `edges()`, which would then have to be listed.
   bool wraps() const {
@@ -115,7 +115,7 @@ class DerivedGraph {
     edges_.for_each([&](Index row, Index entry) {
       degree[convention_.out_degree ? edges_.columns[entry] : row] += edges_.weights[entry];
     });
-    make_room(n);
+    resize_factors(n);
     for (Index node = 0; node < n; ++node) {
       set_factors(node, factors_of(degree[node], node));
     }
@@ -125,7 +125,7 @@ class DerivedGraph {
     has_factors_ = false;
   }
 
-  void make_room(Index n) {
+  void resize_factors(Index n) {
     ensure_size(diagonal_, n);
     ensure_size(left_, n);
     ensure_size(right_, n);
@@ -152,7 +152,7 @@ class DerivedGraph {
     const View<T> degree(ones.data() + n, n, 1);
     apply_source({ones.data(), n, 1}, degree,
                  convention_.out_degree && !ShiftAccess::table(*source_).undirected);
-    make_room(n);
+    resize_factors(n);
     for (Index node = 0; node < n; ++node) {
       const double change = loop_change(node);
       NodeFactors factors = factors_of(degree(node) + change, node);

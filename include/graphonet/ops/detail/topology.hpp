@@ -1,0 +1,257 @@
+#pragma once
+
+#include <graphonet/graph/detail/edge_order.hpp>
+#include <graphonet/ops/detail/bound_graph.hpp>
+#include <graphonet/ops/detail/program.hpp>
+#include <graphonet/ops/detail/row_map.hpp>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace graphonet::detail {
+
+/// The key of `stream` in a pass under `key`. Layers of the release draw from `key.child(layer)`,
+/// and some from its first children.
+inline Key key_of(const KeyStream& stream, Key key) {
+  const Key own = key.child(stream.layer);
+  return stream.number == 0 ? own : own.child((Index{1} << 32) + stream.number);
+}
+
+/// How many rows each domain of a program has in a pass, and how they belong to each other. Each
+/// map is derived on first use, and kept for as long as the graph stays.
+template <Real T>
+class Topology {
+ public:
+  /// `program` must outlive this.
+  explicit Topology(const Program<T>& program)
+      : program_(program),
+        sizes_(program.domains.size()),
+        pairs_(program.domains.size()),
+        maps_(program.maps.size()),
+        thinned_(program.thinnings.size()) {}
+
+  BoundGraph<T>& whole() const { return *whole_; }
+
+  /// The list of a domain of pairs, which must last from before a pass until after its gradient.
+  void set_pairs(Index domain, std::span<const Pair> pairs) { pairs_[domain] = pairs; }
+  /// Another set of nodes is as large as its inputs.
+  void set_size(Index domain, Index size) { sizes_[domain] = size; }
+  Index size(Index domain) const { return sizes_[domain]; }
+
+  /// Finds the other sizes. Edges are dropped only if there is a `training_key`.
+  void begin_pass(BoundGraph<T>& whole, Index batch, std::optional<Key> training_key);
+
+  /// The graph as it is after `thinning`, which may be `absent`.
+  BoundGraph<T>& graph(Index thinning);
+
+  RowMap<T>& map(Index number);
+
+  /// The entries of a domain of edges.
+  const Csr<T>& edges(SelfLoops loops = SelfLoops::as_given);
+
+  /// The weights of a quadrature's nodes, or null on any other graph.
+  const Vector<double>* node_weights() const {
+    const auto weights = ShiftAccess::table(whole_->shift()).node_weights;
+    return weights != nullptr ? &weights(ShiftAccess::object(whole_->shift()).get()) : nullptr;
+  }
+
+ private:
+  struct KeptMap {
+    RowMap<T> map;
+    Index pass = absent;  ///< In which it was derived.
+  };
+  struct KeptGraph {
+    std::unique_ptr<BoundGraph<T>> graph;
+    Index pass = absent;
+  };
+
+  bool drops(Index thinning) const {
+    return thinning != absent && training_key_ && program_.thinnings[thinning].rate > 0;
+  }
+  EdgeDropper dropper(Index thinning) const {
+    const auto& [rate, stream] = program_.thinnings[thinning];
+    return {rate, key_of(stream, *training_key_)};
+  }
+  const GraphMembers* graph_members() const {
+    const Csr<T>* const rows = stored_rows(whole_->shift());
+    return rows != nullptr ? rows->members.get() : nullptr;
+  }
+
+  Index count(Index domain);
+  void derive(const MapKey& key, RowMap<T>& map);
+  void derive_same_edge(const MapKey& key, RowMap<T>& map);
+
+  const Program<T>& program_;
+  BoundGraph<T>* whole_ = nullptr;
+  std::vector<Index> sizes_;
+  std::vector<std::span<const Pair>> pairs_;
+  std::vector<KeptMap> maps_;
+  std::vector<KeptGraph> thinned_;
+  std::optional<Graph<T>> quadrature_entries_;
+  Buffer<Index> entry_of_listed_;
+  std::optional<Key> training_key_;
+  Index batch_ = 1;
+  Index pass_ = 0;
+  Index version_ = absent;  ///< Of the bound graph, in the last pass.
+  Index changed_in_ = 0;    ///< The last pass with a new graph or batch.
+};
+
+template <Real T>
+void Topology<T>::begin_pass(BoundGraph<T>& whole, Index batch, std::optional<Key> training_key) {
+  ++pass_;
+  if (&whole != whole_ || whole.version() != version_ || batch != batch_) {
+    changed_in_ = pass_;
+    quadrature_entries_.reset();
+  }
+  whole_ = &whole;
+  version_ = whole.version();
+  batch_ = batch;
+  training_key_ = training_key;
+  for (Index domain = 0; domain < std::ssize(sizes_); ++domain) {
+    sizes_[domain] = count(domain);
+  }
+}
+
+template <Real T>
+Index Topology<T>::count(Index domain) {
+  const Domain& rows = program_.domains[domain];
+  switch (rows.kind) {
+    case DomainKind::nodes:
+      return rows.name.empty() ? whole_->shift().size() : sizes_[domain];
+    case DomainKind::edges:
+      return edges(rows.loops).entries();
+    case DomainKind::listed_edges:
+      return listed_count(edges());
+    case DomainKind::graphs:
+      return graph_members() != nullptr ? graph_members()->count : 1;
+    case DomainKind::pairs:
+      return std::ssize(pairs_[domain]);
+    default:
+      return rows.rows;
+  }
+}
+
+template <Real T>
+BoundGraph<T>& Topology<T>::graph(Index thinning) {
+  if (!drops(thinning)) {
+    return *whole_;
+  }
+  auto& [graph, pass] = thinned_[thinning];
+  if (!graph) {
+    graph = std::make_unique<BoundGraph<T>>();
+  }
+  if (pass != pass_) {
+    graph->bind_thinned(*whole_, dropper(thinning));
+    pass = pass_;
+  }
+  return *graph;
+}
+
+template <Real T>
+const Csr<T>& Topology<T>::edges(SelfLoops loops) {
+  const auto entries = ShiftAccess::table(whole_->shift()).quadrature_entries;
+  if (entries == nullptr || loops != SelfLoops::as_given) {
+    return whole_->derived({.loops = loops}).edges();
+  }
+  if (!quadrature_entries_) {
+    quadrature_entries_ = entries(ShiftAccess::object(whole_->shift()).get());
+  }
+  return rows(*quadrature_entries_);
+}
+
+template <Real T>
+RowMap<T>& Topology<T>::map(Index number) {
+  const MapKey& key = program_.maps[number];
+  auto& [map, pass] = maps_[number];
+  const bool lasts = key.thinning == absent && program_.domains[key.from].kind != DomainKind::pairs;
+  if (pass < (lasts ? changed_in_ : pass_)) {
+    derive(key, map);
+    pass = pass_;
+  }
+  return map;
+}
+
+template <Real T>
+void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
+  if (key.relation == Relation::same_edge) {
+    derive_same_edge(key, map);
+    return;
+  }
+  const Domain& from = program_.domains[key.from];
+  const GraphMembers* const members = graph_members();
+  const auto related = [&](Index source, Index target) -> Index {
+    if (key.relation == Relation::graph) {
+      return members != nullptr ? members->graph_of_node[target] : 0;
+    }
+    if (key.relation == Relation::loop) {
+      return source == target ? target : absent;
+    }
+    return key.relation == Relation::source ? source : target;
+  };
+  const Vector<double>* const weights = node_weights();
+  if (from.kind == DomainKind::edges) {
+    const Csr<T>& entries = edges(from.loops);
+    const EdgeDropper drop = drops(key.thinning) ? dropper(key.thinning) : EdgeDropper();
+    Index target = 0;
+    map.fill(entries.entries(), size(key.to), batch_, [&](Index entry) {
+      while (entry >= entries.offsets[target + 1]) {
+        ++target;
+      }
+      const Index source = entries.columns[entry];
+      return drop.keeps(source, target) ? related(source, target) : absent;
+    });
+    if (weights != nullptr) {
+      map.weigh(entries.weights.data(), batch_);
+    }
+    return;
+  }
+  const Pair* const pairs = from.kind == DomainKind::pairs ? pairs_[key.from].data() : nullptr;
+  map.fill(size(key.from), size(key.to), batch_, [&](Index row) {
+    return pairs != nullptr ? related(pairs[row].source, pairs[row].target) : related(row, row);
+  });
+  if (weights != nullptr && from.kind == DomainKind::nodes) {
+    map.weigh(weights->data(), batch_);
+  }
+}
+
+template <Real T>
+void Topology<T>::derive_same_edge(const MapKey& key, RowMap<T>& map) {
+  const Domain& from = program_.domains[key.from];
+  const Csr<T>& given = edges();
+  if (from.loops != SelfLoops::as_given) {
+    // Only loops differ between the two lists, so the other edges come in the same order.
+    const Csr<T>& edited = edges(from.loops);
+    Index target = 0;
+    Index next = 0;
+    map.fill(edited.entries(), given.entries(), batch_, [&](Index entry) {
+      while (entry >= edited.offsets[target + 1]) {
+        next = given.offsets[++target];
+      }
+      if (edited.columns[entry] == target) {
+        return absent;
+      }
+      while (given.columns[next] == target) {
+        ++next;
+      }
+      return next++;
+    });
+    return;
+  }
+  const EdgeOrigins origins = usable_origins(given);
+  if (from.kind == DomainKind::edges) {
+    map.fill(given.entries(), size(key.to), batch_, [&](Index e) { return origins.listed(e); });
+    return;
+  }
+  Index* const entry_of = ensure_size(entry_of_listed_, size(key.from));
+  std::fill_n(entry_of, size(key.from), absent);
+  for (Index entry = 0; entry < given.entries(); ++entry) {
+    if (origins.is_as_listed(entry)) {
+      entry_of[origins.listed(entry)] = entry;
+    }
+  }
+  map.fill(size(key.from), given.entries(), batch_, [&](Index row) { return entry_of[row]; });
+}
+
+}  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::Topology)
