@@ -43,7 +43,9 @@ TEST_CASE("A quadrature's entries are the non-zero W(u, v) w, without the diagon
 
 TEST_CASE("A quadrature's entries are refused past 4,096 nodes, unless it is sparse") {
   const auto flat = [](double, double) { return 0.5; };
-  CHECK_THROWS_WITH(entries_of<float>(quadrature(flat, 4'104)), says("4104") && says("past 4096"));
+  const QuadratureOptions many{.probes = Vector<double>::Zero(4'096)};  // Quick to tabulate.
+  CHECK_THROWS_WITH(entries_of<float>(quadrature(flat, 1, many)),
+                    says("4097") && says("past 4096"));
   const InducedGraphon sparse(from_edges(5'000, {{0, 1}}, {.undirected = true}));
   CHECK(entries_of<float>(quadrature(sparse, 5'000)).entries() == 2);
 }

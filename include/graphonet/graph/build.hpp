@@ -55,10 +55,8 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
   detail::Csr<T> merged;
   merged.reserve(graph.size(), 2 * graph.entries());
   const detail::EdgeOrigins before(detail::listing_of(own));
-  detail::Buffer<detail::Origin> origins;
-  origins.reserve(2 * graph.entries());
-  // The entries of `reverse` meet those of each row of `own` in order.
-  detail::Buffer<std::int64_t> next_of_row = own.offsets;
+  const detail::Buffer<detail::Origin> mirrors = detail::transposed_origins(own, reverse);
+  detail::Buffer<detail::Origin> origins(2 * graph.entries());
   for (Index row = 0; row < graph.size(); ++row) {
     Index a = own.offsets[row];
     Index b = reverse.offsets[row];
@@ -67,19 +65,19 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
       if (b == reverse.offsets[row + 1] ||
           (a < own.offsets[row + 1] && own.columns[a] <= reverse.columns[b])) {
         last_own = own.columns[a];
-        origins.push_back(static_cast<detail::Origin>(before.origin(a)));
+        origins[merged.columns.size()] = static_cast<detail::Origin>(before.origin(a));
         merged.push(last_own, own.weights[a++]);
       } else {
-        const Index original = next_of_row[reverse.columns[b]]++;
         if (reverse.columns[b] != last_own) {
+          origins[merged.columns.size()] = mirrors[b];
           merged.push(reverse.columns[b], reverse.weights[b]);
-          origins.push_back(static_cast<detail::Origin>(detail::mirrored(before.origin(original))));
         }
         ++b;
       }
     }
     merged.end_row();
   }
+  origins.resize(merged.entries());
   detail::carry_through_edit(own, std::move(origins), merged);
   return detail::GraphAccess::adopt(std::move(merged));
 }

@@ -50,6 +50,18 @@ inline std::vector<bool> edges_with_entries(const Buffer<Origin>& origins, Index
   return has_entry;
 }
 
+/// The origins of the entries of `transposed`, each of which mirrors one of `csr`.
+template <Real T>
+Buffer<Origin> transposed_origins(const Csr<T>& csr, const Csr<T>& transposed) {
+  const EdgeOrigins origins(listing_of(csr));
+  Buffer<Origin> mirrors(csr.entries());
+  Buffer<std::int64_t> next = transposed.offsets;
+  for (Index entry = 0; entry < std::ssize(mirrors); ++entry) {
+    mirrors[next[csr.columns[entry]]++] = static_cast<Origin>(mirrored(origins.origin(entry)));
+  }
+  return mirrors;
+}
+
 /// Gives `out`, an edit of `in` on the same nodes whose entries have `origins`, the listed edges
 /// and the members of `in`.
 template <Real T>
