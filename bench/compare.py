@@ -1,7 +1,7 @@
-"""Runs the benchmarks beside PyTorch, PyTorch Geometric and igraph, and prints the ratios.
+"""Runs the benchmarks beside PyTorch, PyTorch Geometric, ONNX Runtime and igraph, with the ratios.
 
-Run it with a Python that has those three. GRAPHONET_DATA names the folder of cora.npz and
-tolokers.npz, which the jobs and two of the sweep's cases need.
+Run it with a Python that has those four. GRAPHONET_DATA names the folder of cora.npz, tolokers.npz
+and hiv.npz, which the jobs, molecule_step and two of the sweep's cases need.
 """
 
 import argparse
@@ -19,6 +19,7 @@ MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3}
 HEADLINES = (
     "sparse_shift", "sparse_step", "dense_shift", "dense_step",
     "sample_dense", "sample_sparse", "attention_step", "control_tick",
+    "track_inference", "mesh_step", "molecule_step",
 )  # fmt: skip
 SWEEP = "^(sparse/|dense/shift_(float|double))"
 # PyTorch allocates every result anew, and by default pays page faults for each large one. Both

@@ -1,4 +1,4 @@
-"""Times benchmarks in PyTorch, PyTorch Geometric and igraph, under the names that ours have.
+"""Times benchmarks in PyTorch, PyTorch Geometric, ONNX Runtime and igraph, under our names.
 
     peer.py [--form FORM] NAME...
 
@@ -16,6 +16,7 @@ from pathlib import Path
 import igraph
 import numpy as np
 import torch
+from peer_message_passing import Forms, mesh_step, molecule_step, track_inference
 from peer_models import GraphFilter, ReducingShift, Shift, as_csr, median_ms, step_ms
 from torch import Tensor, nn
 from torch_geometric.data import Data
@@ -24,7 +25,6 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.transforms import LargestConnectedComponents
 from torch_geometric.utils import add_self_loops, coalesce, to_undirected
 
-Forms = dict[str, Callable[[], float]]
 NODES, EDGES = 169_343, 1_166_243
 WIDTHS = (1, 7, 16, 33, 64, 256)
 
@@ -163,6 +163,9 @@ WORKLOADS: dict[str, Callable[[], Forms]] = {
     "headline/sample_sparse": sample_sparse,
     "headline/attention_step": attention_step,
     "headline/control_tick": control_tick,
+    "headline/track_inference": track_inference,
+    "headline/mesh_step": mesh_step,
+    "headline/molecule_step": molecule_step,
     **{f"sparse/shift_width/{w}": partial(sparse_shift, w) for w in WIDTHS},
     **{f"sparse/step_width/{w}": partial(sparse_step, w) for w in WIDTHS},
     **{f"dense/shift_float/{w}": partial(dense_shift, w) for w in WIDTHS},

@@ -42,21 +42,29 @@ void time_shift(benchmark::State& state, const AnyShift<T>& shift, Index width) 
   time_warm(state, [&, x = aligned(input), y = aligned(output)] { shift.apply(const_view(x), y); });
 }
 
-/// Forward, mean squared error, backward and Adam, on a random input and target.
+/// Forward, mean squared error, backward and Adam, each time on `next_batch()`.
+template <Real T, class NextBatch>
+void time_steps(benchmark::State& state, const Model<T>& model, const NextBatch& next_batch) {
+  Vector<T> parameters = model.initialize(Key{3});
+  Vector<T> gradient;
+  Workspace workspace(model);
+  OptimizerState<T> moments;
+  time_warm(state, [&] {
+    loss_gradient(workspace, parameters, next_batch(), MeanSquaredError{}, gradient,
+                  {.training = true});
+    Adam{.learning_rate = 1e-3}.step(parameters, gradient, moments);
+    workspace.update_statistics(parameters);
+  });
+}
+
+/// The same on one random input and target.
 template <Real T>
 void time_step(benchmark::State& state, const Model<T>& model, const AnyShift<T>& shift) {
   Random random(Key{2});
   const Batch<T> batch{.graph = shift,
                        .input = random.normal_matrix<T>(shift.size(), model.input_width()),
                        .target = random.normal_matrix<T>(shift.size(), model.output_width())};
-  Vector<T> parameters = model.initialize(Key{3});
-  Vector<T> gradient;
-  Workspace workspace(model);
-  OptimizerState<T> moments;
-  time_warm(state, [&] {
-    loss_gradient(workspace, parameters, batch, MeanSquaredError{}, gradient);
-    Adam{.learning_rate = 1e-3}.step(parameters, gradient, moments);
-  });
+  time_steps(state, model, [&]() -> const Batch<T>& { return batch; });
 }
 
 }  // namespace graphonet::bench

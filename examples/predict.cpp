@@ -133,17 +133,21 @@ void run(const Program& program, const Arguments& arguments, const DatasetOption
     write_output<float>(arguments.output, y.cast<float>());
   }
   const Results results = program.results();
-  results["nodes"] = y.rows();
+  const Domain rows = loaded.model.output_domain();
+  results["nodes"] = data.graph.size();
+  results["rows"] = y.rows();
   results["width"] = y.cols();
   results["notes"] = data.notes;
   Table table({"file", "holds"});
-  table.add({arguments.output.string(), fmt::format("{} nodes x {} outputs", y.rows(), y.cols())});
+  table.add({arguments.output.string(),
+             fmt::format("{} {} x {} outputs", y.rows(), rows.text(), y.cols())});
   // An older run's ids must not be left beside this output.
   const auto ids = ids_file(arguments);
   if (!are_row_numbers(data.ids) || std::filesystem::exists(ids)) {
     write_ids(ids, data.ids);
     results["ids"] = ids.string();
-    table.add({ids.string(), "the id of each row's node"});
+    table.add({ids.string(),
+               rows == Domain::nodes() ? "the id of each row's node" : "the id of each node"});
   }
   show_notes(data.notes);
   program.print(table);
@@ -163,7 +167,9 @@ int main(int argc, char** argv) {
               "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
       .required();
   program
-      .output("--output", arguments.output, "The NPY file to write, with a row for each node",
+      .output("--output", arguments.output,
+              "The NPY file to write, with a row for each node, or for each edge or graph if the "
+              "model says so",
               [&] { return std::vector{ids_file(arguments)}; })
       .required();
   program.flag("--undirected", arguments.undirected, "Add each missing reverse edge");

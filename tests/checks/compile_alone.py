@@ -21,7 +21,7 @@ PRECOMPILED = [UMBRELLA] + [
         "graph/graph",
         "shift/any_shift",
         "graphon/quadrature",
-        "nn/layers/steps",
+        "nn/builder",
         "nn/workspace",
         "analysis/detail/jsr/family",
         "io/table",

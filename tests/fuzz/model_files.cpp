@@ -8,13 +8,34 @@ namespace graphonet::fuzz::model_files {
 
 /// Whether running the model costs little.
 bool is_small(const Model<float>& model) {
-  for (Index i = 0; i < model.depth(); ++i) {
-    const auto* const appnp = model.layer_as<Appnp>(i);
-    if (model.layers()[i].width > 100 || (appnp != nullptr && appnp->steps > 100)) {
+  for (const detail::Node<float>& node : detail::data_of(model).program.nodes) {
+    const auto* const kernel = node.as<detail::KernelOperation<float>>();
+    const auto known = kernel != nullptr ? detail::known_kernel(*kernel->layer) : std::nullopt;
+    const Appnp* const appnp = known ? std::get_if<Appnp>(&*known) : nullptr;
+    if (node.width > 100 || (appnp != nullptr && appnp->steps > 100)) {
       return false;
     }
   }
-  return model.input_width() <= 100 && model.parameter_count() <= 1000;
+  return model.parameter_count() <= 1000;
+}
+
+/// Forward and back, with three rows in every domain.
+void run(const LoadedModel<float>& loaded) {
+  Batch<float> batch{
+      .graph = loaded.prepare(batch_graphs(from_edges(3, {{1, 1}, {0, 1}, {1, 0}}), {2, 0, 1}))};
+  for (const auto& [name, domain, width] : loaded.model.inputs()) {
+    batch.inputs[name] = Matrix<float>::Ones(3, width);
+  }
+  for (const Domain& domain : detail::data_of(loaded.model).program.domains) {
+    batch.pairs[domain.name] = {{0, 1}, {2, 1}, {2, 2}};
+  }
+  Workspace workspace(loaded.model);
+  workspace.bind_batch(batch);
+  workspace.predict(loaded.parameters, batch.inputs.at("input"));
+  const Matrix<float> y = workspace.forward(loaded.parameters, batch.inputs.at("input"),
+                                            {.training = true, .input_gradient = true});
+  Vector<float> gradient;
+  workspace.backward(loaded.parameters, y, gradient);
 }
 
 /// A model that was accepted runs, and describes itself in a way that reads back the same.
@@ -24,8 +45,7 @@ void check_model(const LoadedModel<float>& loaded) {
   accepts([&] { again = detail::architecture_json(detail::parse_architecture<float>(described)); });
   check(again == described, "the architecture survives saving");
   if (is_small(loaded.model)) {
-    predict(loaded.model, loaded.parameters, loaded.prepare(from_edges(3, {{0, 1}, {1, 1}})),
-            Matrix<float>::Ones(3, loaded.model.input_width()));
+    run(loaded);
   }
 }
 

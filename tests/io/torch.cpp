@@ -11,12 +11,12 @@
 namespace graphonet::test::torch_tests {
 
 using detail::Metadata;
-using detail::Shape;
 using detail::Tensors;
+using detail::TensorShape;
 
 /// Imports `layers` with a state_dict of these keys and shapes, in which every number is 1.
 ImportedModel<float> import_ones(const std::string& layers,
-                                 const std::map<std::string, Shape>& keys,
+                                 const std::map<std::string, TensorShape>& keys,
                                  const TorchOptions& options = {}) {
   const Folder folder;
   const std::vector<float> ones(100, 1);
@@ -83,7 +83,7 @@ TEST_CASE("An imported GCNConv follows PyTorch Geometric on awkward graphs") {
   const auto gives = [](const Matrix<float>& y, float first, float second) {
     return distance(y.transpose(), Matrix<float>{{first, second}}) < 1e-6;
   };
-  const std::map<std::string, Shape> keys{{"c.lin.weight", {1, 1}}};
+  const std::map<std::string, TensorShape> keys{{"c.lin.weight", {1, 1}}};
   const ImportedModel plain = import_ones(gcn(), keys);
   CHECK(gives(on_pair(plain, {}), 1, 2));
   CHECK(gives(on_pair(plain, {{0, 1}}), 1, 1.707107F));

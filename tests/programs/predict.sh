@@ -19,6 +19,11 @@ close y.npy f4 "$models/torch.npy" f8
 expect '.width == 2' "${saved[@]}" "${graph[@]}" --sum-duplicates --float64
 close y.npy f8 "$models/version1.npy" f4
 
+# This layer was a struct in the program that saved it, and is none of the library's.
+expect '.rows == .nodes and .width == 1' --model "$models/edge_conv.model.safetensors" "${graph[@]}"
+close y.npy f4 "$models/edge_conv.npy" f4
+refuses "needs the input" --model "$models/operations.model.safetensors" "${graph[@]}"
+
 printf 'ann bob\nbob cy\n' > edges.txt
 printf 'id,a,b,c\ncy,1,2,3\nann,4,5,6\nbob,7,8,9\ndee,0,1,0\n' > features.csv
 expect '.nodes == 4 and .ids == "y.ids.txt"' "${saved[@]}" --graph edges.txt \

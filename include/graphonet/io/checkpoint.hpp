@@ -60,6 +60,12 @@ std::vector<EpochRecord> read_history(const Tensor& tensor) {
 
 template <class = void>
 void add_flattened(const std::string& name, const Json& value, Settings& settings) {
+  if (value.is_array() && !value.empty() && value.front().is_object()) {
+    for (std::size_t k = 0; k < value.size(); ++k) {
+      add_flattened(text(name, '.', k), value[k], settings);
+    }
+    return;
+  }
   if (!value.is_object()) {
     settings[name] = value.is_string() ? value.get<std::string>() : json_text(value);
     return;
@@ -73,11 +79,15 @@ void add_flattened(const std::string& name, const Json& value, Settings& setting
 inline Settings architecture_settings(const Json& architecture) {
   JsonMembers members(architecture, "architecture");
   Settings settings{{"model.input_width", std::to_string(members.get<Index>("input_width"))}};
+  settings["model.edge_width"] = std::to_string(members.get<Index>("edge_width", 0));
   Index number = 0;
   for (const Json& layer : members.list("layers")) {
     // Parsing fills in any field that was added to the layer after the file was written.
     add_flattened(text("model.layer", number++),
-                  layer.contains("custom") ? layer : layer_json(parse_layer(layer)), settings);
+                  layer.contains("custom") || layer.contains("operations")
+                      ? layer
+                      : layer_json(parse_layer(layer)),
+                  settings);
   }
   return settings;
 }

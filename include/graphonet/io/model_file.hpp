@@ -114,7 +114,8 @@ template <Real T>
 }
 
 /// Restores what `save_model` wrote, in either scalar type. Throws, with the file, the layer or key
-/// and the cause, on what is damaged, unknown or past a limit, and on a layer of the user's own.
+/// and the cause, on what is damaged, unknown or past a limit, and on a hand-written `Layer` or
+/// `Activation` of the user's own. A `ComposedLayer` is restored without its C++ type.
 template <Real T = float>
 LoadedModel<T> load_model(const std::filesystem::path& path) {
   return detail::read_safetensors(path, [](detail::TensorFile& file) {

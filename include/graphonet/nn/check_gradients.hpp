@@ -54,7 +54,7 @@ template <class = void>
 std::vector<CheckedInput> checked_inputs(const Model<double>& model, Batch<double>& batch) {
   const Program<double>& program = data_of(model).program;
   std::vector<CheckedInput> checked;
-  for (const auto& [name, value] : program.inputs) {
+  for (const auto& [name, value, layer] : program.inputs) {
     Features<double>* const features = value == 0                    ? &batch.input
                                        : batch.inputs.contains(name) ? &batch.inputs.at(name)
                                                                      : &batch.edge_features;
@@ -101,8 +101,9 @@ GradientCheck compare_gradients(const Model<double>& model, Vector<double> param
     largest =
         is_finite(gap) ? std::max({largest, std::abs(difference), std::abs(derivative)}) : largest;
   };
-  for (const ParameterSlot& slot : model.parameter_slots()) {
-    for (Index i = slot.offset; slot.trained && i < slot.offset + slot.rows * slot.cols; ++i) {
+  for (Index number = 0; const ParameterSlot& slot : model.parameter_slots()) {
+    const bool trained = data_of(model).is_trained(number++);
+    for (Index i = slot.offset; trained && i < slot.offset + slot.rows * slot.cols; ++i) {
       compare(parameters[i], gradient[i], slot.name, [] {});
     }
   }

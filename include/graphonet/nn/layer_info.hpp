@@ -19,11 +19,10 @@ struct ParameterShape {
 
 /// Where a matrix of parameters lies, row by row, in a model's flat vector.
 struct ParameterSlot {
-  std::string name{};   ///< The layer's number, a dot and the layer's own name for it: "0.weight".
-  Index offset = 0;     ///< Its first place in the vector.
-  Index rows = 0;       ///< Its height.
-  Index cols = 0;       ///< Its width.
-  bool trained = true;  ///< As in `ParameterShape`.
+  std::string name{};  ///< The layer's number, a dot and the layer's own name for it: "0.weight".
+  Index offset = 0;    ///< Its first place in the vector.
+  Index rows = 0;      ///< Its height.
+  Index cols = 0;      ///< Its width.
 };
 
 /// What a layer tells a model about itself. A layer that sets only the first three fields, and

@@ -213,7 +213,7 @@ template <Real T>
 [[gnu::cold]] std::vector<ValueInfo> Model<T>::listed(
     std::vector<ValueInfo> first, const std::vector<detail::NamedValue>& values) const {
   const detail::Program<T>& program = data_->program;
-  for (const auto& [name, value] : values) {
+  for (const auto& [name, value, layer] : values) {
     first.push_back({name, detail::shown_domain(program, value), program.nodes[value].width});
   }
   return first;

@@ -9,7 +9,7 @@ namespace detail {
 
 /// Y = X·W + the further inputs. As written there is at most one, a bias. Rewrites add more, and
 /// give X only some of the rows of W.
-struct Product {
+struct LinearMap {
   static constexpr auto name = "linear";
 
   static Signature check(Shapes inputs) {
@@ -98,9 +98,9 @@ struct Product {
 /// each feature of X. `bias` is one such row, or empty.
 template <Real T>
 Value<T> linear(const Value<T>& x, const Value<T>& weight, const Value<T>& bias = {}) {
-  return detail::record(detail::Product{}, detail::with_present<T>({x, weight}, {bias}));
+  return detail::record(detail::LinearMap{}, detail::with_present<T>({x, weight}, {bias}));
 }
 
 }  // namespace graphonet
 
-GRAPHONET_COMPILE_CLASS(detail::HeldOperation, detail::Product)
+GRAPHONET_COMPILE_CLASS(detail::HeldOperation, detail::LinearMap)

@@ -83,16 +83,16 @@ void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, WantedColumns want
   }
 }
 
-/// The rows of `values` in the order of `nodes`, with `absent` for a node that has none.
+/// The rows of `values` in the order of `nodes`, with `missing` for a node that has none.
 template <class Scalar, Real T>
 Matrix<Scalar> in_node_order(Matrix<Scalar> values, const NodeRows<T>& rows, const Ids& nodes,
-                             Scalar absent) {
+                             Scalar missing) {
   if (!rows.ids) {
     require(values.rows() == nodes.size(), "it has ", values.rows(), " rows for ", nodes.size(),
             " nodes");
     return values;
   }
-  Matrix<Scalar> ordered = Matrix<Scalar>::Constant(nodes.size(), values.cols(), absent);
+  Matrix<Scalar> ordered = Matrix<Scalar>::Constant(nodes.size(), values.cols(), missing);
   for (Index row = 0; row < values.rows(); ++row) {
     const std::string id = (*rows.ids)[rows.owners[row]];
     const std::optional<Index> node = nodes.find(id);

@@ -104,7 +104,7 @@ inline void require_json(bool holds, std::string_view name, const Json& value,
 /// `value` as a bool, an `Index`, a double, a string, or an optional of these, which null empties.
 template <class Value>
 Value json_as(const Json& value, std::string_view name) {
-  if constexpr (requires { Value(std::nullopt); }) {
+  if constexpr (requires { Value(std::nullopt).has_value(); }) {
     return value.is_null() ? Value() : json_as<typename Value::value_type>(value, name);
   } else {
     if constexpr (std::is_same_v<Value, bool>) {

@@ -32,6 +32,12 @@ inline constexpr Index max_tensor_dimensions = 64;
 /// Of a model in a file.
 inline constexpr Index max_layers = 100'000;
 
+/// Of all the layers of a file that are given by their operations.
+inline constexpr Index max_operations = 65'536;
+
+/// Of the further inputs and outputs that those layers name.
+inline constexpr Index max_named_values = 1'024;
+
 /// Of any width or count in a layer that a file declares.
 inline constexpr Index max_layer_count = Index{1} << 30;
 

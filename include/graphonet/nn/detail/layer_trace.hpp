@@ -140,10 +140,11 @@ template <Real T>
   const auto found = model_.slot_numbers.find(name);
   if (found != model_.slot_numbers.end() && found->second < known) {
     const ParameterSlot& slot = model_.slots[found->second];
-    require(slot.rows == shape.rows && slot.cols == shape.cols && slot.trained == shape.trained,
+    const bool trained = model_.is_trained(found->second);
+    require(slot.rows == shape.rows && slot.cols == shape.cols && trained == shape.trained,
             layer_name(), ", asks for '", name, "' as ", shape.rows, " x ", shape.cols,
             shape.trained ? "" : ", untrained", ", but it is ", slot.rows, " x ", slot.cols,
-            slot.trained ? "" : ", untrained");
+            trained ? "" : ", untrained");
     return value(model_.slot_values[found->second]);
   }
   const std::string own = std::to_string(layer_) + '.';
@@ -153,7 +154,7 @@ template <Real T>
               shape.rows <= (all_inputs - offset) / shape.cols,
           layer_name(), ", declares ", shape.name, " as ", shape.rows, " x ", shape.cols);
   model_.slot_numbers.emplace(name, std::ssize(model_.slots));
-  model_.slots.push_back({name, offset, shape.rows, shape.cols, shape.trained});
+  model_.slots.push_back({name, offset, shape.rows, shape.cols});
   model_.slot_values.push_back(
       program().add_leaf({fixed_rows(shape.rows), shape.cols, !shape.trained}, offset));
   declared_.emplace_back(shape).name = name.substr(own.size());
@@ -175,7 +176,7 @@ template <Real T>
     return value(inputs[known].value);
   }
   const Index leaf = program().add_leaf(shape);
-  inputs.push_back({name, leaf});
+  inputs.push_back({name, leaf, layer_});
   return value(leaf);
 }
 
@@ -183,7 +184,7 @@ template <Real T>
 [[gnu::cold]] void LayerTrace<T>::output(const std::string& name, const Value<T>& value) {
   require(name != "output" && find_name(program().outputs, name) == absent, layer_name(),
           ": the model has an output called '", name, "' already");
-  program().outputs.push_back({name, number(value)});
+  program().outputs.push_back({name, number(value), layer_});
 }
 
 template <Real T>

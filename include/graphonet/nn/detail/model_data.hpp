@@ -36,6 +36,7 @@ struct ModelData {
   Index parameter_count() const {
     return slots.empty() ? 0 : slots.back().offset + slots.back().rows * slots.back().cols;
   }
+  bool is_trained(Index slot) const { return !program.nodes[slot_values[slot]].is_statistic; }
   /// The edge features that `layer` starts from, or `absent`.
   Index edge_features_of(Index layer) const {
     return layer == 0 ? first_edge_features : program.layers[layer - 1].edge_features;

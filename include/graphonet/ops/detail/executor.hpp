@@ -209,7 +209,7 @@ template <Real T>
 void Executor<T>::place_inputs(std::span<const Signal<T>> inputs) {
   const RunSettings& settings = pass_.settings;
   for (std::size_t k = 0; k < inputs.size(); ++k) {
-    const auto& [name, value] = program_.inputs[k];
+    const auto& [name, value, layer] = program_.inputs[k];
     const Node<T>& node = program_.nodes[value];
     const Signal<T>& given = inputs[k];
     if (given.rows != pass_.topology.size(node.domain)) {

@@ -112,6 +112,7 @@ struct Node {
 struct NamedValue {
   std::string name;
   Index value = absent;
+  Index layer = 0;  ///< That named it.
 };
 
 /// Where a layer lies in a program.
@@ -234,6 +235,10 @@ template <Real T>
 
 template <Real T>
 [[gnu::cold]] Index Program<T>::known_domain(const Domain& domain) {
+  if (!is_well_formed(domain)) {
+    fail(layer_name(std::ssize(layers) - 1), ": a Domain of ", domain.text(),
+         " has fields that belong to another kind");
+  }
   for (const std::string& set : {domain.source, domain.target}) {
     if (!domain_numbers_.contains(key_of(Domain::nodes(set)))) {
       fail(layer_name(std::ssize(layers) - 1), ": the nodes '", set,

@@ -82,7 +82,7 @@ template <Real T>
 [[gnu::cold]] void Rewriter<T>::run(std::span<const Index> exits) {
   for (const Index value : std::exchange(order_.operations, {})) {
     const Arithmetic* const arithmetic = nodes_[value].template as<Arithmetic>();
-    if (nodes_[value].template as<Product>() != nullptr) {
+    if (nodes_[value].template as<LinearMap>() != nullptr) {
       split_product(value);
     } else if (arithmetic != nullptr && arithmetic->kind == Operator::add) {
       fold_sum(value);
@@ -155,7 +155,7 @@ template <Real T>
     const Index product = sum.inputs[side].value;
     const Operand other = sum.inputs[1 - side];
     const Node<T>& node = nodes_[product];
-    if (node.template as<Product>() != nullptr && order_.uses[product] == 1 &&
+    if (node.template as<LinearMap>() != nullptr && order_.uses[product] == 1 &&
         node.stream.layer == sum.stream.layer && node.domain == sum.domain &&
         node.width == sum.width && nodes_[other.value].width == sum.width) {
       nodes_[value] = node;

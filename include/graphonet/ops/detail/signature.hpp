@@ -16,6 +16,14 @@ inline constexpr Index all_inputs = std::numeric_limits<Index>::max();
 inline Domain fixed_rows(Index rows) { return {.kind = DomainKind::fixed, .rows = rows}; }
 inline Domain listed_edges() { return {.kind = DomainKind::listed_edges}; }
 
+inline bool is_well_formed(const Domain& domain) {
+  const DomainKind kind = domain.kind;
+  return (domain.name.empty() || kind == DomainKind::nodes || kind == DomainKind::pairs) &&
+         (domain.loops == SelfLoops::as_given || kind == DomainKind::edges) &&
+         ((domain.source.empty() && domain.target.empty()) || kind == DomainKind::pairs) &&
+         (domain.rows == 0 || kind == DomainKind::fixed);
+}
+
 struct Shape {
   Domain domain;
   Index width = 0;

@@ -150,10 +150,11 @@ BoundGraph<T>& Topology<T>::graph(Index thinning) {
 template <Real T>
 const Csr<T>& Topology<T>::edges(SelfLoops loops) {
   const auto entries = ShiftAccess::table(whole_->shift()).quadrature_entries;
-  if (entries == nullptr || loops != SelfLoops::as_given) {
+  if (entries == nullptr) {
     return whole_->derived({.loops = loops}).edges();
   }
-  if (!quadrature_entries_) {
+  if (!quadrature_entries_) {  // Loops have no weight in the limit, so editing them changes
+                               // nothing.
     quadrature_entries_ = entries(ShiftAccess::object(whole_->shift()).get());
   }
   return rows(*quadrature_entries_);

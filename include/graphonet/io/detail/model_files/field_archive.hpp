@@ -5,11 +5,13 @@
 #include <graphonet/nn/convention.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/sage.hpp>
+#include <graphonet/ops/arithmetic.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace graphonet::detail {
 
@@ -33,8 +35,34 @@ inline auto names_of(Normalization /*type*/) {
 }
 
 inline auto names_of(Aggregation /*type*/) {
-  return std::to_array<std::pair<Aggregation, const char*>>(
-      {{Aggregation::mean, "mean"}, {Aggregation::sum, "sum"}, {Aggregation::max, "max"}});
+  return std::to_array<std::pair<Aggregation, const char*>>({{Aggregation::mean, "mean"},
+                                                             {Aggregation::sum, "sum"},
+                                                             {Aggregation::max, "max"},
+                                                             {Aggregation::min, "min"}});
+}
+
+inline auto names_of(DomainKind /*type*/) {
+  return std::to_array<std::pair<DomainKind, const char*>>({{DomainKind::nodes, "nodes"},
+                                                            {DomainKind::edges, "edges"},
+                                                            {DomainKind::graphs, "graphs"},
+                                                            {DomainKind::pairs, "pairs"}});
+}
+
+inline auto names_of(Relation /*type*/) {
+  return std::to_array<std::pair<Relation, const char*>>({{Relation::source, "source"},
+                                                          {Relation::target, "target"},
+                                                          {Relation::graph, "graph"},
+                                                          {Relation::same_edge, "same_edge"},
+                                                          {Relation::loop, "loop"}});
+}
+
+inline auto names_of(Operator /*type*/) {
+  return std::to_array<std::pair<Operator, const char*>>({{Operator::add, "add"},
+                                                          {Operator::subtract, "subtract"},
+                                                          {Operator::multiply, "multiply"},
+                                                          {Operator::divide, "divide"},
+                                                          {Operator::maximum, "maximum"},
+                                                          {Operator::minimum, "minimum"}});
 }
 
 inline auto names_of(NormScope /*type*/) {
@@ -71,7 +99,12 @@ class FieldArchive {
   }
 
  private:
-  void convention_fields(Convention& convention) {
+  void fields(Domain& domain) {
+    (*this)("kind", domain.kind)("name", domain.name)("loops", domain.loops);
+    (*this)("source", domain.source)("target", domain.target);
+  }
+
+  void fields(Convention& convention) {
     auto& [unweighted, loops, loop_weight, normalization, out_degree] = convention;
     (*this)("unweighted", unweighted)("loops", loops)("loop_weight", loop_weight);
     (*this)("normalization", normalization)("out_degree", out_degree);
@@ -86,13 +119,15 @@ class FieldArchive {
         }
       }
       fail("'", name, "' has the value ", static_cast<int>(value), ", which has no name");
-    } else if constexpr (std::is_same_v<Value, Convention>) {
+    } else if constexpr (std::is_same_v<Value, Convention> || std::is_same_v<Value, Domain>) {
       Json object;
-      FieldArchive(object).convention_fields(value);
+      FieldArchive(object).fields(value);
       return object;
     } else if constexpr (std::is_arithmetic_v<Value>) {
       require(is_finite(static_cast<double>(value)), "'", name, "' is ", value,
               "; it must be finite");
+      return value;
+    } else if constexpr (requires { value.size(); }) {
       return value;
     } else {
       return value ? written(*value, name) : Json();
@@ -109,14 +144,19 @@ class FieldArchive {
         }
       }
       fail("'", name, "' is ", shown_json(member), ", which ", too_new);
-    } else if constexpr (std::is_same_v<Value, Convention>) {
+    } else if constexpr (std::is_same_v<Value, Convention> || std::is_same_v<Value, Domain>) {
       JsonMembers members(member, name);
-      FieldArchive(members).convention_fields(value);
+      FieldArchive(members).fields(value);
       members.require_all_taken(too_new);
     } else if constexpr (std::is_same_v<Value, Index>) {
       value = bounded_count(json_as<Index>(member, name), name);
-    } else if constexpr (std::is_arithmetic_v<Value>) {
+    } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
       value = json_as<Value>(member, name);
+    } else if constexpr (std::is_same_v<Value, std::vector<Index>>) {
+      require_json(member.is_array(), name, member, "a list");
+      for (const Json& item : member) {
+        read(item, name, value.emplace_back());
+      }
     } else if (member.is_null()) {
       value.reset();
     } else {

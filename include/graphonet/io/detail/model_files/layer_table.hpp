@@ -17,15 +17,15 @@
 #include <graphonet/nn/layers/sage.hpp>
 #include <variant>
 
-// The layers that files can hold. To add one, name it in `KnownLayer` and give it an
+// The layers that files hold by type. To add one, name it in `KnownLayer` and give it an
 // `archive_layer`, which lists its fields and returns its name. Files hold all of these names, so
 // none may change. The bindings stop the build when a layer gains a field that is not listed.
 
 namespace graphonet::detail {
 
-using KnownLayer =
-    std::variant<Linear, GraphFilter, Chebyshev, Gcn, Gcn2, Appnp, Gat, GatV2, Sage, PairNorm,
-                 LayerNorm, Dropout, DropEdge, Skip, LeakyRelu, Elu, Relu, Tanh, Sigmoid, Gelu>;
+using KnownLayer = std::variant<Linear, GraphFilter, Chebyshev, Gcn, Gcn2, Appnp, Gat, GatV2, Sage,
+                                PairNorm, LayerNorm, Dropout, DropEdge, Skip, LeakyRelu, Elu, Relu,
+                                Tanh, Sigmoid, Gelu, Silu>;
 
 inline const char* archive_layer(FieldArchive& field, Linear& layer) {
   auto& [width, bias] = layer;
@@ -139,5 +139,6 @@ inline const char* archive_layer(FieldArchive& /*field*/, Relu& /*layer*/) { ret
 inline const char* archive_layer(FieldArchive& /*field*/, Tanh& /*layer*/) { return "Tanh"; }
 inline const char* archive_layer(FieldArchive& /*field*/, Sigmoid& /*layer*/) { return "Sigmoid"; }
 inline const char* archive_layer(FieldArchive& /*field*/, Gelu& /*layer*/) { return "Gelu"; }
+inline const char* archive_layer(FieldArchive& /*field*/, Silu& /*layer*/) { return "Silu"; }
 
 }  // namespace graphonet::detail

@@ -20,12 +20,12 @@
 namespace graphonet::detail {
 
 using Metadata = std::map<std::string, std::string>;
-using Shape = std::vector<Index>;
+using TensorShape = std::vector<Index>;
 
 /// A tensor whose bytes belong to someone else.
 struct Tensor {
   std::string dtype;
-  Shape shape;
+  TensorShape shape;
   std::string_view bytes;
 };
 
@@ -46,7 +46,7 @@ inline Index float_bytes(std::string_view dtype) {
 }
 
 /// The product of the extents, or more than `max_bytes` if it is.
-inline Index element_count(const Shape& shape) {
+inline Index element_count(const TensorShape& shape) {
   Index count = 1;
   for (const Index extent : shape) {
     count = extent > 0 && count > max_bytes / extent ? max_bytes + 1 : count * extent;
@@ -55,7 +55,7 @@ inline Index element_count(const Shape& shape) {
 }
 
 template <Real T>
-Tensor tensor_of(const T* values, Shape shape) {
+Tensor tensor_of(const T* values, TensorShape shape) {
   const std::size_t bytes = element_count(shape) * sizeof(T);
   return {dtype_of<T>, std::move(shape), {reinterpret_cast<const char*>(values), bytes}};
 }
@@ -117,7 +117,7 @@ class TensorFile {
   }
 
   /// The same, which must have this shape.
-  const Tensor& take(const std::string& key, const Shape& shape) {
+  const Tensor& take(const std::string& key, const TensorShape& shape) {
     const Tensor& tensor = take(key);
     require(tensor.shape == shape, "'", key, "' has the shape ", shape_text(tensor.shape),
             ", but the model needs ", shape_text(shape));
@@ -158,8 +158,8 @@ class TensorFile {
     }
   }
 
-  static Shape read_counts(JsonMembers& entry, const std::string& name) {
-    Shape counts;
+  static TensorShape read_counts(JsonMembers& entry, const std::string& name) {
+    TensorShape counts;
     for (const Json& count : entry.list(name)) {
       counts.push_back(json_as<Index>(count, name));
       require(counts.back() >= 0, "'", name, "' holds the negative number ", counts.back());
@@ -172,7 +172,7 @@ class TensorFile {
     Tensor tensor{entry.get<std::string>("dtype"), read_counts(entry, "shape"), {}};
     require(std::ssize(tensor.shape) <= max_tensor_dimensions, "it has ", tensor.shape.size(),
             " dimensions; the limit is ", max_tensor_dimensions);
-    const Shape offsets = read_counts(entry, "data_offsets");
+    const TensorShape offsets = read_counts(entry, "data_offsets");
     require(offsets.size() == 2 && offsets[0] <= offsets[1],
             "'data_offsets' must be a start and an end, in that order");
     require(offsets[1] <= std::ssize(data), "the file is cut short: it ends at byte ", offsets[1],

@@ -64,7 +64,7 @@ struct TorchTensor {
 
   bool is_transposed() const { return layout == TorchLayout::transposed; }
 
-  Shape shape() const {
+  TensorShape shape() const {
     switch (layout) {
       case TorchLayout::transposed:
         return {slot.cols, slot.rows};
