@@ -122,10 +122,10 @@ class BlockFit {
   /// One node at a time, with the chances held: moving all at once would oscillate.
   Index sweep() {
     const Matrix<double> chances = probabilities();
-    const Matrix<double> absent = (-chances.array()).log1p();
-    const Matrix<double> odds = chances.array().log() - absent.array();
+    const Matrix<double> unlinked = (-chances.array()).log1p();
+    const Matrix<double> odds = chances.array().log() - unlinked.array();
     // What a node of no edges would score in each block.
-    Eigen::RowVectorXd alone = counts_.sizes.transpose().lazyProduct(absent);
+    Eigen::RowVectorXd alone = counts_.sizes.transpose().lazyProduct(unlinked);
     alone += counts_.sizes.transpose().array().log().matrix();
     Eigen::RowVectorXd scores(blocks());
     std::vector<double> links(blocks());
@@ -135,7 +135,7 @@ class BlockFit {
       for (const Index neighbor : graph_.neighbors(node)) {
         links[labels_[neighbor]] += 1;
       }
-      scores = alone - absent.row(own);
+      scores = alone - unlinked.row(own);
       for (Index b = 0; b < blocks(); ++b) {
         if (links[b] > 0) {
           scores += std::exchange(links[b], 0) * odds.row(b);
@@ -144,7 +144,7 @@ class BlockFit {
       Index best = 0;
       if (scores.maxCoeff(&best) > scores[own] + 1e-9) {
         labels_[node] = best;
-        alone += absent.row(best) - absent.row(own);
+        alone += unlinked.row(best) - unlinked.row(own);
         ++moved;
       }
     }
