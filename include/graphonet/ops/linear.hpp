@@ -8,7 +8,7 @@ namespace graphonet {
 namespace detail {
 
 /// Y = X·W + the further inputs. As written there is at most one, a bias. Rewrites add more, and
-/// give X only some of the rows of W.
+/// give X only some of the rows of W. With none of them, X is not read and Y is just the sum.
 struct LinearMap {
   static constexpr auto name = "linear";
 
@@ -26,6 +26,10 @@ struct LinearMap {
   template <Real T>
   static void forward(const Step<T>& step) {
     const Index first_row = step.node().inputs[1].first_row;
+    if (first_row == absent) {
+      sum_addends(step);
+      return;
+    }
     const View<T> y = step.output();
     const T* const weight = step.input(1).data() + first_row * y.cols();
     if (step.input_count() == 3 && step.is_one_row(2)) {
@@ -44,6 +48,9 @@ struct LinearMap {
     const Index first_row = step.node().inputs[1].first_row;
     const ConstView<T> dy = step.output_gradient();
     step.for_each_gradient([&](Index k) {
+      if (k < 2 && first_row == absent) {
+        return;
+      }
       if (k == 0) {  // dX = dY·Wᵀ
         const Gradient<T> dx = step.gradient(0);
         multiply<T>({dy}, step.input(1).data() + first_row * dy.cols(), dx.to,

@@ -141,7 +141,7 @@ template <Real T>
   auto plan = std::make_unique<Plan>();
   plan->order = as_written(program_, exits);
   if (rewrites_) {
-    Rewriter<T>(program_, plan->order).run(exits);
+    Rewriter<T>(plan->order).run(exits);
   }
   Planner<T> planner(program_, plan->order);
   plan->for_output = planner.values(exits, false);

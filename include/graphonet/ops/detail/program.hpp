@@ -62,7 +62,7 @@ void HeldOperation<T, Operation>::backward(const Step<T>& step) const {
 struct Operand {
   Index value = absent;
   Index map = absent;
-  Index first_row = 0;  ///< Of a weight, the first row that a product uses.
+  Index first_row = 0;  ///< Of a weight, the first row that a product uses, or `absent` for none.
 };
 
 /// A `Link` between two of a program's domains.

@@ -50,8 +50,7 @@ template <Real T>
 template <Real T>
 class Rewriter {
  public:
-  Rewriter(const Program<T>& program, RunOrder<T>& order)
-      : program_(program), order_(order), nodes_(order.nodes) {}
+  explicit Rewriter(RunOrder<T>& order) : order_(order), nodes_(order.nodes) {}
 
   void run(std::span<const Index> exits);
 
@@ -73,7 +72,6 @@ class Rewriter {
   void fold_sum(Index value);
   void fuse_gathers(std::span<const Index> exits);
 
-  const Program<T>& program_;
   RunOrder<T>& order_;
   std::vector<Node<T>>& nodes_;
 };
@@ -134,14 +132,11 @@ template <Real T>
     product.inputs.insert(product.inputs.end(), addends.begin(), addends.end());
     addends = {{emit(std::move(product))}};
   }
-  while (addends.size() > 1) {
+  if (addends.size() > 1) {
     Node<T> sum = whole;
-    const std::vector<Shape> shapes(2, program_.shape(value));
-    sum.operation = std::make_shared<HeldOperation<T, Arithmetic>>(Arithmetic{});
-    sum.traits = Arithmetic{}.check(shapes).traits;
-    sum.inputs = {addends[addends.size() - 2], addends.back()};
-    addends.pop_back();
-    addends.back() = {emit(std::move(sum))};
+    sum.inputs.assign(2, {.value = whole.inputs[1].value, .first_row = absent});
+    sum.inputs.insert(sum.inputs.end(), addends.begin(), addends.end());
+    addends = {{emit(std::move(sum))}};
   }
   nodes_[value] = nodes_[addends.front().value];
 }
