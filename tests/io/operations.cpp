@@ -132,6 +132,14 @@ TEST_CASE("Operations that do not fit are refused, with their layer and number")
   for (const auto& [operation, cause] : cases) {
     CHECK_THAT(refusal(operation), says("layer 0: operation 1") && says(cause));
   }
+  std::string doubled = R"({"op": "exp", "inputs": [0]})";
+  for (int k = 1; k < 25; ++k) {
+    doubled += detail::text(R"(, {"op": "concat", "inputs": [)", k, ", ", k, "]}");
+  }
+  CHECK_THAT(refusal(doubled), says("computes 2097152 features"));
+  CHECK_THAT(refusal(R"({"op": "affine", "inputs": [0], "scale": 1e300})"), says("not finite"));
+  CHECK_THAT(refusal(R"({"op": "parameter", "name": ")" + std::string(257, 'a') + "\"}"),
+             says("257 bytes"));
   std::string many = "{}";
   for (Index more = 1; more < detail::max_operations; ++more) {
     many += ",{}";

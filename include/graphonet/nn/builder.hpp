@@ -71,7 +71,8 @@ class Builder {
   }
 
   /// The output of another `layer` of any kind on `x`, with parameters of its own. The layers that
-  /// have any are numbered from 0 in their names: "0.weight", "1.weight".
+  /// have any are numbered from 0 in their names: "0.weight", "1.weight". C++ leaves open
+  /// which of two operands it evaluates first, so give each such call a statement of its own.
   template <class L>
   Value<T> apply(const L& layer, const Value<T>& x) {
     trace_.enter(std::nullopt);

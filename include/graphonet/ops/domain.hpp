@@ -14,7 +14,7 @@ enum class DomainKind : std::uint8_t {
   graphs,        ///< The graphs of a batch: see `batch_graphs`. Any other graph is a batch of one.
   pairs,         ///< A list of pairs of nodes, given by name when the model runs.
   fixed,         ///< Nothing in the data: the rows of a parameter.
-  listed_edges,  ///< The edges as their user listed them, in which order they enter and leave.
+  listed_edges,  ///< For the library's own use: the edges in the order of their user's list.
 };
 
 /// What the rows of a value stand for. Values can be joined only on one domain.

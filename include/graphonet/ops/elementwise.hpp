@@ -125,7 +125,7 @@ Value<T> record_function(const Value<T>& x, Function function = {}) {
 
 template <Real T>
 void require_finite_constant(const Value<T>& x, double number) {
-  const Program<T>& program = **x.trace();
+  const Program<T>& program = **ref_of(x).trace;
   require(is_finite(static_cast<T>(number)), program.layer_name(std::ssize(program.layers) - 1),
           ": the constant ", number, " is not finite");
 }

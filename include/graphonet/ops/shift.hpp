@@ -39,13 +39,13 @@ struct GraphShift {
  private:
   template <Real T>
   void apply(const Step<T>& step, const ConstView<T>& x, View<T> y, bool transposed) const {
-    Convention read_as = convention;
+    Convention read_as = step.pass().only_convention.value_or(convention);
     // A graphon's values are the chances of the edges, so they weigh a plain mean over neighbours.
-    if (convention.unweighted && step.pass().topology.node_weights() != nullptr) {
-      if (convention.normalization != Normalization::random_walk) {
+    if (read_as.unweighted && step.pass().topology.node_weights() != nullptr) {
+      if (read_as.normalization != Normalization::random_walk) {
         refuse_quadrature(step);
       }
-      read_as = {.normalization = Normalization::random_walk, .out_degree = convention.out_degree};
+      read_as = {.normalization = Normalization::random_walk, .out_degree = read_as.out_degree};
     }
     const Index nodes = x.rows() / step.batch();
     const Index width = step.batch() * x.cols();

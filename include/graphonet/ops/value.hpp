@@ -6,11 +6,38 @@
 #include <vector>
 
 namespace graphonet {
+
+template <Real T>
+class Value;
+
 namespace detail {
 
 /// The program that a layer is being added to, or null once that is over.
 template <Real T>
 using Trace = std::shared_ptr<Program<T>*>;
+
+/// What a `Value` is.
+template <Real T>
+struct ValueRef {
+  Trace<T> trace;
+  Index number = absent;
+};
+
+/// Throws if `value` is empty, or if its layer is finished.
+template <Real T>
+const ValueRef<T>& ref_of(const Value<T>& value) {
+  require(value.ref_.trace != nullptr, "an operation is given an empty Value");
+  require(*value.ref_.trace != nullptr,
+          "a Value is used after its layer was added; use Builder::layer_output");
+  return value.ref_;
+}
+
+/// The number of `value` in the program of `trace`. Throws if it belongs to no such program.
+template <Real T>
+Index number_in(const Value<T>& value, const Trace<T>& trace) {
+  require(ref_of(value).trace == trace, "a value of one model is used in another");
+  return ref_of(value).number;
+}
 
 }  // namespace detail
 
@@ -24,35 +51,22 @@ class Value {
  public:
   /// No value, as for a bias that is left out.
   Value() = default;
-  /// Value `number` of a program. Only the library has a trace to give.
-  Value(detail::Trace<T> trace, Index number) : trace_(std::move(trace)), number_(number) {}
+  /// Only the library has a reference to give.
+  explicit Value(detail::ValueRef<T> ref) : ref_(std::move(ref)) {}
 
   /// Whether there is a value.
-  explicit operator bool() const { return trace_ != nullptr; }
+  explicit operator bool() const { return ref_.trace != nullptr; }
   /// The number of features in a row.
-  Index width() const { return program().nodes[number_].width; }
+  Index width() const { return program().nodes[ref_.number].width; }
   /// What the rows stand for.
-  Domain domain() const { return program().domain_of(number_); }
-
-  /// Its number in the program of `trace`. Throws if it belongs to no such program.
-  Index number_in(const detail::Trace<T>& trace) const {
-    program();
-    detail::require(trace == trace_, "a value of one model is used in another");
-    return number_;
-  }
-  /// What it was made with. Throws if it is empty, or if its layer is finished.
-  const detail::Trace<T>& trace() const {
-    detail::require(trace_ != nullptr, "an operation is given an empty Value");
-    detail::require(*trace_ != nullptr,
-                    "a Value is used after its layer was added; use Builder::layer_output");
-    return trace_;
-  }
+  Domain domain() const { return program().domain_of(ref_.number); }
 
  private:
-  const detail::Program<T>& program() const { return **trace(); }
+  friend const detail::ValueRef<T>& detail::ref_of<T>(const Value& value);
 
-  detail::Trace<T> trace_;
-  Index number_ = detail::absent;
+  const detail::Program<T>& program() const { return **detail::ref_of(*this).trace; }
+
+  detail::ValueRef<T> ref_;
 };
 
 namespace detail {
@@ -60,12 +74,12 @@ namespace detail {
 /// Records `operation` on `inputs`, of which there must be one.
 template <Real T, class Operation>
 [[gnu::cold]] Value<T> record(Operation operation, const std::vector<Value<T>>& inputs) {
-  const Trace<T>& trace = inputs.front().trace();
+  const Trace<T>& trace = ref_of(inputs.front()).trace;
   std::vector<Index> numbers(inputs.size());
   for (std::size_t k = 0; k < inputs.size(); ++k) {
-    numbers[k] = inputs[k].number_in(trace);
+    numbers[k] = number_in(inputs[k], trace);
   }
-  return {trace, (*trace)->add(std::move(operation), numbers)};
+  return Value<T>(ValueRef<T>{trace, (*trace)->add(std::move(operation), numbers)});
 }
 
 /// `inputs`, and those of `optional` that are there.

@@ -35,6 +35,12 @@ inline constexpr Index max_layers = 100'000;
 /// Of all the layers of a file that are given by their operations.
 inline constexpr Index max_operations = 65'536;
 
+/// Of all those operations together.
+inline constexpr Index max_operands = 262'144;
+
+/// Of the name of such a layer, or of one of its parameters, inputs, outputs or domains.
+inline constexpr Index max_name_bytes = 256;
+
 /// Of the further inputs and outputs that those layers name.
 inline constexpr Index max_named_values = 1'024;
 

@@ -39,7 +39,30 @@ class NestedProgram {
   }
 
   void forward(const Pass<T>& pass) {
+    run(pass);
+    copy_signal(executor_->output(0), pass.output());
+  }
+
+  void backward(const Pass<T>& pass) {
+    if (ran_in_ != step_of(pass).pass().topology.pass_number()) {
+      run(pass);  // The outer layer has a forward of its own.
+    }
+    gradient_.assign(parameters_.size(), T{0});
+    const T* const dy = pass.output_gradient().data();
+    executor_->backward(parameters_.data(), {&dy, 1}, gradient_.data());
+    for_slots([&](Index which, const ParameterSlot& slot) {
+      std::copy_n(gradient_.data() + slot.offset, slot.rows * slot.cols,
+                  pass.gradient(which).data());
+    });
+    if (pass.needs_input_gradient()) {
+      copy_signal(const_view(executor_->input_gradient(0)), pass.input_gradient());
+    }
+  }
+
+ private:
+  void run(const Pass<T>& pass) {
     const Step<T>& step = step_of(pass);
+    ran_in_ = step.pass().topology.pass_number();
     parameters_.resize(model_.parameter_count());
     for_slots([&](Index which, const ParameterSlot& slot) {
       const ConstView<T> given = pass.parameter(which);
@@ -55,25 +78,11 @@ class NestedProgram {
     RunSettings settings = step.pass().settings;
     settings.input_gradient = pass.needs_input_gradient();
     executor_->pass().only_key = pass.key();
+    executor_->pass().only_convention = step.node().traits.graph;
     executor_->pass().topology.set_size(model_.program.nodes[0].domain, input.rows);
     executor_->forward(step.bound_graph(), parameters_.data(), {&input, 1}, settings);
-    copy_signal(executor_->output(0), pass.output());
   }
 
-  void backward(const Pass<T>& pass) {
-    gradient_.assign(parameters_.size(), T{0});
-    const T* const dy = pass.output_gradient().data();
-    executor_->backward(parameters_.data(), {&dy, 1}, gradient_.data());
-    for_slots([&](Index which, const ParameterSlot& slot) {
-      std::copy_n(gradient_.data() + slot.offset, slot.rows * slot.cols,
-                  pass.gradient(which).data());
-    });
-    if (pass.needs_input_gradient()) {
-      copy_signal(const_view(executor_->input_gradient(0)), pass.input_gradient());
-    }
-  }
-
- private:
   template <class Visit>
   void for_slots(const Visit& visit) const {
     for (Index which = 0; which < std::ssize(model_.slots); ++which) {
@@ -87,6 +96,7 @@ class NestedProgram {
   std::vector<T> parameters_;
   std::vector<T> gradient_;
   Buffer<T> input_;
+  Index ran_in_ = absent;
 };
 
 /// The program of `layer` in `pass`, which lasts from one call to the next.

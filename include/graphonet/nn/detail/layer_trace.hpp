@@ -26,8 +26,8 @@ class LayerTrace {
   LayerSpan& span() { return model_.program.layers.back(); }
   std::string layer_name() const { return model_.program.layer_name(layer_); }
 
-  Value<T> value(Index number) const { return {trace_, number}; }
-  Index number(const Value<T>& value) const { return value.number_in(trace_); }
+  Value<T> value(Index number) const { return Value<T>(ValueRef<T>{trace_, number}); }
+  Index number(const Value<T>& value) const { return number_in(value, trace_); }
   /// The value that enters `layer`, which is this one or an earlier.
   Value<T> input_of(Index layer);
 

@@ -51,9 +51,11 @@ struct GatedGraphConv {
     const Value<T> fresh = builder.apply("input", gates, message);
     const Value<T> old = builder.apply("hidden", gates, h);
     const Value<T> opened = builder.apply(Sigmoid{}, slice(fresh + old, 0, 2 * width));
-    const Value<T> recalled = slice(opened, 0, width) * slice(old, 2 * width, width);
+    const Value<T> reset = slice(opened, 0, width);
+    const Value<T> update = slice(opened, width, width);
+    const Value<T> recalled = reset * slice(old, 2 * width, width);
     const Value<T> candidate = builder.apply(Tanh{}, slice(fresh, 2 * width, width) + recalled);
-    return candidate + slice(opened, width, width) * (h - candidate);
+    return candidate + update * (h - candidate);
   }
 };
 

@@ -19,9 +19,13 @@ struct GraphConv {
   template <Real T>
   Value<T> build(Builder<T>& builder, const Value<T>& x) const {
     detail::require_positive("GraphConv", "width", width);
-    const Value<T> heard = aggregation == Aggregation::sum
-                               ? shifted(x)
-                               : aggregate(builder.edge_weights() * at_source(x), aggregation);
+    Value<T> heard;
+    if (aggregation == Aggregation::sum) {
+      heard = shifted(x);
+    } else {
+      const Value<T> weights = builder.edge_weights();
+      heard = aggregate(weights * at_source(x), aggregation);
+    }
     const Value<T> y = builder.apply("neighbors", Linear{.width = width, .bias = bias}, heard);
     return y + builder.apply("root", Linear{.width = width, .bias = false}, x);
   }

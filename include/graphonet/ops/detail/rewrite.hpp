@@ -55,6 +55,9 @@ class Rewriter {
   void run(std::span<const Index> exits);
 
  private:
+  /// Of one product. Without a limit, the rewritten program could be the square of the written.
+  static constexpr Index most_terms = 16;
+
   /// Whether `value` copies the rows of nodes or graphs to rows that are more, as a rule.
   bool spreads(Index value) const {
     const Gather* const gather = nodes_[value].template as<Gather>();
@@ -101,7 +104,8 @@ template <Real T>
   const bool joined = nodes_[x].template as<Concat>() != nullptr;
   // A narrow row is cheaper to copy than its wide product is to gather.
   constexpr Index wide = 32;
-  if ((!joined && !spreads(x)) || nodes_[x].width < std::min(whole.width, wide)) {
+  if ((!joined && !spreads(x)) || std::ssize(nodes_[x].inputs) > most_terms ||
+      nodes_[x].width < std::min(whole.width, wide)) {
     return;
   }
   std::vector<Node<T>> direct;
@@ -151,8 +155,9 @@ template <Real T>
     const Operand other = sum.inputs[1 - side];
     const Node<T>& node = nodes_[product];
     if (node.template as<LinearMap>() != nullptr && order_.uses[product] == 1 &&
-        node.stream.layer == sum.stream.layer && node.domain == sum.domain &&
-        node.width == sum.width && nodes_[other.value].width == sum.width) {
+        std::ssize(node.inputs) < most_terms && node.stream.layer == sum.stream.layer &&
+        node.domain == sum.domain && node.width == sum.width &&
+        nodes_[other.value].width == sum.width) {
       nodes_[value] = node;
       nodes_[value].inputs.push_back(other);
       return;

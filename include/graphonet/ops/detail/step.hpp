@@ -74,7 +74,8 @@ struct PassState {
   RunningStatistics<T> statistics;
   RunSettings settings;
   Index batch = 1;
-  std::optional<Key> only_key;  ///< If set, every operation draws from this.
+  std::optional<Key> only_key;                ///< If set, every operation draws from this.
+  std::optional<Convention> only_convention;  ///< If set, every shift reads the graph so.
   bool is_backward = false;
   T* parameter_gradient = nullptr;
   Slots<T> scratch;

@@ -36,6 +36,8 @@ class Topology {
   void set_pairs(Index domain, std::span<const Pair> pairs) { pairs_[domain] = pairs; }
   /// Another set of nodes is as large as its inputs.
   void set_size(Index domain, Index size) { sizes_[domain] = size; }
+  /// Counts the passes.
+  Index pass_number() const { return pass_; }
   Index size(Index domain) const { return sizes_[domain]; }
 
   /// Finds the other sizes. Edges are dropped only if there is a `training_key`.
@@ -192,6 +194,10 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
   const Vector<double>* const weights = node_weights();
   if (from.kind == DomainKind::edges) {
     const Csr<T>& entries = edges(from.loops);
+    if (weights != nullptr && drops(key.thinning)) {
+      fail(program_.layer_name(program_.thinnings[key.thinning].stream.layer),
+           ", cannot run on a graphon's quadrature, which has no edges to drop");
+    }
     const EdgeDropper drop = drops(key.thinning) ? dropper(key.thinning) : EdgeDropper();
     Index target = 0;
     map.fill(entries.entries(), size(key.to), batch_, [&](Index entry) {

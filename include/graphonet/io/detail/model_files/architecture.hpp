@@ -30,20 +30,43 @@ inline void require_depth(Index layers) {
 template <class = void>
 void require_few_operations(const Json::array_t& layers) {
   Index operations = 0;
+  Index operands = 0;
   Index named = 0;
   for (const Json& layer : layers) {
     if (const auto listed = layer.find("operations"); listed != layer.end()) {
       operations += std::ssize(*listed);
       named += layer.contains("outputs") ? std::ssize(layer["outputs"]) : 0;
-      named += std::ranges::count_if(*listed, [](const Json& operation) {
-        return operation.contains("op") && operation["op"] == "input";
-      });
+      for (const Json& operation : *listed) {
+        named += operation.contains("op") && operation["op"] == "input" ? 1 : 0;
+        operands += operation.contains("inputs") ? std::ssize(operation["inputs"]) : 0;
+      }
     }
   }
   require(operations <= max_operations, "it lists ", operations, " operations; the limit is ",
           max_operations);
+  require(operands <= max_operands, "its operations have ", operands, " inputs; the limit is ",
+          max_operands);
   require(named <= max_named_values, "it names ", named,
           " further inputs and outputs; the limit is ", max_named_values);
+}
+
+/// A few operations could otherwise make a value of gigabytes from nothing, by doubling it.
+template <Real T>
+void require_modest_values(const Model<T>& model) {
+  const Program<T>& program = data_of(model).program;
+  Index given = model.parameter_count();
+  for (const NamedValue& input : program.inputs) {
+    given += program.nodes[input.value].width;
+  }
+  const Index limit = (Index{1} << 20) + 64 * given;
+  for (const Node<T>& node : program.nodes) {
+    if (node.operation && node.template as<KernelOperation<T>>() == nullptr &&
+        node.width > limit / std::max<Index>(program.domains[node.domain].rows, 1)) {
+      fail(program.layer_name(node.stream.layer), ", computes ", node.width, " features on the ",
+           program.domains[node.domain].text(), "; for this model the limit is ", limit,
+           " numbers");
+    }
+  }
 }
 
 template <Real T>
@@ -63,6 +86,7 @@ Json architecture_json(const Model<T>& model) {
     layers.push_back(naming(text("layer ", i), [&] { return layer_json(model, i); }));
   }
   require_few_operations(layers);
+  require_modest_values(model);
   Json object = {{"input_width", model.input_width()}, {"layers", std::move(layers)}};
   if (model.edge_width() > 0) {
     object["edge_width"] = model.edge_width();
@@ -77,7 +101,7 @@ void add_saved(Model<T>& model, const Json& layer) {
     return;
   }
   JsonMembers members(layer, "layer");
-  model.add(SavedLayer{members.get<std::string>("type"), &members});
+  model.add(SavedLayer{bounded_name(members.get<std::string>("type")), &members});
   members.require_all_taken(too_new);
 }
 
@@ -93,6 +117,7 @@ Model<T> parse_architecture(const Json& object) {
   for (const Json& layer : layers) {
     naming(text("layer ", model.depth()), [&] { add_saved(model, layer); });
   }
+  require_modest_values(model);
   return model;
 }
 

@@ -79,6 +79,12 @@ inline Index bounded_count(Index value, std::string_view name) {
   return value;
 }
 
+inline const std::string& bounded_name(const std::string& name) {
+  require(std::ssize(name) <= max_name_bytes, "a name has ", name.size(), " bytes; the limit is ",
+          max_name_bytes);
+  return name;
+}
+
 /// Copies named fields to a JSON object or from one, so that one list serves both ways. A field
 /// that the object lacks keeps its default, which lets later versions add fields.
 class FieldArchive {
@@ -127,7 +133,9 @@ class FieldArchive {
       require(is_finite(static_cast<double>(value)), "'", name, "' is ", value,
               "; it must be finite");
       return value;
-    } else if constexpr (requires { value.size(); }) {
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+      return bounded_name(value);
+    } else if constexpr (std::is_same_v<Value, std::vector<Index>>) {
       return value;
     } else {
       return value ? written(*value, name) : Json();
@@ -150,7 +158,9 @@ class FieldArchive {
       members.require_all_taken(too_new);
     } else if constexpr (std::is_same_v<Value, Index>) {
       value = bounded_count(json_as<Index>(member, name), name);
-    } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+      value = bounded_name(json_as<Value>(member, name));
+    } else if constexpr (std::is_arithmetic_v<Value>) {
       value = json_as<Value>(member, name);
     } else if constexpr (std::is_same_v<Value, std::vector<Index>>) {
       require_json(member.is_array(), name, member, "a list");

@@ -44,6 +44,10 @@ template <Real T>
     values_.push_back(naming(text("operation ", values_.size()), [&] {
       JsonMembers members(object, "operation");
       const auto name = members.get<std::string>("op");
+      for (const Json& field : object) {
+        require(!field.is_number() || is_finite(static_cast<T>(field.get<double>())),
+                "it holds a number that is not finite in the model's scalar type");
+      }
       Value<T> value = leaf(name, members);
       value = value ? value : operation(name, members);
       members.require_all_taken(too_new);
@@ -79,7 +83,8 @@ template <Real T>
     Domain domain;
     FieldArchive archive(members);
     archive("domain", domain);
-    return trace_.input(members.get<std::string>("name"), domain, members.get<Index>("width"));
+    return trace_.input(bounded_name(members.get<std::string>("name")), domain,
+                        members.get<Index>("width"));
   }
   if (name == "layer_input") {
     const auto layer = members.get<Index>("layer");

@@ -64,7 +64,7 @@ template <Real T>
     append(value, std::move(*operation));
   }
   Json object;
-  object["type"] = span.type;
+  object["type"] = bounded_name(span.type);
   object["output"] = place_of(span.output);
   if (span.edge_features != model_.edge_features_of(layer_)) {
     object["edge_features"] = place_of(span.edge_features);
