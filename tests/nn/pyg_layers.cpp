@@ -1,4 +1,3 @@
-#include <fstream>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/appnp.hpp>
 #include <graphonet/nn/layers/attention_matrix.hpp>
@@ -10,41 +9,21 @@
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/sage.hpp>
-#include <map>
 #include <support/catch.hpp>
-#include <support/data.hpp>
 #include <support/matrices.hpp>
+#include <support/recording.hpp>
 
 // Compares with what fixtures/make_pyg_layers.py recorded.
 namespace graphonet::test::pyg_layers_tests {
 
 constexpr double tolerance = 1e-10;
 
-const Matrix<double>& recorded(const std::string& wanted) {
-  static const auto all = [] {
-    std::map<std::string, Matrix<double>> matrices;
-    std::ifstream file(fixture("nn/fixtures/pyg_layers.txt"));
-    std::string name;
-    Index rows = 0;
-    Index cols = 0;
-    while (file >> name >> rows >> cols) {
-      Matrix<double>& matrix = matrices[name] = Matrix<double>(rows, cols);
-      for (Index i = 0; i < matrix.size(); ++i) {
-        file >> matrix.data()[i];
-      }
-    }
-    return matrices;
-  }();
-  return all.at(wanted);
+const Recording& recording() {
+  static const Recording all("nn/fixtures/pyg_layers.txt");
+  return all;
 }
 
-Graph<double> recorded_graph() {
-  std::vector<Edge> edges;
-  for (const auto& edge : recorded("edges").rowwise()) {
-    edges.push_back({static_cast<Index>(edge[0]), static_cast<Index>(edge[1]), edge[2]});
-  }
-  return from_edges<double>(recorded("input").rows(), edges, {.duplicates = DuplicatePolicy::keep});
-}
+const Matrix<double>& recorded(const std::string& name) { return recording()(name); }
 
 void compare_model(const std::string& name, const Model<double>& model) {
   INFO(name);
@@ -56,7 +35,7 @@ void compare_model(const std::string& name, const Model<double>& model) {
     model.parameter(parameters, slot.name) = own("/parameter/", slot);
   }
   Workspace workspace(model);
-  workspace.bind(recorded_graph());
+  workspace.bind(recording().graph());
   CHECK(distance(workspace.forward(parameters, recorded("input"), {.input_gradient = true}),
                  recorded(name + "/output")) < tolerance);
   Vector<double> gradient;
