@@ -1,0 +1,120 @@
+#pragma once
+
+#include <functional>
+#include <graphonet/nn/layers/activations.hpp>
+#include <memory>
+#include <ops/plain.hpp>
+#include <support/catch.hpp>
+#include <support/operations.hpp>
+#include <support/trials.hpp>
+
+// Holds a model against the plain loops, and against itself without rewrites.
+namespace graphonet::test {
+
+/// Gives a rule the numbers that its model is given.
+class Worked : public Operands<Worked, plain::Table> {
+ public:
+  Worked(const Form& chosen, const plain::World& world, const Model<double>& model,
+         const Vector<double>& parameters, Batch<double>& batch)
+      : Operands(chosen), world_(world), model_(model), parameters_(parameters), batch_(batch) {}
+
+  plain::Table x() { return input("input", Domain::nodes(), form.width); }
+  plain::Table input(const std::string& name, const Domain& domain, Index width) {
+    const Matrix<double> m = input_of(batch_, name).to_dense();
+    return {&world_, domain, m.rows(), width, {m.data(), m.data() + m.size()}};
+  }
+  plain::Table parameter(const ParameterShape& shape) {
+    const ConstView<double> m = model_.parameter(parameters_, "0." + shape.name);
+    return {&world_,
+            {.kind = DomainKind::fixed, .rows = m.rows()},
+            m.rows(),
+            m.cols(),
+            {m.data(), m.data() + m.size()}};
+  }
+  plain::Table edge_weights() { return plain::edge_weights(&world_); }
+  static plain::Table apply(Tanh /*layer*/, const plain::Table& x) {
+    return plain::each(x, std::tanh);
+  }
+
+ private:
+  const plain::World& world_;
+  const Model<double>& model_;
+  const Vector<double>& parameters_;
+  Batch<double>& batch_;
+};
+
+struct Reference {
+  Form form;
+  std::function<plain::Table(Worked&)> rule;
+  Model<double> model;
+
+  Matrix<double> output(const Graph<double>& graph, const Vector<double>& parameters,
+                        Batch<double> batch, bool training) const {
+    const auto& members = detail::rows(graph).members;
+    const plain::World world{
+        edge_list(graph),    members ? members->graph_of_node : std::vector<Index>(graph.size()),
+        graph.graph_count(), rows_of(Domain::nodes("others"), batch.graph),
+        batch.pairs,         training};
+    Worked in(form, world, model, parameters, batch);
+    const plain::Table y = rule(in);
+    return ConstView<double>(y.numbers.data(), y.rows, y.cols);
+  }
+
+  /// Checks each kind of pass, and the gradients along one direction in all that has one.
+  Outcome check(const Graph<double>& graph, bool training) const {
+    const Vector<double> parameters = lively_parameters(model);
+    const Batch<double> batch = random_batch(model, graph);
+    Workspace workspace(model);
+    Outcome ours = outcome_of(workspace, parameters, batch, {.training = training});
+    const Matrix<double> expected = output(graph, parameters, batch, training);
+    CHECK(distance(ours[0], expected) < 1e-12);
+    if (!training) {
+      CHECK(distance(workspace.predict(parameters, batch.input), expected) < 1e-12);
+    }
+    constexpr double step = 1e-6;
+    const auto [above, promised] = moved_by(step, graph, ours, training);
+    const double difference = (above - moved_by(-step, graph, ours, training).first) / (2 * step);
+    CHECK_THAT(promised / step, near(difference, 1e-6 * std::max(1.0, std::abs(difference))));
+    return ours;
+  }
+
+ private:
+  /// The plain loss a `step` away, and how much the gradients say that it has changed.
+  std::pair<double, double> moved_by(double step, const Graph<double>& graph, const Outcome& ours,
+                                     bool training) const {
+    double change = 0;
+    std::uint64_t seed = 20;
+    const auto move = [&](double* x, const double* gradient, Index count) {
+      const Matrix<double> direction = noise<double>(count, 1, ++seed);
+      for (Index i = 0; i < count; ++i) {
+        x[i] += step * direction.data()[i];
+        change += step * direction.data()[i] * gradient[i];
+      }
+    };
+    Vector<double> parameters = lively_parameters(model);
+    for (const ParameterSlot& slot : model.parameter_slots()) {
+      move(parameters.data() + slot.offset, ours[1].data() + slot.offset,
+           slot.trained ? slot.rows * slot.cols : 0);
+    }
+    Batch<double> batch = random_batch(model, graph);
+    std::size_t k = 2;
+    for (const ValueInfo& input : model.inputs()) {
+      Matrix<double> x = input_of(batch, input.name).to_dense();
+      move(x.data(), ours[k++].data(), x.size());
+      input_of(batch, input.name) = std::move(x);
+    }
+    const Matrix<double> y = output(graph, parameters, batch, training);
+    return {std::inner_product(y.data(), y.data() + y.size(), batch.target.data(), 0.0), change};
+  }
+};
+
+/// A workspace that runs `model` with no rewrites.
+inline Workspace<double> as_written(const Model<double>& model) {
+  Workspace<double> workspace(model);
+  detail::Executor<double>* const executor = &detail::runner_of(workspace).executor;
+  std::destroy_at(executor);
+  std::construct_at(executor, detail::data_of(model).program, false);
+  return workspace;
+}
+
+}  // namespace graphonet::test
