@@ -228,7 +228,9 @@ template <Real T>
     const Node<T>& node = all.nodes[k];
     const Domain& rows = all.domains[node.map == absent ? node.domain : all.maps[node.map].from];
     std::optional<Convention> graph = node.traits.graph;
-    if (node.traits.needs_whole_graph && rows.kind == DomainKind::edges) {
+    // To put edges in another order, as their features are on entering, is not to use the graph.
+    const bool reorders = node.map != absent && all.maps[node.map].relation == Relation::same_edge;
+    if (node.traits.needs_whole_graph && rows.kind == DomainKind::edges && !reorders) {
       graph = {.unweighted = true, .loops = rows.loops};
     }
     // Of several conventions, one that rewrites the graph says most about the layer.
