@@ -100,6 +100,11 @@ class ProjectedResidual {
   std::tuple<First, Rest...> layers_;
 };
 
+/// `ProjectedResidual(ProjectedResidual(...))` is two connections too.
+template <class First, class... Rest>
+ProjectedResidual(ProjectedResidual<First, Rest...>)
+    -> ProjectedResidual<ProjectedResidual<First, Rest...>>;
+
 }  // namespace graphonet
 
 GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Skip)
