@@ -111,6 +111,7 @@ class BoundGraph {
         }
         kept.end_row();
       }
+      kept.members = all.members;
       transpose(kept, all.rows(), reverse);
     }
   };
