@@ -264,6 +264,9 @@ ConstView<T> Runner<T>::forward(const Vector<T>& parameters, const RunSettings& 
   has_backward_ = false;
   has_measured = has_measured && !asked.training;
   std::ranges::fill(output_gradients_, nullptr);
+  if (is_partitioned(graph.shift())) {  // Before asking for inputs that would be of no use.
+    executor.require_partitionable(asked.training);
+  }
   size_domains();
   graph.refresh();
   executor.forward(graph, parameters.data(), inputs_, asked);

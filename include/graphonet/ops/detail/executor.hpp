@@ -52,6 +52,9 @@ class Executor {
   /// Whether `data` lies in a buffer that a pass overwrites, as an output fed back in does.
   bool owns(const T* data) const;
 
+  /// Throws, naming the layer, unless the program can run on a partitioned graph.
+  void require_partitionable(bool training) const;
+
  private:
   struct Plan {
     RunOrder<T> order;
@@ -66,7 +69,6 @@ class Executor {
   static Program<T> with_listed_edges(Program<T> program, std::vector<Index>& outputs,
                                       std::vector<Index>& layer_outputs);
   std::unique_ptr<Plan> make_plan(bool keeps_everything) const;
-  void require_partitionable() const;
   void place_inputs(std::span<const Signal<T>> inputs);
   void place_parameters(const T* parameters);
   void place_results();
@@ -174,7 +176,7 @@ void Executor<T>::forward(BoundGraph<T>& graph, const T* parameters,
   pass_.batch = inputs[0].cols / program_.nodes[0].width;
   pass_.is_backward = false;
   if (is_partitioned(graph.shift())) {
-    require_partitionable();
+    require_partitionable(settings.training);
   }
   pass_.topology.begin_pass(graph, pass_.batch,
                             settings.training ? std::optional(settings.key) : std::nullopt);
@@ -194,11 +196,11 @@ void Executor<T>::forward(BoundGraph<T>& graph, const T* parameters,
 }
 
 template <Real T>
-[[gnu::cold]] void Executor<T>::require_partitionable() const {
+[[gnu::cold]] void Executor<T>::require_partitionable(bool training) const {
   for (const Node<T>& node : program_.nodes) {
     const Traits& traits = node.traits;
     if (traits.needs_whole_graph || (traits.graph && traits.graph->unweighted) ||
-        (traits.momentum && pass_.settings.training)) {
+        (traits.momentum && training)) {
       fail(program_.layer_name(node.stream.layer),
            ", cannot run on a partitioned graph: it needs all nodes or their edges at once");
     }
