@@ -25,9 +25,11 @@ SparseMatrix<T> attention_matrix(Workspace<T>& workspace, Index layer, Index hea
   detail::require(runner.has_forward(),
                   "an attention matrix needs a forward pass on the bound graph first");
   const detail::Program<T>& program = runner.executor.program();
-  Index value = program.layers[layer].first;
-  while (value != program.layers[layer].output && !program.nodes[value].traits.is_attention) {
-    ++value;
+  Index value = program.layers[layer].output;
+  for (Index k = program.layers[layer].first; k < program.end_of(layer); ++k) {
+    if (program.nodes[k].traits.is_attention && program.domain_of(k).kind == DomainKind::edges) {
+      value = k;
+    }
   }
   detail::require(runner.executor.has_run(value), "no output depends on the attention of layer ",
                   layer, "; run forward with keep_outputs set");
