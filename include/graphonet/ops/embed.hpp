@@ -38,6 +38,10 @@ struct Embed {
     const T* const table = step.input(1).data();
     View<T> y = step.output();
     const Index width = y.cols();
+    if (step.pass().settings.is_rehearsal) {  // Categories such as x − 1 are then out of range.
+      y.setZero();
+      return;
+    }
     for_rows(x.rows(), x.cols() * (4 + width), [&](Index row) {
       for (Index j = 0, first = 0; j < x.cols(); first += counts[j++]) {
         const T category = x(row, j);

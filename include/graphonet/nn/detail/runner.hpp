@@ -156,7 +156,7 @@ template <Real T>
         set_pairs(domain, std::vector<Pair>(most.pairs));
       }
     }
-    forward(parameters, {});
+    forward(parameters, {.is_rehearsal = true});
   }
   bind({});
   capacity_ = most;

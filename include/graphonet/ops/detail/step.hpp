@@ -17,6 +17,7 @@ struct RunSettings {
   bool training = false;
   bool input_gradient = false;
   Key key{};
+  bool is_rehearsal = false;  ///< The inputs are zeros, which only stand in for those to come.
 };
 
 /// Numbered blocks of memory, which grow when they are asked for more.
