@@ -72,7 +72,8 @@ TEST_CASE("A filter on a graphon has its closed form, with loops and degrees too
   CHECK(distance(filtered({.normalization = Normalization::laplacian, .out_degree = true}),
                  laplacian) < 1e-13);
   CHECK_THROWS_WITH(filtered({.unweighted = true}), says("no edges"));
-  CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(PairNorm{}), {}, smooth, &line, at),
+  struct HandWritten : PairNorm {};  // What it does with the nodes is hidden from the library.
+  CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(HandWritten{}), {}, smooth, &line, at),
                     says("PairNorm averages"));
 }
 
