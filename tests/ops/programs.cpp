@@ -142,37 +142,38 @@ TEST_CASE("random programs give what plain loops give, with rewrites and without
   }
 }
 
-/// The operations that run to give the output of `rule`: how many, and how many give rows of edges.
-template <class Rule>
-std::pair<Index, Index> work_of(const Rule& rule) {
+/// How many of the operations that `rule` writes still run, with rewrites and without.
+std::pair<int, int> operations_run(Value<double> (*rule)(Traced<double>&)) {
   const Model<double> model = model_of<double>({}, rule);
   const detail::Program<double>& program = detail::data_of(model).program;
-  const std::vector<Index> exits{program.layers[0].output};
-  detail::RunOrder<double> order = detail::as_written(program, exits);
-  detail::Rewriter<double>(program, order).run(exits);
-  return {std::ssize(order.operations), std::ranges::count_if(order.operations, [&](Index value) {
-            return program.domains[order.nodes[value].domain] == Domain::edges();
-          })};
+  const auto count = [&](Workspace<double> workspace) {
+    const detail::Executor<double>& executor = detail::runner_of(workspace).executor;
+    int run = 0;
+    for (Index value = 0; value < program.size(); ++value) {
+      run += program.nodes[value].operation && executor.has_run(value) ? 1 : 0;
+    }
+    return run;
+  };
+  return {count(Workspace(model)), count(as_written(model))};
 }
 
 TEST_CASE("the rewrites do take place") {
   using In = Traced<double>;
-  using Rule = Value<double> (*)(In&);
-  const Rule unused = [](In& in) {
+  const auto unused = [](In& in) {
     exp(in.x());
     return sin(in.x());
   };
-  const Rule folded = [](In& in) { return in.x() + linear(in.y(), in.weight(4)); };
-  const Rule before_gather = [](In& in) {
+  const auto folded = [](In& in) { return in.x() + linear(in.y(), in.weight(4)); };
+  const auto before_gather = [](In& in) {
     return aggregate(linear(at_source(in.x()), in.weight(4), in.row()), Aggregation::sum);
   };
-  const Rule joined = [](In& in) {
+  const auto joined = [](In& in) {
     return linear(concat(at_source(in.x()), at_target(in.x())), in.weight(8));
   };
-  CHECK(work_of(unused).first == 1);
-  CHECK(work_of(folded).first == 1);
-  CHECK(work_of(before_gather).second == 0);
-  CHECK(work_of(joined).second == 1);
+  CHECK(operations_run(unused) == std::pair(1, 1));
+  CHECK(operations_run(folded) == std::pair(1, 2));
+  CHECK(operations_run(before_gather) == std::pair(1, 3));
+  CHECK(operations_run(joined) == std::pair(1, 4));
 }
 
 }  // namespace graphonet::test::programs_tests

@@ -71,7 +71,7 @@ struct Reference {
     if (!training) {
       CHECK(distance(workspace.predict(parameters, batch.input), expected) < 1e-12);
     }
-    constexpr double step = 1e-6;
+    constexpr double step = 1e-7;  // Some random programs are steep.
     const auto [above, promised] = moved_by(step, graph, ours, training);
     const double difference = (above - moved_by(-step, graph, ours, training).first) / (2 * step);
     CHECK_THAT(promised / step, near(difference, 1e-6 * std::max(1.0, std::abs(difference))));
@@ -92,9 +92,12 @@ struct Reference {
       }
     };
     Vector<double> parameters = lively_parameters(model);
-    for (const ParameterSlot& slot : model.parameter_slots()) {
-      move(parameters.data() + slot.offset, ours[1].data() + slot.offset,
-           slot.trained ? slot.rows * slot.cols : 0);
+    const Vector<double> before = parameters;
+    move(parameters.data(), ours[1].data(), parameters.size());
+    // The gradient of a statistic must be 0, so it has added nothing to the change.
+    for (Index i = 0; const bool trained : trained_places(model)) {
+      parameters[i] = trained ? parameters[i] : before[i];
+      ++i;
     }
     Batch<double> batch = random_batch(model, graph);
     std::size_t k = 2;

@@ -12,14 +12,25 @@
 // Data for any model, whatever inputs it takes, and all that one pass of it gives.
 namespace graphonet::test {
 
+/// For each place in the flat vector, whether it is trained.
+inline std::vector<bool> trained_places(const Model<double>& model) {
+  std::vector<bool> trained;
+  for (const LayerInfo& layer : model.layers()) {
+    for (const ParameterShape& shape : layer.parameters) {
+      trained.resize(trained.size() + shape.rows * shape.cols, shape.trained);
+    }
+  }
+  return trained;
+}
+
 /// Parameters of which none is zero, whatever the layers ask for. No running variance is negative.
 inline Vector<double> lively_parameters(const Model<double>& model) {
   Vector<double> all =
       model.initialize(Key{5}) + 0.3 * random_matrix(model.parameter_count(), 1, 6);
-  for (const ParameterSlot& slot : model.parameter_slots()) {
-    for (Index i = slot.offset; !slot.trained && i < slot.offset + slot.rows * slot.cols; ++i) {
-      all[i] = std::abs(all[i]);
-    }
+  double* next = all.data();
+  for (const bool trained : trained_places(model)) {
+    *next = trained ? *next : std::abs(*next);
+    ++next;
   }
   return all;
 }
