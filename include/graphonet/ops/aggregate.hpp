@@ -13,7 +13,8 @@ void require_limit(const Step<T>& step, bool is_mean) {
   const Program<T>& program = step.pass().program;
   const MapKey& key = program.maps[step.node().map];
   const bool from_edges = program.domains[key.from].kind == DomainKind::edges;
-  if (step.map().is_weighted() && !(is_mean && (!from_edges || key.relation == Relation::target))) {
+  const bool has_limit = is_mean && (!from_edges || key.relation == Relation::target);
+  if (step.map().is_weighted() && !has_limit) {
     refuse_quadrature(step);
   }
 }
