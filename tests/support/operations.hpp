@@ -35,8 +35,6 @@ class Operands {
   using Result = V;
   Form form;
 
-  explicit Operands(const Form& chosen) : form(chosen) {}
-
   V on(const Domain& domain, Index width) {
     return self().input(domain.text() + " x " + std::to_string(width), domain, width);
   }
@@ -57,6 +55,9 @@ class Operands {
   }
 
  private:
+  friend Self;
+  explicit Operands(const Form& chosen) : form(chosen) {}
+
   Self& self() { return static_cast<Self&>(*this); }
 };
 

@@ -137,7 +137,8 @@ Outcome outcome_of(Workspace<T>& workspace, const Vector<double>& parameters, co
   const auto keep = [&](const ConstView<T>& m) {
     std::copy_n(m.data(), m.size(), all.emplace_back(m.rows(), m.cols()).data());
   };
-  const Vector<T> rounded = parameters.cast<T>();
+  Vector<T> rounded(parameters.size());
+  std::copy_n(parameters.data(), parameters.size(), rounded.data());
   options.input_gradient = true;
   workspace.bind_batch(batch);
   keep(workspace.forward(rounded, batch.input, options));
