@@ -100,7 +100,7 @@ class ProjectedResidual {
   std::tuple<First, Rest...> layers_;
 };
 
-/// `ProjectedResidual(ProjectedResidual(...))` is two connections too.
+/// As for `Residual`.
 template <class First, class... Rest>
 ProjectedResidual(ProjectedResidual<First, Rest...>)
     -> ProjectedResidual<ProjectedResidual<First, Rest...>>;
