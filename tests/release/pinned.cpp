@@ -1,0 +1,83 @@
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <release/cases.hpp>
+#include <support/catch.hpp>
+#include <support/data.hpp>
+#include <support/files.hpp>
+#include <support/matrices.hpp>
+
+// Compares with what release 1.0 recorded. A failure here is a broken promise, never a stale
+// fixture.
+namespace graphonet::test::release {
+
+const nlohmann::json& recorded() {
+  static const auto all =
+      nlohmann::json::parse(std::ifstream(fixture("release/fixtures/results.json")));
+  return all;
+}
+
+std::filesystem::path saved(const std::string& name, const std::string& kind) {
+  return fixture("release/fixtures/" + name + '.' + kind + ".safetensors");
+}
+
+double gap(const std::vector<double>& actual, const std::vector<double>& expected) {
+  return distance(ConstView<double>(actual.data(), std::ssize(actual), 1),
+                  ConstView<double>(expected.data(), std::ssize(expected), 1));
+}
+
+TEST_CASE("Layers, slots and first draws are those of release 1.0") {
+  for (const auto& [name, model] : layer_models()) {
+    INFO(name);
+    const nlohmann::json& then = recorded().at("layers").at(name);
+    CHECK(layout(model) == then.at("layout").get<std::vector<std::string>>());
+    CHECK(gap(listed(model.initialize(Key{4})), then.at("initial")) < 1e-15);
+  }
+}
+
+TEST_CASE("Each layer's model file opens, predicts the same, and is written the same") {
+  const Folder folder;
+  const Batch<double> batch = small_batch();
+  for (const auto& [name, built] : layer_models()) {
+    INFO(name);
+    const auto path = saved(name, "model");
+    const auto [model, parameters, usage] =
+        is_custom(name) ? LoadedModel<double>{built, load_parameters(path, built)}
+                        : load_model<double>(path);
+    CHECK(layout(model) == layout(built));
+    CHECK(gap(listed(predict(model, parameters, batch.graph, batch.input)),
+              recorded().at("layers").at(name).at("output")) < 1e-12);
+    save_model(folder / name, built, parameters);
+    CHECK((contents(folder / name) == contents(path)));
+  }
+}
+
+TEST_CASE("Each layer trains as in release 1.0, from the start or from its checkpoint") {
+  const Folder folder;
+  for (const auto& [name, model] : layer_models()) {
+    INFO(name);
+    const Vector<double> expected = load_parameters(saved(name, "model"), model);
+    const TrainState<double> half = load_checkpoint(saved(name, "checkpoint"), model);
+    REQUIRE(std::ssize(half.history) == planned_epochs / 2);
+    const TrainState<double> fresh = train_until(model, planned_epochs);
+    CHECK(fresh.settings == half.settings);
+    // Where a gradient is 0 but for rounding, Adam divides that rounding by its epsilon.
+    CHECK(distance(fresh.parameters, expected) < 1e-7);
+    CHECK(distance(train_until(model, planned_epochs, half).parameters, expected) < 1e-7);
+    save_checkpoint(folder / name, model, half);
+    CHECK((contents(folder / name) == contents(saved(name, "checkpoint"))));
+  }
+}
+
+TEMPLATE_TEST_CASE("Short runs on growing graphs end as in release 1.0", "", float, double) {
+  constexpr bool is_float = std::same_as<TestType, float>;
+  for (const auto& [name, run] : short_runs<TestType>()) {
+    const nlohmann::json& then = recorded().at(is_float ? "float" : "double").at(name);
+    CHECK(run.settings == then.at("settings").template get<Settings>());
+    for (const auto& [what, numbers] : run.numbers) {
+      INFO(name << ": " << what);
+      CHECK(gap(numbers, then.at("numbers").at(what)) < (is_float ? 1e-4 : 1e-10));
+    }
+  }
+}
+
+}  // namespace graphonet::test::release
