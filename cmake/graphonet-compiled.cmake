@@ -15,7 +15,7 @@ function(graphonet_unit_of header)
   if(header MATCHES "^graphon/(spectrum|usvt|block_histogram|detail/eigenpairs)")
     set(unit spectral)
     set(component spectral)
-  elseif(header MATCHES "symmetric_eigen|joint_spectral_radius|attention_family")
+  elseif(header MATCHES "symmetric_eigen|complex_schur|joint_spectral_radius|attention_family")
     set(unit solvers)
   elseif(header MATCHES "^nn/layers/")
     set(unit layers)
@@ -39,9 +39,13 @@ function(graphonet_add_compiled_target target)
     string(TOUPPER ${scalar} scalar)
     target_compile_definitions(${target} PUBLIC GRAPHONET_COMPILED_${scalar})
   endforeach()
-  # Each target that links the library precompiles the header anew, since its flags may differ.
-  target_precompile_headers(${target} PUBLIC
-                            "$<$<COMPILE_LANGUAGE:CXX>:<graphonet/graphonet.hpp$<ANGLE-R>>")
+  # Each target that links the library precompiles the headers anew, since its flags may differ.
+  # io.hpp adds seconds to each source file, so it is only for a target that names graphonet::io.
+  set(is_cxx $<COMPILE_LANGUAGE:CXX>)
+  set(names_io $<IN_LIST:graphonet::io,$<TARGET_PROPERTY:LINK_LIBRARIES>>)
+  target_precompile_headers(
+    ${target} PUBLIC "$<${is_cxx}:<graphonet/graphonet.hpp$<ANGLE-R>>"
+    INTERFACE "$<$<AND:${is_cxx},${names_io}>:<graphonet/io.hpp$<ANGLE-R>>")
   # A unity build would put the headers of one unit after the instantiations of another.
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
 endfunction()

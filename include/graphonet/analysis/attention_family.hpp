@@ -1,6 +1,8 @@
 #pragma once
 
+#include <graphonet/analysis/consensus.hpp>
 #include <graphonet/analysis/detail/scaled.hpp>
+#include <graphonet/analysis/ergodicity.hpp>
 #include <graphonet/analysis/mixing.hpp>
 
 namespace graphonet {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <cstdint>
+#include <graphonet/core/detail/compiled.hpp>
 #include <map>
 #include <string>
 
@@ -21,6 +22,11 @@ inline std::string exact_text(double value) {
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
+template <class = void>
+std::string digest_text(std::size_t count, std::uint64_t hash) {
+  return std::to_string(count) + " values, digest " + std::to_string(hash);
+}
+
 /// A short stand-in for many numbers, which differs if they do.
 template <class Numbers>
 std::string digest(const Numbers& numbers) {
@@ -29,7 +35,7 @@ std::string digest(const Numbers& numbers) {
     hash = (hash ^ std::bit_cast<std::uint64_t>(static_cast<double>(number))) * 0x100000001B3;
     hash ^= hash >> 32;
   }
-  return std::to_string(std::size(numbers)) + " values, digest " + std::to_string(hash);
+  return digest_text(std::size(numbers), hash);
 }
 
 /// The settings of `part`, if it tells any.
@@ -42,6 +48,14 @@ Settings settings_of(const Part& part) {
   }
 }
 
+/// Copies `own` into `all`, with `prefix` before each name.
+template <class = void>
+void add_settings(Settings& all, const char* prefix, const Settings& own) {
+  for (const auto& [name, value] : own) {
+    all[prefix + name] = value;
+  }
+}
+
 }  // namespace detail
 
 /// A short value for `Settings` that stands in for a sized range of numbers: "N values, digest H",
@@ -51,4 +65,8 @@ template <class Numbers>
 std::string settings_digest(const Numbers& numbers) {
   return detail::digest(numbers);
 }
+
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::digest_text)
+GRAPHONET_COMPILE_ONCE(detail::add_settings)

@@ -12,8 +12,8 @@ namespace graphonet {
 struct CutNormOptions {
   /// Up to this many blocks, from 0 to 30, every set of them is tried. Each doubles the time.
   Index exact_blocks = 20;
-  Index starts =
-      16;     ///< The random sets that the search for the lower bound climbs from; at least 1.
+  /// The random sets that the search for the lower bound climbs from, 1 to 2³⁰.
+  Index starts = 16;
   Key key{};  ///< What they are drawn from.
   /// For graphons that are not step functions. The bounds are widened by its error estimate.
   RefinementOptions refinement{.tolerance = 1e-4};

@@ -11,12 +11,13 @@
 namespace graphonet {
 namespace detail {
 
-template <Graphon W>
-Settings graphon_settings(const W& w, const SamplingOptions& options) {
+template <class = void>
+Settings sampling_settings(const std::function<float(double, double)>& w,
+                           const SamplingOptions& options) {
   std::vector<double> values;
   for (Random random(Key{}); values.size() < 16;) {
     const double u = random.uniform();
-    values.push_back(static_cast<float>(w(u, random.uniform())));
+    values.push_back(w(u, random.uniform()));
   }
   const LatentRule* const rule = std::get_if<LatentRule>(&options.latents);
   return {{"type", "GraphonSource"},
@@ -25,6 +26,12 @@ Settings graphon_settings(const W& w, const SamplingOptions& options) {
           {"bound", detail::exact_text(options.bound)},
           {"latents", rule != nullptr ? std::to_string(static_cast<int>(*rule))
                                       : detail::digest(std::get<Vector<double>>(options.latents))}};
+}
+
+template <Graphon W>
+Settings graphon_settings(const W& w, const SamplingOptions& options) {
+  return sampling_settings([&w](double u, double v) { return static_cast<float>(w(u, v)); },
+                           options);
 }
 
 /// `batches`, with `graph` in each that has none.
@@ -63,10 +70,7 @@ class GraphonSource {
         }) {}
 
   /// The batches on a graph of `nodes` nodes, with the errors of `sample`.
-  std::vector<Batch<T>> operator()(Index nodes, Key key) const {
-    const SampledGraph<T> graph = sample_(nodes, key.child(0));
-    return detail::on_graph<T>(graph, draw_(graph, key.child(1)));
-  }
+  std::vector<Batch<T>> operator()(Index nodes, Key key) const;
 
   /// See `Settings`. A few of the graphon's values stand in for it.
   Settings settings() const { return settings_; }
@@ -77,6 +81,12 @@ class GraphonSource {
   std::function<std::vector<Batch<T>>(const SampledGraph<T>&, Key)> draw_;
 };
 
+template <Real T>
+std::vector<Batch<T>> GraphonSource<T>::operator()(Index nodes, Key key) const {
+  const SampledGraph<T> graph = sample_(nodes, key.child(0));
+  return detail::on_graph<T>(graph, draw_(graph, key.child(1)));
+}
+
 /// A source is of `double` if `draw` serves that type alone, and otherwise of `float`.
 template <Graphon W, class Draw>
   requires(!detail::DrawsOn<Draw, SampledGraph<float>, float> &&
@@ -84,3 +94,6 @@ template <Graphon W, class Draw>
 GraphonSource(W, Draw, const SamplingOptions& = {}) -> GraphonSource<double>;
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::sampling_settings)
+GRAPHONET_COMPILE_CLASS(GraphonSource)

@@ -184,3 +184,5 @@ struct AdamW {
 
 GRAPHONET_COMPILE(detail::adam_step, Adam)
 GRAPHONET_COMPILE(detail::adam_step, AdamW)
+GRAPHONET_COMPILE_ONCE(detail::adam_settings, Adam)
+GRAPHONET_COMPILE_ONCE(detail::adam_settings, AdamW)

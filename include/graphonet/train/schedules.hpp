@@ -41,8 +41,8 @@ inline Index at_most(Index limit, double nodes) {
   return nodes < static_cast<double>(limit) ? static_cast<Index>(std::llround(nodes)) : limit;
 }
 
-inline Settings growth_settings(const std::string& type, Index start, Index limit,
-                                const Settings& more) {
+template <class = void>
+Settings growth_settings(const std::string& type, Index start, Index limit, const Settings& more) {
   Settings settings{
       {"type", type}, {"start", std::to_string(start)}, {"limit", std::to_string(limit)}};
   settings.insert(more.begin(), more.end());
@@ -121,3 +121,5 @@ struct GeometricGrowth {
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::growth_settings)

@@ -7,6 +7,7 @@
 #include <graphonet/train/state.hpp>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 namespace graphonet {
 namespace detail {
@@ -20,15 +21,10 @@ template <Real T, class S, class G, class L, class O>
             " nodes, but the source has ", source.max_nodes());
   }
   Settings settings;
-  const auto add = [&](const std::string& prefix, const Settings& own) {
-    for (const auto& [name, value] : own) {
-      settings[prefix + name] = value;
-    }
-  };
-  add("source.", settings_of(source));
-  add("schedule.", settings_of(schedule));
-  add("loss.", settings_of(loss));
-  add("optimizer.", settings_of(optimizer));
+  add_settings(settings, "source.", settings_of(source));
+  add_settings(settings, "schedule.", settings_of(schedule));
+  add_settings(settings, "loss.", settings_of(loss));
+  add_settings(settings, "optimizer.", settings_of(optimizer));
   return {
       .source = [&source](Index nodes, Key key) { return as_batches<T>(source(nodes, key)); },
       .schedule = [&schedule](const GrowthContext& context) -> Index { return schedule(context); },
@@ -40,6 +36,12 @@ template <Real T, class S, class G, class L, class O>
             scaled.step(parameters, gradient, state);
           },
       .settings = std::move(settings)};
+}
+
+template <Real T>
+TrainResult train_parts(const Model<T>& model, Vector<T>& parameters, TrainParts<T>&& parts,
+                        const TrainOptions<T>& options) {
+  return Trainer<T>(model, std::move(parts), options).run(parameters);
 }
 
 }  // namespace detail
@@ -55,9 +57,8 @@ template <Real T, Source<T> S, Schedule G, Loss<T> L, Optimizer<T> O>
 TrainResult train(const Model<T>& model, Vector<T>& parameters, const S& source, const G& schedule,
                   const L& loss, const O& optimizer,
                   const std::type_identity_t<TrainOptions<T>>& options = {}) {
-  return detail::Trainer<T>(model, detail::erase_parts<T>(source, schedule, loss, optimizer),
-                            options)
-      .run(parameters);
+  return detail::train_parts<T>(model, parameters,
+                                detail::erase_parts<T>(source, schedule, loss, optimizer), options);
 }
 
 /// Trains on the same `batch` in every epoch.
@@ -70,3 +71,5 @@ TrainResult train(const Model<T>& model, Vector<T>& parameters,
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::train_parts)

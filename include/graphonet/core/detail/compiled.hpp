@@ -4,8 +4,8 @@
 // outside every namespace, and names it as from inside `graphonet`:
 //
 //     GRAPHONET_COMPILE(read_dataset)                  read_dataset<T>, for float and double
-//     GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gcn)  the class detail::HeldLayer<T, Gcn>,
-//     likewise GRAPHONET_COMPILE_ONCE(detail::symmetric_eigen)  detail::symmetric_eigen<>
+//     GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gcn)  the class detail::HeldLayer<T, Gcn>, too
+//     GRAPHONET_COMPILE_ONCE(detail::symmetric_eigen)  detail::symmetric_eigen<>
 //
 // Without that target the lines are empty. With it they are `extern template` declarations, and
 // cmake/graphonet-compiled.cmake copies them into the library's units, where they instantiate.

@@ -26,3 +26,5 @@ std::optional<ComplexSchur> complex_schur(const Eigen::MatrixXd& matrix) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::complex_schur)

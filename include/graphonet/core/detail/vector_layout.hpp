@@ -1,8 +1,8 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cstdio>
 #include <stdexcept>
-#include <string>
 
 // The linker keeps one copy of each inline function, Eigen's and ours. If source files disagree on
 // the width of a vector or on Eigen's allocator, the copies that it keeps do not fit together, and
@@ -40,20 +40,19 @@ constexpr VectorLayout own_layout{
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 [[gnu::weak]] VectorLayout linked_layout = own_layout;
 
-[[gnu::cold]] inline std::string layout_text(const VectorLayout& layout) {
-  return "vectors of " + std::to_string(layout.real_bytes) + " bytes (" +
-         std::to_string(layout.integer_bytes) + " for integers) and " +
-         (layout.heap_alignment == 0
-              ? "plain malloc"
-              : "a heap aligned to " + std::to_string(layout.heap_alignment) + " bytes");
-}
-
+// Every source file compiles this, so it does without std::string.
 [[noreturn, gnu::cold]] inline void refuse_layouts(const VectorLayout& a, const VectorLayout& b) {
-  throw std::logic_error(
+  char message[600];
+  std::snprintf(
+      message, sizeof message,
       "graphonet: source files were compiled with different -march flags (or Eigen alignment "
-      "macros, or -fsanitize=address), which would corrupt the heap. One has " +
-      layout_text(a) + ", and another has " + layout_text(b) +
-      ". Compile every file that includes graphonet with the same flags.");
+      "macros, or -fsanitize=address), which would corrupt the heap. One has vectors of %d bytes "
+      "(%d for integers) and a heap alignment of %d, and another has vectors of %d bytes (%d for "
+      "integers) and a heap alignment of %d, where 0 is plain malloc. Compile every file that "
+      "includes graphonet, and the target graphonet_compiled, with the same flags.",
+      a.real_bytes, a.integer_bytes, a.heap_alignment, b.real_bytes, b.integer_bytes,
+      b.heap_alignment);
+  throw std::logic_error(message);
 }
 
 /// Runs once for each source file, before any of the program's own static objects is made.

@@ -36,10 +36,10 @@ void multiply_by_rows(const Csr<T>& pattern, const T* weights, const ConstView<T
   });
 }
 
-/// y = S·x, where S has the entries of `pattern` and the given `weights`. Both kernels add in the
-/// same order, so the choice between them changes no bit.
+/// Both kernels add in the same order, so the choice between them changes no bit.
 template <Real T>
-void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
+void multiply_by_faster_kernel(const Csr<T>& pattern, const T* weights, const ConstView<T>& x,
+                               View<T> y) {
   if (const HeldStrip<T> strip(x.size());
       strip.data() != nullptr && strips_may_pay(pattern, x.rows(), x.cols())) {
     // Strips lose if the threads do not share their last cache, which only the clock can tell: a
@@ -61,6 +61,12 @@ void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>
   multiply_by_rows(pattern, weights, x, y);
 }
 
+/// y = S·x, where S has the entries of `pattern` and the given `weights`.
+template <Real T>
+void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
+  multiply_by_faster_kernel(pattern, weights, x, y);
+}
+
 /// y = S·x.
 template <Real T>
 void multiply_sparse(const Csr<T>& matrix, const ConstView<T>& x, View<T> y) {
@@ -71,3 +77,4 @@ void multiply_sparse(const Csr<T>& matrix, const ConstView<T>& x, View<T> y) {
 
 GRAPHONET_COMPILE(detail::strips_may_pay)
 GRAPHONET_COMPILE(detail::multiply_by_rows)
+GRAPHONET_COMPILE(detail::multiply_by_faster_kernel)

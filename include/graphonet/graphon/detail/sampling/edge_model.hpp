@@ -41,11 +41,12 @@ class EdgeModel {
         values[j] = graphon(u, v[j]);
       }
     };
-    place_nodes(nodes, options);
-    set_ceilings();
-    group_nodes();
-    probe();
+    prepare(*this, nodes, options);
   }
+
+  /// The part of construction that is the same for every type of graphon.
+  template <class = void>
+  static void prepare(EdgeModel& model, Index nodes, const SamplingOptions& options);
 
   Index size() const { return latents_.size(); }
   const Vector<double>& latents() const { return latents_; }
@@ -165,6 +166,7 @@ class EdgeModel {
             ", above its bound of ", bound_);
   }
 
+  template <class = void>
   void place_nodes(Index nodes, const SamplingOptions& options) {
     require_node_count(nodes);
     if (const auto* given = std::get_if<Vector<double>>(&options.latents)) {
@@ -176,6 +178,7 @@ class EdgeModel {
     }
   }
 
+  template <class = void>
   void set_ceilings() {
     // A step graphon of a large graph has too many blocks to visit every pair of them.
     constexpr Index most_groups = 2048;
@@ -198,6 +201,7 @@ class EdgeModel {
     }
   }
 
+  template <class = void>
   void group_nodes() {
     group_of_.resize(size());
     group_start_.assign(groups() + 1, 0);
@@ -215,6 +219,7 @@ class EdgeModel {
 
   /// Estimates the density, and checks symmetry, on every pair of a small graph or on some of a
   /// large one: to try every edge in both orders would double the cost of sampling.
+  template <class = void>
   void probe() {
     const Index all = size() * (size() - 1) / 2;
     const Index pairs = std::min(all, 512 + size() / 64);
@@ -241,4 +246,14 @@ class EdgeModel {
   std::vector<Index> group_start_;
 };
 
+template <class>
+void EdgeModel::prepare(EdgeModel& model, Index nodes, const SamplingOptions& options) {
+  model.place_nodes(nodes, options);
+  model.set_ceilings();
+  model.group_nodes();
+  model.probe();
+}
+
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::EdgeModel::prepare)
