@@ -9,20 +9,6 @@ namespace graphonet::test::paths_tests {
 using namespace examples;
 namespace fs = std::filesystem;
 
-/// Root may write anywhere, so for this scope it acts as nobody.
-struct OrdinaryUser {
-  OrdinaryUser() : left_root(::geteuid() == 0 && ::seteuid(65534) == 0) {}
-  ~OrdinaryUser() {
-    if (left_root && ::seteuid(0) != 0) {
-      std::abort();
-    }
-  }
-  OrdinaryUser(const OrdinaryUser&) = delete;
-  OrdinaryUser& operator=(const OrdinaryUser&) = delete;
-
-  bool left_root;
-};
-
 TEST_CASE("a file to write is no folder, and lies in one") {
   const Folder folder;
   const auto check = [&](const fs::path& name) {

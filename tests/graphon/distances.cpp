@@ -3,6 +3,7 @@
 #include <graphonet/graphon/cut_norm.hpp>
 #include <graphonet/graphon/families.hpp>
 #include <graphonet/graphon/sample.hpp>
+#include <limits>
 #include <numbers>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
@@ -88,6 +89,9 @@ TEST_CASE("The cut norm of a smooth difference is enclosed") {
   CHECK_THROWS_WITH(cut_norm_distance(saddle, zero, {.refinement = {.max_nodes = 40}}),
                     says("at least 64"));
   CHECK_THROWS_WITH(cut_norm_distance(zero, zero, {.exact_blocks = 31}), says("31"));
+  const Index largest = std::numeric_limits<Index>::max();
+  CHECK_THROWS_WITH(cut_norm_distance(saddle, zero, {.starts = largest}),
+                    says("starts = " + std::to_string(largest)));
 }
 
 TEST_CASE("A sample is near its graphon in the cut norm, but not in L1") {

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <estimate/estimators.hpp>
 #include <estimate/test_graphons.hpp>
+#include <graphonet/core/detail/symmetric_eigen.hpp>
 #include <graphonet/graphon/block_graphon.hpp>
 #include <graphonet/graphon/families.hpp>
 #include <graphonet/graphon/graph_statistics.hpp>
@@ -106,6 +107,18 @@ TEST_CASE("USVT keeps the eigenvalues above its threshold") {
   CHECK_FALSE(usvt(graph, {.max_rank = 1}).converged());
 }
 
+TEST_CASE("USVT gives the density if nothing stands out, even from a search that did not end") {
+  // The eigenvalues of a path lie below the threshold, and crowd together at ±2.
+  constexpr Index nodes = 3000;
+  std::vector<Edge> edges;
+  for (Index node = 0; node + 1 < nodes; ++node) {
+    edges.push_back({node, node + 1});
+  }
+  const GraphonEstimate estimate = usvt(from_edges(nodes, edges, {.undirected = true}));
+  CHECK_FALSE(estimate.converged());
+  CHECK_THAT(estimate.probability(0, 7), near(2.0 / nodes, 1e-12));
+}
+
 TEST_CASE("Neighbourhood smoothing follows its definition") {
   constexpr Index n = 40;
   const Graph<double> graph = sample<double>(ProductGraphon{}, n, Key{7}).adjacency();
@@ -155,6 +168,7 @@ TEST_CASE("Estimators take the extreme graphs, and refuse what they cannot take"
   CHECK_THROWS_WITH(block_histogram(pair, {.blocks = 3}), says("3 blocks"));
   CHECK_THROWS_WITH(sort_and_smooth(pair, {.bins = 0}), says("0 bins"));
   CHECK_THROWS_WITH(usvt(pair, {.threshold = -1}), says("-1"));
+  CHECK_THROWS_WITH(usvt(pair, {.threshold = std::nan("")}), says("nan"));
   CHECK_THROWS_WITH(usvt(pair).probability(0, 2), says("no node 2"));
   CHECK_THROWS_WITH(usvt(pair).signal(Vector<double>::Zero(3)), says("3 rows"));
 }

@@ -148,6 +148,23 @@ TEST_CASE("A save that runs out of room leaves the last checkpoint, and nothing 
   CHECK_THROWS_WITH(with_checkpoint(folder / "no/run", small_model()), says("cannot write it"));
 }
 
+TEST_CASE("A read-only folder is refused on resuming, unless no epoch is left to save") {
+  const OrdinaryUser user;
+  if (::geteuid() == 0) {
+    WARN("there is no user but root");
+    return;
+  }
+  using std::filesystem::perms;
+  const Folder folder;
+  run_half(folder / "half");
+  run(with_checkpoint(folder / "whole", small_model(), plan(10)));
+  std::filesystem::permissions(folder / ".", perms::owner_read | perms::owner_exec);
+  CHECK_THROWS_WITH(with_checkpoint(folder / "half", small_model(), plan(10)),
+                    says("cannot write it"));
+  CHECK_NOTHROW(with_checkpoint(folder / "whole", small_model(), plan(10)));
+  std::filesystem::permissions(folder / ".", perms::owner_all);
+}
+
 TEST_CASE("Resuming with different settings is refused by name") {
   const Folder folder;
   const auto path = folder / "run";

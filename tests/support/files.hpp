@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unistd.h>
 #include <zip.h>
 
 #include <cstdlib>
@@ -62,6 +63,20 @@ class Folder {
 
  private:
   std::filesystem::path path_;
+};
+
+/// Root may write anywhere, so for this scope it acts as nobody.
+struct OrdinaryUser {
+  OrdinaryUser() : left_root(::geteuid() == 0 && ::seteuid(65534) == 0) {}
+  ~OrdinaryUser() {
+    if (left_root && ::seteuid(0) != 0) {
+      std::abort();
+    }
+  }
+  OrdinaryUser(const OrdinaryUser&) = delete;
+  OrdinaryUser& operator=(const OrdinaryUser&) = delete;
+
+  bool left_root;
 };
 
 /// All the bytes of a file.
