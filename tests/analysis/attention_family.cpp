@@ -1,7 +1,10 @@
 #include <analysis/small_graphs.hpp>
 #include <cmath>
 #include <graphonet/analysis/attention_family.hpp>
+#include <graphonet/analysis/detail/attention_family/enumeration.hpp>
+#include <graphonet/analysis/detail/attention_family/reversible.hpp>
 #include <graphonet/analysis/joint_spectral_radius.hpp>
+#include <graphonet/core/detail/symmetric_eigen.hpp>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
 #include <vector>

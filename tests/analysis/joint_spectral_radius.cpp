@@ -1,4 +1,7 @@
 #include <cmath>
+#include <graphonet/analysis/detail/jsr/double_double.hpp>
+#include <graphonet/analysis/detail/jsr/invariant_polytope.hpp>
+#include <graphonet/analysis/detail/jsr/product_tree.hpp>
 #include <graphonet/analysis/joint_spectral_radius.hpp>
 #include <numbers>
 #include <support/catch.hpp>

@@ -1,6 +1,6 @@
-#include <Eigen/Eigenvalues>
 #include <analysis/small_graphs.hpp>
 #include <graphonet/analysis/oversmoothing.hpp>
+#include <graphonet/core/detail/symmetric_eigen.hpp>
 #include <graphonet/nn/layers/gat.hpp>
 #include <graphonet/nn/layers/gat_v2.hpp>
 #include <graphonet/nn/layers/residual.hpp>
@@ -122,8 +122,7 @@ TEST_CASE("each factor and the graph's bound match a dense computation") {
     const Eigen::MatrixXd m =
         after.cwiseSqrt().asDiagonal() * p * before.cwiseSqrt().cwiseInverse().asDiagonal();
     const Eigen::MatrixXd gram = m.transpose() * m;
-    const double second =
-        std::sqrt(Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(gram).eigenvalues()[4]);
+    const double second = std::sqrt(detail::symmetric_eigen(gram, false).values[4]);
     CHECK((second <= split.bounds[t].graph && split.bounds[t].graph < second + 1e-4));
     least = std::min(least, (p.array() > 0).select(p, 1).minCoeff());
     after = before;
