@@ -2,6 +2,7 @@
 
 option(GRAPHONET_NATIVE "Build tests, examples and benchmarks for this machine's processor" ON)
 option(GRAPHONET_USE_COMPILED "Link tests and examples to a compiled library" ON)
+option(GRAPHONET_SANITIZE "Build our programs with the address and undefined sanitizers" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -32,6 +33,14 @@ target_link_libraries(
   graphonet_available INTERFACE graphonet_flags graphonet::graphonet
                                 $<TARGET_NAME_IF_EXISTS:graphonet::spectral>
                                 $<TARGET_NAME_IF_EXISTS:graphonet::io>)
+if(GRAPHONET_SANITIZE)
+  # Those left out guard every use of a pointer, which is slow to compile. The address sanitizer
+  # still reports a use that reaches bad memory.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,pointer-overflow,vptr
+                 -fno-sanitize-recover=all)
+  target_compile_options(graphonet_available INTERFACE -Og ${sanitizers})
+  target_link_options(graphonet_available INTERFACE ${sanitizers})
+endif()
 
 # Precompiles the headers that follow `library`, with its flags. Other targets take them with
 # target_precompile_headers(other REUSE_FROM name).

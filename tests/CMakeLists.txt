@@ -3,20 +3,10 @@
 graphonet_require(Catch2::Catch2)
 
 add_library(graphonet_test_support INTERFACE)
-target_include_directories(graphonet_test_support INTERFACE .)
+target_include_directories(graphonet_test_support INTERFACE . ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(graphonet_test_support
                            INTERFACE GRAPHONET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(graphonet_test_support INTERFACE graphonet_library Catch2::Catch2
-                                                       graphonet_example_support)
-option(GRAPHONET_SANITIZE "Run the library's tests under the address and undefined sanitizers" OFF)
-if(GRAPHONET_SANITIZE)
-  # Those left out guard every use of a pointer, which is slow to compile. The address sanitizer
-  # still reports a use that reaches bad memory.
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,pointer-overflow,vptr
-                 -fno-sanitize-recover=all)
-  target_compile_options(graphonet_test_support INTERFACE -Og ${sanitizers})
-  target_link_options(graphonet_test_support INTERFACE ${sanitizers})
-endif()
+target_link_libraries(graphonet_test_support INTERFACE graphonet_library Catch2::Catch2)
 graphonet_precompile(graphonet_test_pch graphonet_test_support <Eigen/Core> <Eigen/SparseCore>
                      <filesystem> <fstream> <mutex> <support/catch.hpp>)
 
@@ -74,3 +64,4 @@ foreach(folder IN LISTS folders)
     graphonet_test_suite(${folder} ${sources})
   endif()
 endforeach()
+target_link_libraries(examples_tests PRIVATE graphonet_example_support)
