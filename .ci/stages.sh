@@ -13,6 +13,19 @@ conda_forge() {
   micromamba create --yes --override-channels --channel conda-forge --prefix "$@" > /dev/null
 }
 
+# test_with NAME COMPILER_FLAGS [CMAKE OPTIONS]: builds the `suites`, or all, in the folder NAME,
+# and runs them.
+test_with() {
+  need_for_tests
+  install_missing
+  configure_tests "$@" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+  build "$1" "${suites[@]/%/_tests}"
+  run_tests "$1" --tests-regex "^($(IFS='|' && echo "${suites[*]:-.*}"))$"
+}
+
+# The headers alone at -O3 -march=native, as users build.
+test_optimized() { test_with optimized -O3 -DGRAPHONET_USE_COMPILED=OFF; }
+
 # run_stages [STAGE...]: those named, or all, up to the first that fails.
 run_stages() {
   local stage started

@@ -1,4 +1,6 @@
-"""Compiles each header on its own, and the code of each page: compile_alone.py FOLDER CLANG FLAG...
+"""compile_alone.py FOLDER CLANG FLAG...
+
+Compiles each header on its own, the code of each page, and the program of release 1.0.
 
 A few headers are precompiled, and each other starts from the largest of them that it includes.
 That hides no missing include, and spares parsing Eigen and much of the library anew.
@@ -31,6 +33,8 @@ PRECOMPILED = [UMBRELLA] + [
 PRECOMPILE_FLAGS = ["-xc++-header", "-fpch-instantiate-templates", "-Werror"]
 HEADER_FLAGS = ["-fsyntax-only", "-Werror"]
 PAGE_FLAGS = ["-fsyntax-only", "-w"]  # A page shows results that it does not go on to use.
+# Users of the library need not instantiate its bodies once more, which the tests do.
+USER_FLAGS = [f"-DGRAPHONET_COMPILED{suffix}" for suffix in ("", "_FLOAT", "_DOUBLE")]
 
 
 def compile_after(base: Future[Path] | None, command: Sequence[object], output: Path) -> Path:
@@ -56,17 +60,19 @@ def main() -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for header in PRECOMPILED:
             submit(header, f"#include <{header}>\n", None, PRECOMPILE_FLAGS)
+        submit("user", f"#include <{UMBRELLA}>\n", None, PRECOMPILE_FLAGS + USER_FLAGS)
+        submit("release", "#include <release/program.cpp>\n", None, HEADER_FLAGS)
         for header in sorted(includes.keys() - PRECOMPILED):
             bases = brought[header].intersection(PRECOMPILED)
             base = max(sorted(bases), key=lambda name: len(brought[name]), default=None)
             submit(header, f"#include <{header}>\n", base, HEADER_FLAGS)
-        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-            if code := source_of(page):
-                submit(page.name, code, UMBRELLA, PAGE_FLAGS)
+        pages = [page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if source_of(page)]
+        for page in pages:
+            submit(page.name, source_of(page), "user", PAGE_FLAGS + USER_FLAGS)
     failed = [name for name, job in jobs.items() if job.exception()]
     if failed:
         sys.exit(f"These do not compile, or include one that does not: {', '.join(failed)}")
-    print(f"{len(includes)} headers and {len(jobs) - len(includes)} pages compile.")
+    print(f"{len(includes)} headers, {len(pages)} pages and the release's program compile.")
 
 
 if __name__ == "__main__":

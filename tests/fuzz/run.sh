@@ -13,16 +13,21 @@ configure_tests fuzz "-O1 -gline-tables-only" -DCMAKE_CXX_COMPILER=clang++-19 \
 build fuzz fuzz
 
 seeds=$root/tests/fuzz/seeds
-length=(-runs=5000 -seed=1)
-[[ $# == 0 ]] || length=(-max_total_time="$1")
+length="-runs=5000 -seed=1"
+[[ $# == 0 ]] || length=-max_total_time=$1
 harnesses=("${@:2}")
 ((${#harnesses[@]} > 0)) || mapfile -t harnesses < <(ls "$seeds")
-for harness in "${harnesses[@]}"; do
-  corpus=$builds/fuzz/corpus/$harness
-  [[ $# -gt 0 ]] || rm -rf "$corpus"
+# fuzz HARNESS: its report comes whole, since several run at once.
+fuzz() {
+  local corpus=$builds/fuzz/corpus/$1 log=$builds/fuzz/$1.log status=0
+  [[ $length != -runs* ]] || rm -rf "$corpus"
   mkdir -p "$corpus"
-  echo "== $harness"
-  GRAPHONET_FUZZ=$harness "$builds/fuzz/bin/fuzz" "${length[@]}" -rss_limit_mb=1024 -timeout=60 \
-    -max_len=4096 -entropic_scale_per_exec_time=1 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
-    -artifact_prefix="$builds/fuzz/$harness-" "$corpus" "$seeds/$harness"
-done
+  GRAPHONET_FUZZ=$1 "$builds/fuzz/bin/fuzz" $length -rss_limit_mb=1024 -timeout=60 -max_len=4096 \
+    -entropic_scale_per_exec_time=1 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+    -artifact_prefix="$builds/fuzz/$1-" "$corpus" "$seeds/$1" &> "$log" || status=1
+  printf '== %s\n%s\n' "$1" "$(< "$log")"
+  return $status
+}
+export -f fuzz
+export builds seeds length
+printf '%s\n' "${harnesses[@]}" | xargs -n 1 -P "$jobs" bash -c 'fuzz "$1"' _
