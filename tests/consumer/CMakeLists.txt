@@ -18,6 +18,12 @@ if(CMAKE_DISABLE_FIND_PACKAGE_libzip AND (TARGET graphonet::io OR graphonet_io_F
   message(FATAL_ERROR "graphonet::io is offered without libzip")
 endif()
 
+if("compiled" IN_LIST REQUIRED)
+  add_executable(classify classify.cpp)
+  target_link_libraries(classify PRIVATE graphonet::compiled graphonet::io)
+  return()
+endif()
+
 add_executable(train train.cpp)
 target_link_libraries(train PRIVATE graphonet::graphonet)
 

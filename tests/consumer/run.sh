@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # tests/consumer/run.sh [ROUTE...]: builds and runs the project in this folder, outside the checkout,
-# through each way of installing graphonet: installed, archive, fetched and bare.
+# through each way of using graphonet: compiled, installed, archive, fetched and bare.
 source "$(dirname "${BASH_SOURCE[0]}")/../../cmake/scripts.sh"
 
 if (($# != 1)); then
   need_core
   need_for spectral io mpi
   install_missing
-  routes=(installed archive fetched bare)
+  routes=(compiled installed archive fetched bare)
   printf '%s\n' "${@:-${routes[@]}}" | xargs -n 1 -P "$jobs" bash "$0"
   exit
 fi
@@ -32,7 +32,25 @@ is_refused() {
   fi >&2
 }
 
+program=(./train)
 case $1 in
+  compiled)
+    configure_library
+    cmake --install library --prefix "$work/prefix" > /dev/null
+    build_consumer -DCMAKE_PREFIX_PATH="$work/prefix" -DREQUIRED="spectral;compiled" \
+      -DGRAPHONET_COMPILED_SCALARS=float
+    if ! nm --demangle "$(find . -name classify.cpp.o)" | grep ' U .*read_dataset<float>'; then
+      echo "The program did not leave read_dataset to graphonet::compiled." >&2
+      exit 1
+    fi > /dev/null
+    # Two rings of ten. A node's feature tells its ring, and so its class.
+    for node in {0..19}; do
+      echo "n$node,n$((node / 10 * 10 + (node + 1) % 10))" >> edges.csv
+      echo "n$node,$((node < 10 ? -1 : 1))" >> features.csv
+      echo "n$node,ring$((node / 10))" >> labels.csv
+    done
+    program=(./classify edges.csv features.csv labels.csv)
+    ;;
   installed)
     # What the installing machine lacks must not be lacking from the package.
     configure_library -DCMAKE_DISABLE_FIND_PACKAGE_{libzip,MPI}=ON
@@ -63,5 +81,5 @@ case $1 in
     exit 1
     ;;
 esac
-result=$(./train)
+result=$("${program[@]}")
 echo "$1: $result"
