@@ -22,6 +22,8 @@ if(GRAPHONET_BUILD_TESTS OR NOT programs STREQUAL "quickstart")
     PRIVATE graphonet_flags CLI11::CLI11 $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
   # Nothing here runs often enough to repay the optimiser's time.
   target_compile_options(graphonet_example_support PRIVATE -O0)
+  set_target_properties(graphonet_example_support PROPERTIES UNITY_BUILD ON
+                                                             UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
 foreach(program IN LISTS programs)
@@ -43,3 +45,11 @@ foreach(program IN LISTS programs)
     target_precompile_headers(${program} REUSE_FROM ${graphonet_pch})
   endif()
 endforeach()
+
+# Half of the default program is the code for files, which runs once. As a unit of its own, it is
+# optimised little, and compiles beside the rest.
+if(GRAPHONET_PROGRAMS AND TARGET grow)
+  target_sources(grow PRIVATE grow/files.cpp)
+  target_compile_definitions(grow PRIVATE GROW_SEPARATE_FILES)
+  set_source_files_properties(grow/files.cpp PROPERTIES COMPILE_OPTIONS "-fno-lto;-Og")
+endif()

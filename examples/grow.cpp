@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <graphonet/io/checkpoint.hpp>
-#include <graphonet/io/model_file.hpp>
-#include <graphonet/io/read.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
 #include <graphonet/train/train.hpp>
 #include <grow/file_task.hpp>
+#include <grow/files.hpp>
 #include <grow/graphon_task.hpp>
 #include <support/progress.hpp>
 #include <support/read_flags.hpp>

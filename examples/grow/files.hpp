@@ -1,0 +1,16 @@
+#pragma once
+
+#include <graphonet/io/checkpoint.hpp>
+#include <graphonet/io/model_file.hpp>
+#include <graphonet/io/read.hpp>
+
+// The program's reading and saving, which files.cpp compiles when the program is built on its own.
+#ifdef GROW_SEPARATE_FILES
+namespace graphonet {
+
+extern template decltype(read_dataset<float>) read_dataset<float>;
+extern template decltype(save_model<float>) save_model<float>;
+extern template decltype(with_checkpoint<float>) with_checkpoint<float>;
+
+}  // namespace graphonet
+#endif
