@@ -8,15 +8,18 @@ set(GRAPHONET_COMPILED_SCALARS "float;double"
     CACHE STRING "Which of float and double graphonet::compiled holds")
 
 # Sets `unit` to the unit that takes the lines of `header`, and `component` to what that needs. Each
-# folder is a unit, but for parts that are slow to compile or that few programs link.
+# folder is a unit, but folders that instantiate the same parts of Eigen share one, and large parts
+# have their own.
 function(graphonet_unit_of header)
   string(REGEX MATCH "^[^/]*" unit ${header})
   set(component graphonet)
   if(header MATCHES "^graphon/(spectrum|usvt|block_histogram|detail/eigenpairs)")
-    set(unit spectral)
+    set(unit analysis)
     set(component spectral)
-  elseif(header MATCHES "symmetric_eigen|joint_spectral_radius|attention_family")
-    set(unit solvers)
+  elseif(header MATCHES "symmetric_eigen|complex_schur")
+    set(unit analysis)
+  elseif(unit MATCHES "^(core|graph|shift|graphon)$")
+    set(unit graphs)
   elseif(header MATCHES "^nn/layers/")
     set(unit layers)
   elseif(header MATCHES "^io/(model_file|checkpoint|torch|detail/(json|model_files|torch))")
@@ -39,9 +42,13 @@ function(graphonet_add_compiled_target target)
     string(TOUPPER ${scalar} scalar)
     target_compile_definitions(${target} PUBLIC GRAPHONET_COMPILED_${scalar})
   endforeach()
-  # Each target that links the library precompiles the header anew, since its flags may differ.
-  target_precompile_headers(${target} PUBLIC
-                            "$<$<COMPILE_LANGUAGE:CXX>:<graphonet/graphonet.hpp$<ANGLE-R>>")
+  # Each target that links the library precompiles the headers anew, since its flags may differ.
+  # io.hpp adds seconds to each source file, so it is only for a target that names graphonet::io.
+  set(is_cxx $<COMPILE_LANGUAGE:CXX>)
+  set(names_io $<IN_LIST:graphonet::io,$<TARGET_PROPERTY:LINK_LIBRARIES>>)
+  target_precompile_headers(
+    ${target} PUBLIC "$<${is_cxx}:<graphonet/graphonet.hpp$<ANGLE-R>>"
+    INTERFACE "$<$<AND:${is_cxx},${names_io}>:<graphonet/io.hpp$<ANGLE-R>>")
   # A unity build would put the headers of one unit after the instantiations of another.
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
 endfunction()
@@ -56,6 +63,7 @@ function(graphonet_define_compiled target include)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include}/graphonet
        ${include}/graphonet/*.hpp)
   set(units "")
+  set(components "")
   foreach(header IN LISTS headers)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${include}/graphonet/${header})
     file(STRINGS ${include}/graphonet/${header} lines ENCODING UTF-8 REGEX "^GRAPHONET_COMPILE")
@@ -65,13 +73,15 @@ function(graphonet_define_compiled target include)
         list(APPEND units ${unit})
         set(includes_${unit} "")
         set(lines_${unit} "")
-        target_link_libraries(${target} PRIVATE graphonet::${component})
       endif()
+      list(APPEND components graphonet::${component})
       list(JOIN lines "\n" lines)
       string(APPEND includes_${unit} "#include <graphonet/${header}>\n")
       string(APPEND lines_${unit} "${lines}\n")
     endif()
   endforeach()
+  list(REMOVE_DUPLICATES components)
+  target_link_libraries(${target} PRIVATE ${components})
   foreach(unit IN LISTS units)
     set(source ${folder}/${target}/${unit}.cpp)
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
