@@ -200,7 +200,7 @@ inline Table at_graph(const Table& x, const Domain& rows = Domain::nodes()) {
   return gather(x, rows, End::graph);
 }
 
-inline Table without_loops(const Table& x) {
+inline Table without_loop_rows(const Table& x) {
   std::vector<Index> kept;
   for (Index k = 0; k < x.rows; ++k) {
     if (x.world->edges[k].source != x.world->edges[k].target) {
@@ -210,8 +210,8 @@ inline Table without_loops(const Table& x) {
   return make(x.world, Domain::edges(SelfLoops::removed), std::ssize(kept), x.cols,
               [&](Index i, Index j) { return x(kept[i], j); });
 }
-inline Table with_loops(const Table& x, const Table& loops) {
-  const Table others = without_loops(x);
+inline Table with_loop_rows(const Table& x, const Table& loops) {
+  const Table others = without_loop_rows(x);
   return make(
       x.world, Domain::edges(SelfLoops::added), others.rows + loops.rows, x.cols,
       [&](Index i, Index j) { return i < others.rows ? others(i, j) : loops(i - others.rows, j); });

@@ -186,11 +186,11 @@ const std::vector<Operation<In>>& operations() {
       {"at_graph", [](In& in) { return at_graph(in.graphs()); }},
       {"at_graph of pairs", [](In& in) { return at_graph(in.graphs(), Domain::pairs()); }},
       {"edge_weights", [](In& in) { return in.edge_weights() * in.edges(); }},
-      {"without_loops",
-       [](In& in) { return aggregate(without_loops(in.edges()), Aggregation::mean); }},
-      {"with_loops",
+      {"without_loop_rows",
+       [](In& in) { return aggregate(without_loop_rows(in.edges()), Aggregation::mean); }},
+      {"with_loop_rows",
        [](In& in) {
-         return aggregate(with_loops(in.edges(), in.x()) * at_source(in.x(), with_added_loops),
+         return aggregate(with_loop_rows(in.edges(), in.x()) * at_source(in.x(), with_added_loops),
                           Aggregation::mean);
        }},
 

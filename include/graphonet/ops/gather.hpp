@@ -90,14 +90,14 @@ Value<T> at_graph(const Value<T>& x, const Domain& rows = Domain::nodes()) {
 
 /// The rows of `edges` but for the loops, on `Domain::edges(SelfLoops::removed)`.
 template <Real T>
-Value<T> without_loops(const Value<T>& edges) {
+Value<T> without_loop_rows(const Value<T>& edges) {
   return detail::gather(edges, detail::Relation::same_edge, Domain::edges(SelfLoops::removed));
 }
 
 /// A value on `Domain::edges(SelfLoops::added)`: each node's loop takes its row of `loops`, and the
 /// other edges their rows of `edges`.
 template <Real T>
-Value<T> with_loops(const Value<T>& edges, const Value<T>& loops) {
+Value<T> with_loop_rows(const Value<T>& edges, const Value<T>& loops) {
   const Domain all = Domain::edges(SelfLoops::added);
   const Value<T> others = detail::gather(edges, detail::Relation::same_edge, all);
   return others + detail::gather(loops, detail::Relation::loop, all);

@@ -51,9 +51,10 @@ class WithEdgeFeatures {
     if (layer_.loops == SelfLoops::as_given) {
       return e;
     }
-    const Value<T> others = without_loops(e);
-    return layer_.loops == SelfLoops::removed ? others
-                                              : with_loops(e, aggregate(others, Aggregation::mean));
+    const Value<T> others = without_loop_rows(e);
+    return layer_.loops == SelfLoops::removed
+               ? others
+               : with_loop_rows(e, aggregate(others, Aggregation::mean));
   }
 
   template <Real T, class Parameter>
