@@ -2,6 +2,7 @@
 
 option(GRAPHONET_NATIVE "Build tests, examples and benchmarks for this machine's processor" ON)
 option(GRAPHONET_USE_COMPILED "Link tests and examples to a compiled library" ON)
+set(GRAPHONET_LIBRARY_FLAGS "" CACHE STRING "Further flags for that library and for hot programs")
 option(GRAPHONET_SANITIZE "Build our programs with the address and undefined sanitizers" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -38,7 +39,7 @@ if(GRAPHONET_SANITIZE)
   # still reports a use that reaches bad memory.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,pointer-overflow,vptr
                  -fno-sanitize-recover=all)
-  target_compile_options(graphonet_available INTERFACE -Og ${sanitizers})
+  target_compile_options(graphonet_available INTERFACE ${sanitizers})
   target_link_options(graphonet_available INTERFACE ${sanitizers})
 endif()
 
@@ -51,16 +52,16 @@ function(graphonet_precompile name library)
   target_precompile_headers(${name} PRIVATE ${ARGN})
 endfunction()
 
-# graphonet_library is what programs link, and graphonet_pch names the header that they share. The
+# graphonet_library is what programs link, and graphonet_pch is the header that they share. The
 # compiled library is one of our own, so that graphonet::compiled takes none of our flags.
 add_library(graphonet_library INTERFACE)
 target_link_libraries(graphonet_library INTERFACE graphonet_available)
 if(GRAPHONET_USE_COMPILED)
   graphonet_define_compiled(graphonet_compiled_here ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(graphonet_compiled_here PRIVATE graphonet_available)
+  target_compile_options(graphonet_compiled_here PRIVATE ${GRAPHONET_LIBRARY_FLAGS})
   target_link_libraries(graphonet_library INTERFACE graphonet_compiled_here)
-  set(graphonet_pch graphonet_compiled_here)
+  graphonet_precompile(graphonet_pch graphonet_library <graphonet/graphonet.hpp>)
 else()
-  graphonet_precompile(graphonet_eigen_pch graphonet_available <Eigen/Core> <Eigen/SparseCore>)
-  set(graphonet_pch graphonet_eigen_pch)
+  graphonet_precompile(graphonet_pch graphonet_library <Eigen/Core> <Eigen/SparseCore>)
 endif()

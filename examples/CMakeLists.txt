@@ -42,7 +42,12 @@ foreach(program IN LISTS programs)
     target_compile_options(${program} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-flto>)
   else()
     target_link_libraries(${program} PRIVATE graphonet_library)
-    target_precompile_headers(${program} REUSE_FROM ${graphonet_pch})
+    if(program STREQUAL "flocking" AND GRAPHONET_LIBRARY_FLAGS) # Its time goes to its own simulator.
+      target_compile_options(${program} PRIVATE ${GRAPHONET_LIBRARY_FLAGS})
+      set_target_properties(${program} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+    else()
+      target_precompile_headers(${program} REUSE_FROM graphonet_pch)
+    endif()
   endif()
 endforeach()
 

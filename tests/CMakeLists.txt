@@ -7,7 +7,7 @@ target_include_directories(graphonet_test_support INTERFACE . ${PROJECT_SOURCE_D
 target_compile_definitions(graphonet_test_support
                            INTERFACE GRAPHONET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(graphonet_test_support INTERFACE graphonet_library Catch2::Catch2)
-graphonet_precompile(graphonet_test_pch graphonet_test_support <Eigen/Core> <Eigen/SparseCore>
+graphonet_precompile(graphonet_test_pch graphonet_test_support <graphonet/graphonet.hpp>
                      <filesystem> <fstream> <mutex> <support/catch.hpp>)
 
 add_library(graphonet_test_main STATIC support/main.cpp)
