@@ -23,9 +23,6 @@ test_with() {
   run_tests "$1" --tests-regex "^($(IFS='|' && echo "${suites[*]:-.*}"))$"
 }
 
-# The headers alone at -O3 -march=native, as users build.
-test_optimized() { test_with optimized -O3 -DGRAPHONET_USE_COMPILED=OFF; }
-
 # run_stages [STAGE...]: those named, or all, up to the first that fails.
 run_stages() {
   local stage started

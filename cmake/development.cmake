@@ -2,7 +2,8 @@
 
 option(GRAPHONET_NATIVE "Build tests, examples and benchmarks for this machine's processor" ON)
 option(GRAPHONET_USE_COMPILED "Link tests and examples to a compiled library" ON)
-set(GRAPHONET_LIBRARY_FLAGS "" CACHE STRING "Further flags for that library and for hot programs")
+set(GRAPHONET_LIBRARY_FLAGS "" CACHE STRING "Further flags for that library, and for what runs long")
+set(GRAPHONET_OPTIMIZED_SUITES "" CACHE STRING "Which suites of tests get those flags")
 option(GRAPHONET_SANITIZE "Build our programs with the address and undefined sanitizers" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -60,8 +61,25 @@ if(GRAPHONET_USE_COMPILED)
   graphonet_define_compiled(graphonet_compiled_here ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(graphonet_compiled_here PRIVATE graphonet_available)
   target_compile_options(graphonet_compiled_here PRIVATE ${GRAPHONET_LIBRARY_FLAGS})
+  if(GRAPHONET_LIBRARY_FLAGS) # These hold no kernels, and are the slowest to optimise.
+    foreach(unit analysis io model_files)
+      set_source_files_properties(${PROJECT_BINARY_DIR}/graphonet_compiled_here/${unit}.cpp
+                                  PROPERTIES COMPILE_OPTIONS -Og)
+    endforeach()
+  endif()
   target_link_libraries(graphonet_library INTERFACE graphonet_compiled_here)
   graphonet_precompile(graphonet_pch graphonet_library <graphonet/graphonet.hpp>)
 else()
   graphonet_precompile(graphonet_pch graphonet_library <Eigen/Core> <Eigen/SparseCore>)
 endif()
+
+# Gives `target` the precompiled header `pch`, or if it is `optimized` the library's flags, which
+# that header was not made with.
+function(graphonet_precompile_or_optimize target pch optimized)
+  if(optimized AND GRAPHONET_LIBRARY_FLAGS)
+    target_compile_options(${target} PRIVATE ${GRAPHONET_LIBRARY_FLAGS})
+    set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  else()
+    target_precompile_headers(${target} REUSE_FROM ${pch})
+  endif()
+endfunction()

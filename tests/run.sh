@@ -6,9 +6,15 @@ source "$(dirname "${BASH_SOURCE[0]}")/../cmake/scripts.sh"
 lock
 need_for_tests
 install_missing
-# The tests take far longer to compile than to run, so only the library under them is optimised.
-configure_tests tests -O0 -DGRAPHONET_LIBRARY_FLAGS=-O1 -DGRAPHONET_BUILD_EXAMPLES=ON \
-  -DGRAPHONET_SANITIZE="${GRAPHONET_SANITIZE:-OFF}" -DCMAKE_COMPILE_WARNING_AS_ERROR="${CI:-OFF}"
+# Most tests take far longer to compile than to run, so only the library under them is optimised.
+# GRAPHONET_OPTIMIZE=ON builds it, and the tests of its kernels and layers, as users do.
+level=-O1 optimized="core;shift"
+if [[ ${GRAPHONET_OPTIMIZE-} == ON ]]; then
+  level=-O3 optimized="core;shift;ops;nn"
+fi
+configure_tests tests -O0 -DGRAPHONET_LIBRARY_FLAGS=$level -DGRAPHONET_OPTIMIZED_SUITES="$optimized" \
+  -DGRAPHONET_BUILD_EXAMPLES=ON -DGRAPHONET_SANITIZE="${GRAPHONET_SANITIZE:-OFF}" \
+  -DCMAKE_COMPILE_WARNING_AS_ERROR="${CI:-OFF}"
 build tests
 unlock
 run_tests tests "$@"

@@ -52,6 +52,12 @@ class Workspace {
   /// A workspace for `model` as it is now, bound to the graph of no nodes.
   explicit Workspace(const Model<T>& model);
 
+  /// Takes over the memory of `other`, which then throws when it is used.
+  Workspace(Workspace&& other) noexcept;
+  /// The same.
+  Workspace& operator=(Workspace&& other) noexcept;
+  ~Workspace();
+
   /// The model that it runs.
   const Model<T>& model() const& { return runner_->model; }
   /// The same of a temporary, as a copy.
@@ -185,6 +191,16 @@ template <Real T>
 Workspace<T>::Workspace(const Model<T>& model)
     : runner_(std::make_unique<detail::Runner<T>>(model)) {}
 
+// These are defined here so that graphonet::compiled can hold them.
+template <Real T>
+Workspace<T>::Workspace(Workspace&& other) noexcept = default;
+
+template <Real T>
+Workspace<T>& Workspace<T>::operator=(Workspace&& other) noexcept = default;
+
+template <Real T>
+[[gnu::cold]] Workspace<T>::~Workspace() = default;
+
 template <Real T>
 void Workspace<T>::bind(const AnyShift<T>& graph) {
   runner_->bind(graph);
@@ -205,7 +221,8 @@ void Workspace<T>::bind_batch(const Batch<T>& batch) {
     offer(name, x);
   }
   for (const auto& [name, pairs] : batch.pairs) {
-    if (const Index domain = runner_->pairs_number(name); domain != detail::absent) {
+    if (const Index domain = runner_->program().find_domain(DomainKind::pairs, name);
+        domain != detail::absent) {
       runner_->set_pairs(domain, pairs);
     }
   }
@@ -213,7 +230,7 @@ void Workspace<T>::bind_batch(const Batch<T>& batch) {
 
 template <Real T>
 void Workspace<T>::set_pairs(std::string_view name, std::span<const Pair> pairs) {
-  const Index domain = runner_->pairs_number(name);
+  const Index domain = runner_->program().find_domain(DomainKind::pairs, name);
   detail::require(domain != detail::absent, "the model has no pairs called '", name, "'");
   runner_->set_pairs(domain, pairs);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graphonet/ops/detail/group_loops.hpp>
+#include <graphonet/ops/gather.hpp>
 #include <graphonet/ops/value.hpp>
 
 namespace graphonet {
@@ -24,6 +25,11 @@ struct Aggregate {
   static constexpr auto name = "aggregate";
   Relation relation = Relation::target;
   Aggregation aggregation = Aggregation::sum;
+
+  template <Real T>
+  static void support(Program<T>& program) {
+    support_links(program);
+  }
 
   Signature check(Shapes inputs) const {
     require_inputs(inputs, 1, 1);

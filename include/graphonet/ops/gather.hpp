@@ -7,11 +7,20 @@
 namespace graphonet {
 namespace detail {
 
+/// Readies `program` for operations that relate two domains.
+template <Real T>
+void support_links(Program<T>& program);
+
 /// Gives each of the `rows` the row of X that it has `relation` to, or zeros if there is none.
 struct Gather {
   static constexpr auto name = "gather";
   Relation relation = Relation::source;
   Domain rows{};
+
+  template <Real T>
+  static void support(Program<T>& program) {
+    support_links(program);
+  }
 
   Signature check(Shapes inputs) const {
     require_inputs(inputs, 1, 1);
@@ -44,6 +53,11 @@ struct Gather {
 struct EdgeWeights {
   static constexpr auto name = "edge_weights";
 
+  template <Real T>
+  static void support(Program<T>& program) {
+    support_links(program);
+  }
+
   static Signature check(Shapes inputs) {
     require_inputs(inputs, 0, 0);
     return {Domain::edges(), 1, {.needs_whole_graph = true}};
@@ -62,6 +76,16 @@ struct EdgeWeights {
   template <Real T>
   static void backward(const Step<T>& /*step*/) {}
 };
+
+template <Real T>
+void support_links(Program<T>& program) {
+  program.derive_map = [](Topology<T>& topology, const MapKey& key, RowMap<T>& map) {
+    topology.derive(key, map);
+  };
+  program.list_edges = [](Program<T>& own, Index value) {
+    return own.add(Gather{Relation::same_edge, listed_edges()}, {value});
+  };
+}
 
 template <Real T>
 Value<T> gather(const Value<T>& x, Relation relation, const Domain& rows) {
@@ -107,3 +131,4 @@ Value<T> with_loop_rows(const Value<T>& edges, const Value<T>& loops) {
 
 GRAPHONET_COMPILE_CLASS(detail::HeldOperation, detail::Gather)
 GRAPHONET_COMPILE_CLASS(detail::HeldOperation, detail::EdgeWeights)
+GRAPHONET_COMPILE(detail::support_links)

@@ -10,6 +10,11 @@ struct GroupSoftmax {
   static constexpr auto name = "softmax";
   Relation relation = Relation::target;
 
+  template <Real T>
+  static void support(Program<T>& program) {
+    support_links(program);
+  }
+
   Signature check(Shapes inputs) const {
     require_inputs(inputs, 1, 1);
     return {inputs[0].domain,

@@ -11,17 +11,38 @@
 // `backward` with its pass, which run the composition as a small program within the model's.
 namespace graphonet::detail {
 
-/// Declares the parameters of `info` in order, and finds them by name. One that it lacks is empty.
+/// The parameters of a `LayerInfo`, declared in order.
 template <Real T>
-auto declare_parameters(Builder<T>& builder, const LayerInfo& info, const Value<T>& x) {
+class DeclaredParameters {
+ public:
+  DeclaredParameters(Builder<T>& builder, const LayerInfo& info, const Value<T>& x);
+
+  /// Empty if there is none of that name.
+  Value<T> operator()(std::string_view name) const;
+
+ private:
+  Builder<T>& builder_;
+  std::vector<ParameterShape> shapes_;
+};
+
+template <Real T>
+[[gnu::cold]] DeclaredParameters<T>::DeclaredParameters(Builder<T>& builder, const LayerInfo& info,
+                                                        const Value<T>& x)
+    : builder_(builder), shapes_(info.parameters) {
   require_sound(info, x.width());
-  std::map<std::string, Value<T>> declared;
-  for (const ParameterShape& shape : info.parameters) {
-    declared[shape.name] = builder.parameter(shape);
+  for (const ParameterShape& shape : shapes_) {
+    builder.parameter(shape);
   }
-  return [declared](const char* name) {
-    return declared.contains(name) ? declared.at(name) : Value<T>();
-  };
+}
+
+template <Real T>
+[[gnu::cold]] Value<T> DeclaredParameters<T>::operator()(std::string_view name) const {
+  for (const ParameterShape& shape : shapes_) {
+    if (shape.name == name) {
+      return builder_.parameter(shape);
+    }
+  }
+  return {};
 }
 
 template <Real T, class L>
@@ -48,7 +69,7 @@ class NestedProgram {
       run(pass);  // The outer layer has a forward of its own.
     }
     gradient_.assign(parameters_.size(), T{0});
-    const T* const dy = pass.output_gradient().data();
+    const std::optional<const T*> dy = pass.output_gradient().data();
     executor_->backward(parameters_.data(), {&dy, 1}, gradient_.data());
     for_slots([&](Index which, const ParameterSlot& slot) {
       std::copy_n(gradient_.data() + slot.offset, slot.rows * slot.cols,
@@ -121,3 +142,5 @@ NestedProgram<T, L>& as_kernel(L layer, const Pass<T>& pass) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::DeclaredParameters)

@@ -92,10 +92,9 @@ template <Real T>
   *trace_ = nullptr;
   if (model_.depth() == layer_) {
     program().shrink_to(before_);
-    model_.slots.resize(first_slot_);
-    model_.slot_values.resize(first_slot_);
-    std::erase_if(model_.slot_numbers,
-                  [&](const auto& slot) { return slot.second >= first_slot_; });
+    truncate(model_.slots, first_slot_);
+    truncate(model_.slot_values, first_slot_);
+    forget_from(model_.slot_numbers, first_slot_);
   }
 }
 
@@ -157,7 +156,8 @@ template <Real T>
   model_.slots.push_back({name, offset, shape.rows, shape.cols});
   model_.slot_values.push_back(
       program().add_leaf({fixed_rows(shape.rows), shape.cols, !shape.trained}, offset));
-  declared_.emplace_back(shape).name = name.substr(own.size());
+  declared_.push_back(shape);
+  declared_.back().name = name.substr(own.size());
   return value(model_.slot_values.back());
 }
 

@@ -2,7 +2,6 @@
 
 #include <graphonet/nn/layer_info.hpp>
 #include <graphonet/ops/detail/program.hpp>
-#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -47,8 +46,8 @@ struct ModelData {
   std::vector<LayerInfo> infos;
   std::vector<AddedLayer> added;
   std::vector<ParameterSlot> slots;
-  std::vector<Index> slot_values;                          ///< The value of each slot.
-  std::map<std::string, Index, std::less<>> slot_numbers;  ///< The first slot of each name.
+  std::vector<Index> slot_values;  ///< The value of each slot.
+  Numbering slot_numbers;          ///< The first slot of each name.
 };
 
 }  // namespace graphonet::detail

@@ -26,8 +26,6 @@ class Runner {
 
   Index input_number(std::string_view name) const;
   Index output_number(std::string_view name) const;
-  /// The number of the domain of pairs called `name`, or `absent`.
-  Index pairs_number(std::string_view name) const;
 
   /// Forgets the further inputs and pairs too, which belong to one graph.
   void bind(const AnyShift<T>& shift);
@@ -77,7 +75,7 @@ class Runner {
   std::vector<Features<T>> kept_;
   std::vector<Buffer<T>> copies_;
   std::vector<PairList> pairs_;  ///< By domain.
-  std::vector<const T*> output_gradients_;
+  std::vector<std::optional<const T*>> output_gradients_;
   std::vector<Buffer<T>> gradient_copies_;
   bool derives_graph_;
   bool has_backward_ = false;
@@ -118,19 +116,10 @@ Index Runner<T>::output_number(std::string_view name) const {
 }
 
 template <Real T>
-Index Runner<T>::pairs_number(std::string_view name) const {
-  const std::vector<Domain>& domains = program().domains;
-  const auto found = std::ranges::find_if(domains, [&](const Domain& domain) {
-    return domain.kind == DomainKind::pairs && domain.name == name;
-  });
-  return found == domains.end() ? absent : found - domains.begin();
-}
-
-template <Real T>
 void Runner<T>::bind(const AnyShift<T>& shift) {
   graph.bind(shift);
   finished = false;
-  std::ranges::fill(inputs_, Signal<T>());
+  std::fill(inputs_.begin(), inputs_.end(), Signal<T>());
   for (PairList& list : pairs_) {
     list.is_given = false;
   }
@@ -243,8 +232,8 @@ void Runner<T>::size_domains() {
     const auto& [pairs, is_given] = pairs_[number];
     require(is_given, "the model needs the pairs '", domain.name,
             "', which were not given since the graph was bound");
-    const Index sources = topology.size(program().number_of_nodes(domain.source));
-    const Index targets = topology.size(program().number_of_nodes(domain.target));
+    const Index sources = topology.size(program().find_domain(DomainKind::nodes, domain.source));
+    const Index targets = topology.size(program().find_domain(DomainKind::nodes, domain.target));
     for (const Pair& pair : pairs) {
       require(
           pair.source >= 0 && pair.source < sources && pair.target >= 0 && pair.target < targets,
@@ -263,7 +252,7 @@ ConstView<T> Runner<T>::forward(const Vector<T>& parameters, const RunSettings& 
   require_finite<T>({parameters.data(), parameters.size(), 1}, "the vector of parameters");
   has_backward_ = false;
   has_measured = has_measured && !asked.training;
-  std::ranges::fill(output_gradients_, nullptr);
+  std::fill(output_gradients_.begin(), output_gradients_.end(), std::nullopt);
   if (is_partitioned(graph.shift())) {  // Before asking for inputs that would be of no use.
     executor.require_partitionable(asked.training);
   }

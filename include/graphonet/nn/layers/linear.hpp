@@ -27,8 +27,8 @@ struct Linear {
 
   /// See `ComposedLayer`.
   template <Real T>
-  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
-    const auto parameter = detail::declare_parameters(builder, describe(x.width()), x);
+  [[gnu::cold]] Value<T> build(Builder<T>& builder, const Value<T>& x) const {
+    const detail::DeclaredParameters<T> parameter(builder, describe(x.width()), x);
     return linear(x, parameter("weight"), parameter("bias"));
   }
 

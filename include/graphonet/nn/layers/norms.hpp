@@ -101,7 +101,7 @@ struct LayerNorm {
   /// See `ComposedLayer`.
   template <Real T>
   Value<T> build(Builder<T>& builder, const Value<T>& x) const {
-    const auto parameter = detail::declare_parameters(builder, describe(x.width()), x);
+    const detail::DeclaredParameters<T> parameter(builder, describe(x.width()), x);
     if (scope == NormScope::node) {
       return layer_norm(x, parameter("weight"), parameter("bias"), epsilon);
     }

@@ -48,8 +48,8 @@ struct Sage {
 
   /// See `ComposedLayer`.
   template <Real T>
-  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
-    const auto parameter = detail::declare_parameters(builder, describe(x.width()), x);
+  [[gnu::cold]] Value<T> build(Builder<T>& builder, const Value<T>& x) const {
+    const detail::DeclaredParameters<T> parameter(builder, describe(x.width()), x);
     Value<T> sent = x;
     if (project) {
       sent =

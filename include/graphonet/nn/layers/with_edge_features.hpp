@@ -37,7 +37,7 @@ class WithEdgeFeatures {
     for (ParameterShape& shape : info.parameters) {
       shape.cols *= shape.name.ends_with("attention") ? std::exchange(shape.rows, 1) : 1;
     }
-    const auto parameter = detail::declare_parameters(builder, info, x);
+    const detail::DeclaredParameters<T> parameter(builder, info, x);
     Value<T> y = attend(builder, parameter, x, linear(e, parameter("edge_weight")));
     if (layer_.residual) {
       y = y + linear(x, parameter("residual"));
@@ -57,9 +57,9 @@ class WithEdgeFeatures {
                : with_loop_rows(e, aggregate(others, Aggregation::mean));
   }
 
-  template <Real T, class Parameter>
-  Value<T> attend(Builder<T>& builder, const Parameter& parameter, const Value<T>& x,
-                  const Value<T>& f) const {
+  template <Real T>
+  Value<T> attend(Builder<T>& builder, const detail::DeclaredParameters<T>& parameter,
+                  const Value<T>& x, const Value<T>& f) const {
     const Domain edges = f.domain();
     const Index heads = layer_.heads;
     const LeakyRelu leaky{layer_.negative_slope};

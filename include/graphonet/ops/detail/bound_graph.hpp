@@ -100,7 +100,6 @@ class BoundGraph {
 
     void draw(const Csr<T>& all, const EdgeDropper& dropper) {
       kept.clear();
-      kept.members = all.members;
       kept.reserve(all.rows(), all.entries());
       reverse.reserve(all.rows(), all.entries());
       for (Index row = 0; row < all.rows(); ++row) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <graphonet/ops/detail/memory_plan.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -35,8 +36,9 @@ class Executor {
   void forward(BoundGraph<T>& graph, const T* parameters, std::span<const Signal<T>> inputs,
                const RunSettings& settings);
 
-  /// Adds to `gradient`, which must hold zeros. Each output has a gradient, or null for none.
-  void backward(const T* parameters, std::span<const T* const> output_gradients, T* gradient);
+  /// Adds to `gradient`, which must hold zeros. Each output has a gradient or none.
+  void backward(const T* parameters, std::span<const std::optional<const T*>> output_gradients,
+                T* gradient);
 
   /// As rows × (batch · width), as are the next two.
   ConstView<T> output(Index number) { return side_by_side(outputs_[number]); }
@@ -113,9 +115,7 @@ template <Real T>
                                                         std::vector<Index>& outputs,
                                                         std::vector<Index>& layer_outputs) {
   const auto listed = [&](Index value) {
-    return program.domain_of(value) == Domain::edges()
-               ? program.add(Gather{Relation::same_edge, listed_edges()}, {value})
-               : value;
+    return program.domain_of(value) == Domain::edges() ? program.list_edges(program, value) : value;
   };
   outputs = {listed(program.input_of(std::ssize(program.layers)))};
   for (const NamedValue& output : program.outputs) {
@@ -137,8 +137,8 @@ template <Real T>
 template <Real T>
 [[gnu::cold]] auto Executor<T>::make_plan(bool keeps_everything) const -> std::unique_ptr<Plan> {
   std::vector<Index> exits = outputs_;
-  if (keeps_everything) {
-    exits.insert(exits.end(), layer_outputs_.begin(), layer_outputs_.end());
+  for (const Index output : keeps_everything ? layer_outputs_ : std::vector<Index>()) {
+    exits.push_back(output);
   }
   auto plan = std::make_unique<Plan>();
   plan->order = as_written(program_, exits);
@@ -148,10 +148,11 @@ template <Real T>
   Planner<T> planner(program_, plan->order);
   plan->for_output = planner.values(exits, false);
   plan->for_backward = planner.values(exits, true);
-  plan->buffers.resize(std::max(plan->for_output.buffers, plan->for_backward.buffers));
+  plan->buffers =
+      std::vector<Buffer<T>>(std::max(plan->for_output.buffers, plan->for_backward.buffers));
   const MemoryPlan gradients = planner.gradients(outputs_);
-  plan->gradients.resize(gradients.buffers);
-  plan->values.resize(plan->order.nodes.size());
+  plan->gradients = std::vector<Buffer<T>>(gradients.buffers);
+  plan->values = std::vector<ValueState<T>>(plan->order.nodes.size());
   for (Index value = 0; value < std::ssize(plan->values); ++value) {
     if (const Index buffer = gradients.buffer_of[value]; buffer != absent) {
       plan->values[value].gradient_home = &plan->gradients[buffer];
@@ -255,39 +256,42 @@ void Executor<T>::place_results() {
     state.home = pattern != nullptr ? &state.entries : &plan_->buffers[memory.buffer_of[value]];
     ensure_size(*state.home, state.signal.stored());
     state.is_expanded = false;
-    state.needs_gradient = std::ranges::any_of(
-        node.inputs, [&](const Operand& operand) { return values[operand.value].needs_gradient; });
+    state.needs_gradient = false;
+    for (const Operand& operand : node.inputs) {
+      state.needs_gradient |= values[operand.value].needs_gradient;
+    }
   }
 }
 
 template <Real T>
-void Executor<T>::backward(const T* parameters, std::span<const T* const> output_gradients,
-                           T* gradient) {
+void Executor<T>::backward(const T* parameters,
+                           std::span<const std::optional<const T*>> output_gradients, T* gradient) {
   place_parameters(parameters);
   pass_.is_backward = true;
   pass_.parameter_gradient = gradient;
   std::vector<ValueState<T>>& values = plan_->values;
   const std::vector<Node<T>>& nodes = plan_->order.nodes;
   for (ValueState<T>& state : values) {
-    state.gradient = nullptr;
+    state.has_gradient = false;
   }
   for (std::size_t k = 0; k < outputs_.size(); ++k) {
     const Index value = outputs_[k];
     ValueState<T>& state = values[value];
-    if (output_gradients[k] == nullptr || !state.needs_gradient) {
+    if (!output_gradients[k] || !state.needs_gradient) {
       continue;
     }
     if (nodes[value].operation && plan_->order.uses[value] == 1) {
-      state.gradient = output_gradients[k];
+      state.gradient = *output_gradients[k];
+      state.has_gradient = true;
       continue;
     }
     const Gradient<T> own = claim_gradient(state, nodes[value], gradient);
-    const ConstView<T> given(output_gradients[k], own.to.rows(), own.to.cols());
+    const ConstView<T> given(*output_gradients[k], own.to.rows(), own.to.cols());
     own.add ? add_signal(given, own.to) : copy_signal(given, own.to);
   }
   const std::vector<Index>& operations = plan_->order.operations;
   for (auto next = operations.rbegin(); next != operations.rend(); ++next) {
-    if (values[*next].gradient != nullptr) {
+    if (values[*next].has_gradient) {
       nodes[*next].operation->backward(step(*next));
     }
   }
@@ -300,7 +304,7 @@ View<T> Executor<T>::input_gradient(Index number) {
   // An input that no output depends on has no buffer in the plan.
   Buffer<T>& home = state.gradient_home != nullptr ? *state.gradient_home : state.entries;
   View<T> gradient = resize_view(home, rows, state.signal.cols * pass_.batch);
-  if (std::exchange(state.gradient, gradient.data()) == nullptr) {
+  if (!std::exchange(state.has_gradient, true)) {
     gradient.setZero();
   }
   return gradient;
@@ -312,8 +316,8 @@ bool Executor<T>::owns(const T* data) const {
   const auto holds = [&](const Buffer<T>& buffer) {
     return !before(data, buffer.data()) && before(data, buffer.data() + buffer.size());
   };
-  return std::ranges::any_of(plans_, [&](const std::unique_ptr<Plan>& plan) {
-    return plan && std::ranges::any_of(plan->buffers, holds);
+  return std::any_of(plans_.begin(), plans_.end(), [&](const std::unique_ptr<Plan>& plan) {
+    return plan && std::any_of(plan->buffers.begin(), plan->buffers.end(), holds);
   });
 }
 

@@ -32,13 +32,17 @@ class Planner {
  private:
   void begin() {
     plan_ = {std::vector<Index>(nodes_.size(), absent), 0};
-    free_.assign(program_.domains.size(), {});
+    free_ = std::vector<std::vector<Index>>(program_.domains.size());
   }
 
   void take(Index value) {
     std::vector<Index>& free = free_[nodes_[value].domain];
-    plan_.buffer_of[value] = free.empty() ? plan_.buffers++ : free.back();
-    free.resize(free.empty() ? 0 : free.size() - 1);
+    if (free.empty()) {
+      plan_.buffer_of[value] = plan_.buffers++;
+    } else {
+      plan_.buffer_of[value] = free.back();
+      free.pop_back();
+    }
   }
 
   void give_back(Index value) { free_[nodes_[value].domain].push_back(plan_.buffer_of[value]); }
@@ -50,7 +54,9 @@ class Planner {
     return k >= node.traits.overwrites_from && k < node.traits.overwrites_until &&
            operand.map == absent && input.domain == node.domain && input.width == node.width &&
            program_.domains[node.domain].kind != DomainKind::fixed &&
-           std::ranges::count(node.inputs, operand.value, &Operand::value) == 1;
+           std::count_if(
+               node.inputs.begin(), node.inputs.end(),
+               [&](const Operand& other) { return other.value == operand.value; }) == 1;
   }
 
   std::vector<Index> last_readers(std::span<const Index> exits, bool for_backward) const;

@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <tuple>
 #include <typeinfo>
 #include <utility>
 #include <vector>
@@ -23,6 +22,10 @@ namespace graphonet::detail {
 
 template <Real T>
 class Step;
+template <Real T>
+class Topology;
+template <Real T>
+class RowMap;
 
 template <Real T>
 class AnyOperation {
@@ -125,6 +128,22 @@ struct LayerSpan {
   Index draws = 0;               ///< How many of its operations do.
 };
 
+using Numbering = std::map<std::string, Index, std::less<>>;
+
+/// Forgets the numbers from `first` on.
+[[gnu::cold]] inline void forget_from(Numbering& numbering, Index first) {
+  for (auto entry = numbering.begin(); entry != numbering.end();) {
+    entry = entry->second >= first ? numbering.erase(entry) : std::next(entry);
+  }
+}
+
+template <class Item>
+void truncate(std::vector<Item>& items, std::size_t size) {
+  while (items.size() > size) {
+    items.pop_back();
+  }
+}
+
 template <class Item>
 Index intern(std::vector<Item>& items, const Item& item) {
   const Index place = std::find(items.begin(), items.end(), item) - items.begin();
@@ -135,15 +154,21 @@ Index intern(std::vector<Item>& items, const Item& item) {
 }
 
 inline Index find_name(const std::vector<NamedValue>& values, std::string_view name) {
-  const auto found = std::ranges::find(values, name, &NamedValue::name);
-  return found == values.end() ? absent : found - values.begin();
+  for (Index k = 0; k < std::ssize(values); ++k) {
+    if (values[k].name == name) {
+      return k;
+    }
+  }
+  return absent;
 }
 
 template <Real T>
 class Program {
  public:
+  [[gnu::cold]] Program() { known_domain(Domain::nodes()); }
+
   std::vector<Node<T>> nodes;
-  std::vector<Domain> domains{Domain::nodes()};
+  std::vector<Domain> domains;  ///< The first is that of the graph's own nodes.
   std::vector<MapKey> maps;
   std::vector<Thinning> thinnings;
   std::vector<NamedValue> inputs;   ///< The first is the model's own.
@@ -151,16 +176,22 @@ class Program {
   std::vector<LayerSpan> layers;
   Index batch_norms = 0;
 
+  /// The first operation that relates two domains sets these, through its member `support`. So a
+  /// program of node layers alone does not pay for compiling them.
+  void (*derive_map)(Topology<T>& topology, const MapKey& key, RowMap<T>& map) = nullptr;
+  Index (*list_edges)(Program& program, Index value) = nullptr;
+
   Index size() const { return std::ssize(nodes); }
-  /// The number of the domain `Domain::nodes(name)`, which must be there.
-  Index number_of_nodes(std::string_view name) const {
-    return std::ranges::find_if(domains,
-                                [&](const Domain& domain) {
-                                  return domain.kind == DomainKind::nodes && domain.name == name;
-                                }) -
-           domains.begin();
+  /// The number of the first domain of that kind and name, or `absent`.
+  Index find_domain(DomainKind kind, std::string_view name = {}) const {
+    for (Index k = 0; k < std::ssize(domains); ++k) {
+      if (domains[k].kind == kind && domains[k].name == name) {
+        return k;
+      }
+    }
+    return absent;
   }
-  bool uses(DomainKind kind) const { return std::ranges::count(domains, kind, &Domain::kind) > 0; }
+  bool uses(DomainKind kind) const { return find_domain(kind) != absent; }
   const Domain& domain_of(Index value) const { return domains[nodes[value].domain]; }
   Shape shape(Index value) const {
     return {domain_of(value), nodes[value].width, nodes[value].is_statistic};
@@ -180,6 +211,9 @@ class Program {
     const auto check = [](const void* held, Shapes shapes) {
       return static_cast<const Operation*>(held)->check(shapes);
     };
+    if constexpr (requires { Operation::support(*this); }) {
+      Operation::support(*this);
+    }
     const Signature signature = checked(Operation::name, &operation, check, operands);
     return append(std::make_shared<HeldOperation<T, Operation>>(std::move(operation)), signature,
                   operands);
@@ -208,10 +242,12 @@ class Program {
                const std::vector<Index>& operands);
   Index known_domain(const Domain& domain);
 
-  using DomainKey = std::tuple<DomainKind, std::string, SelfLoops, Index>;
-  static DomainKey key_of(const Domain& d) { return {d.kind, d.name, d.loops, d.rows}; }
+  static std::string key_of(const Domain& domain) {
+    return text(static_cast<int>(domain.kind), static_cast<int>(domain.loops), domain.rows, ' ',
+                domain.name);
+  }
 
-  std::map<DomainKey, Index> domain_numbers_{{key_of(Domain::nodes()), 0}};
+  Numbering domain_numbers_;
 };
 
 /// The product of two widths must not overflow.
@@ -222,7 +258,9 @@ template <Real T>
                                             Signature (*check)(const void*, Shapes),
                                             const std::vector<Index>& operands) const {
   std::vector<Shape> shapes(operands.size());
-  std::ranges::transform(operands, shapes.begin(), [&](Index value) { return shape(value); });
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    shapes[k] = shape(operands[k]);
+  }
   try {
     Signature signature = check(operation, shapes);
     require(signature.width >= 1 && signature.width <= max_width, "it would give ", signature.width,
@@ -239,8 +277,9 @@ template <Real T>
     fail(layer_name(std::ssize(layers) - 1), ": a Domain of ", domain.text(),
          " has fields that belong to another kind");
   }
-  for (const std::string& set : {domain.source, domain.target}) {
-    if (!domain_numbers_.contains(key_of(Domain::nodes(set)))) {
+  for (const std::string* const end : {&domain.source, &domain.target}) {
+    const std::string& set = *end;
+    if (!set.empty() && !domain_numbers_.contains(key_of(Domain::nodes(set)))) {
       fail(layer_name(std::ssize(layers) - 1), ": the nodes '", set,
            "' need an input first, which gives their number");
     }
@@ -257,16 +296,15 @@ template <Real T>
 
 template <Real T>
 [[gnu::cold]] void Program<T>::shrink_to(const Extent& earlier) {
-  nodes.resize(earlier.nodes);
-  domains.resize(earlier.domains);
-  maps.resize(earlier.maps);
-  thinnings.resize(earlier.thinnings);
-  inputs.resize(earlier.inputs);
-  outputs.resize(earlier.outputs);
-  layers.resize(earlier.layers);
+  truncate(nodes, earlier.nodes);
+  truncate(domains, earlier.domains);
+  truncate(maps, earlier.maps);
+  truncate(thinnings, earlier.thinnings);
+  truncate(inputs, earlier.inputs);
+  truncate(outputs, earlier.outputs);
+  truncate(layers, earlier.layers);
   batch_norms = earlier.batch_norms;
-  std::erase_if(domain_numbers_,
-                [&](const auto& entry) { return entry.second >= std::ssize(domains); });
+  forget_from(domain_numbers_, std::ssize(domains));
 }
 
 template <Real T>
@@ -279,8 +317,9 @@ template <Real T>
       .width = signature.width,
       .traits = signature.traits,
       .stream = {std::ssize(layers) - 1, signature.traits.draws ? layers.back().draws++ : 0}};
-  for (const Index value : operands) {
-    node.inputs.push_back({value});
+  node.inputs = std::vector<Operand>(operands.size());
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    node.inputs[k].value = operands[k];
   }
   if (node.traits.edge_dropout) {
     thinnings.push_back({*node.traits.edge_dropout, node.stream});

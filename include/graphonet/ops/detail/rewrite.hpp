@@ -65,7 +65,13 @@ class Rewriter {
            gather->relation != Relation::same_edge && gather->relation != Relation::loop;
   }
 
-  Index emit(Node<T> node) {
+  static void append(std::vector<Operand>& to, const std::vector<Operand>& more) {
+    for (const Operand& operand : more) {
+      to.push_back(operand);
+    }
+  }
+
+  [[gnu::noinline]] Index emit(Node<T> node) {
     nodes_.push_back(std::move(node));
     order_.operations.push_back(std::ssize(nodes_) - 1);
     return order_.operations.back();
@@ -125,7 +131,7 @@ template <Real T>
     product.inputs[0] = gather.inputs[0];
     product.domain = nodes_[gather.inputs[0].value].domain;
     if (!std::exchange(has_gathered, true)) {  // The bias, too, costs less before the gather.
-      product.inputs.insert(product.inputs.end(), addends.begin(), addends.end());
+      append(product.inputs, addends);
       addends.clear();
     }
     gather.inputs = {{emit(std::move(product))}};
@@ -133,13 +139,14 @@ template <Real T>
     addends.push_back({emit(std::move(gather))});
   }
   for (Node<T>& product : direct) {
-    product.inputs.insert(product.inputs.end(), addends.begin(), addends.end());
+    append(product.inputs, addends);
     addends = {{emit(std::move(product))}};
   }
   if (addends.size() > 1) {
     Node<T> sum = whole;
-    sum.inputs.assign(2, {.value = whole.inputs[1].value, .first_row = absent});
-    sum.inputs.insert(sum.inputs.end(), addends.begin(), addends.end());
+    const Operand none{.value = whole.inputs[1].value, .first_row = absent};
+    sum.inputs = {none, none};
+    append(sum.inputs, addends);
     addends = {{emit(std::move(sum))}};
   }
   nodes_[value] = nodes_[addends.front().value];
@@ -168,20 +175,20 @@ template <Real T>
 // A gather is not stored if all who read it can look its rows up for themselves.
 template <Real T>
 [[gnu::cold]] void Rewriter<T>::fuse_gathers(std::span<const Index> exits) {
-  std::vector<bool> is_stored(nodes_.size());
+  std::vector<Index> is_stored(nodes_.size());
   for (const Index exit : exits) {
-    is_stored[exit] = true;
+    is_stored[exit] = 1;
   }
   for (const Index value : order_.operations) {
     const Node<T>& node = nodes_[value];
     for (Index k = 0; k < std::min(std::ssize(node.inputs), node.traits.gathers_from); ++k) {
-      is_stored[node.inputs[k].value] = true;
+      is_stored[node.inputs[k].value] = 1;
     }
   }
   for (const Index value : order_.operations) {
     for (Operand& operand : nodes_[value].inputs) {
       const Node<T>& read = nodes_[operand.value];
-      if (!is_stored[operand.value] && read.template as<Gather>() != nullptr) {
+      if (is_stored[operand.value] == 0 && read.template as<Gather>() != nullptr) {
         operand = {read.inputs[0].value, read.map};
       }
     }

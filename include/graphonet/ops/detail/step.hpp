@@ -48,8 +48,9 @@ struct ValueState {
   Slots<T> saved;
   bool needs_gradient = false;
   Buffer<T>* gradient_home = nullptr;  ///< Null for a parameter, whose gradient has its own place.
-  const T* gradient = nullptr;         ///< Null until something has been added to it.
-  std::shared_ptr<void> nested;        ///< For an operation that runs programs of its own.
+  const T* gradient = nullptr;
+  bool has_gradient = false;     ///< Whether anything has reached it, even if it has no rows.
+  std::shared_ptr<void> nested;  ///< For an operation that runs programs of its own.
 
   ConstView<T> dense() {
     if (signal.pattern == nullptr) {
@@ -117,7 +118,8 @@ Gradient<T> claim_gradient(ValueState<T>& value, const Node<T>& node, T* paramet
   T* const data = value.gradient_home != nullptr
                       ? ensure_size(*value.gradient_home, x.rows * x.cols)
                       : parameter_gradient + node.offset;
-  return {{data, x.rows, x.cols}, std::exchange(value.gradient, data) != nullptr};
+  value.gradient = data;
+  return {{data, x.rows, x.cols}, std::exchange(value.has_gradient, true)};
 }
 
 /// All that one operation may touch during one call of its `forward` or `backward`.
@@ -177,7 +179,7 @@ class Step {
   bool needs_gradient(Index k) const { return state(k).needs_gradient; }
 
   /// Whether another operation has begun the gradient of input `k`.
-  bool has_gradient(Index k) const { return state(k).gradient != nullptr; }
+  bool has_gradient(Index k) const { return state(k).has_gradient; }
 
   /// The gradient of input `k`, which must need one, and which the caller must then write or add
   /// to.

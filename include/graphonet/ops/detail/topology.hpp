@@ -47,6 +47,8 @@ class Topology {
   BoundGraph<T>& graph(Index thinning);
 
   RowMap<T>& map(Index number);
+  /// Fills `map` anew, for `Program::derive_map`.
+  void derive(const MapKey& key, RowMap<T>& map);
 
   /// The entries of a domain of edges.
   const Csr<T>& edges(SelfLoops loops = SelfLoops::as_given);
@@ -80,7 +82,6 @@ class Topology {
   }
 
   Index count(Index domain);
-  void derive(const MapKey& key, RowMap<T>& map);
   void derive_same_edge(const MapKey& key, RowMap<T>& map);
 
   const Program<T>& program_;
@@ -168,7 +169,7 @@ RowMap<T>& Topology<T>::map(Index number) {
   auto& [map, pass] = maps_[number];
   const bool lasts = key.thinning == absent && program_.domains[key.from].kind != DomainKind::pairs;
   if (pass < (lasts ? changed_in_ : pass_)) {
-    derive(key, map);
+    program_.derive_map(*this, key, map);
     pass = pass_;
   }
   return map;
@@ -182,16 +183,16 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
   }
   const Domain& from = program_.domains[key.from];
   const GraphMembers* const members = graph_members();
+  const Vector<double>* const weights = node_weights();
   const auto related = [&](Index source, Index target) -> Index {
     if (key.relation == Relation::graph) {
       return members != nullptr ? members->graph_of_node[target] : 0;
     }
     if (key.relation == Relation::loop) {
-      return source == target ? target : absent;
+      return source == target && weights == nullptr ? target : absent;
     }
     return key.relation == Relation::source ? source : target;
   };
-  const Vector<double>* const weights = node_weights();
   if (from.kind == DomainKind::edges) {
     const Csr<T>& entries = edges(from.loops);
     if (weights != nullptr && drops(key.thinning)) {
@@ -225,7 +226,7 @@ template <Real T>
 void Topology<T>::derive_same_edge(const MapKey& key, RowMap<T>& map) {
   const Domain& from = program_.domains[key.from];
   const Csr<T>& given = edges();
-  if (from.loops != SelfLoops::as_given) {
+  if (from.loops != SelfLoops::as_given && node_weights() == nullptr) {
     // Only loops differ between the two lists, so the other edges come in the same order.
     const Csr<T>& edited = edges(from.loops);
     Index target = 0;
