@@ -48,7 +48,7 @@ Batch<float> noisy_signals(const Vector<double>& latents, Index first, Index cou
 class Data {
  public:
   Data(mpi::Communicator ranks, Model<float> model, Flags flags, Key key)
-      : ranks_(std::move(ranks)), model_(std::move(model)), flags_(std::move(flags)), key_(key) {}
+      : ranks_(std::move(ranks)), model_(model), flags_(std::move(flags)), key_(key) {}
 
   Index graph_bytes() const { return part_ ? part_->bytes() : whole_ ? whole_->bytes() : 0; }
 

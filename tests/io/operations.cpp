@@ -47,8 +47,8 @@ TEST_CASE("A model of every operation comes back with the same bits, and saves t
   const std::string listed = detail::architecture_json(model).dump();
   std::apply(
       [&]<class... Operations>(const Operations&... /*each*/) {
-        for (const std::string name : {Operations::name...}) {
-          CHECK_THAT(listed, says("\"op\":\"" + name + '"'));
+        for (const char* const name : {Operations::name...}) {
+          CHECK_THAT(listed, says(detail::text(R"("op":")", name, '"')));
         }
       },
       detail::KnownOperations());

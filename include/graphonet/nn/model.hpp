@@ -180,6 +180,7 @@ template <Real T>
                                                  edge_width);
 }
 
+/// \cond
 template <Real T>
 template <detail::SingleLayer<T> L>
 [[gnu::cold]] Model<T>& Model<T>::add(L layer) & {
@@ -200,6 +201,7 @@ template <detail::SingleLayer<T> L>
   }
   return *this;
 }
+/// \endcond
 
 template <Real T>
 [[gnu::cold]] detail::ModelData<T>& Model<T>::own_data() {

@@ -21,7 +21,8 @@ inline void require_sound(const LayerInfo& info, Index input_width) {
 
 /// A hand-written `Layer` or an `Activation`, as one opaque operation.
 template <Real T>
-struct KernelOperation {
+class KernelOperation {
+ public:
   static constexpr auto name = "a kernel";
   std::shared_ptr<const AnyLayer<T>> layer;
   LayerInfo info;

@@ -74,6 +74,10 @@ class Topology {
   }
   EdgeDropper dropper(Index thinning) const {
     const auto& [rate, stream] = program_.thinnings[thinning];
+    if (node_weights() != nullptr) {
+      fail(program_.layer_name(stream.layer),
+           ", cannot run on a graphon's quadrature, which has no edges to drop");
+    }
     return {rate, key_of(stream, *training_key_)};
   }
   const GraphMembers* graph_members() const {
@@ -195,10 +199,6 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
   };
   if (from.kind == DomainKind::edges) {
     const Csr<T>& entries = edges(from.loops);
-    if (weights != nullptr && drops(key.thinning)) {
-      fail(program_.layer_name(program_.thinnings[key.thinning].stream.layer),
-           ", cannot run on a graphon's quadrature, which has no edges to drop");
-    }
     const EdgeDropper drop = drops(key.thinning) ? dropper(key.thinning) : EdgeDropper();
     Index target = 0;
     map.fill(entries.entries(), size(key.to), batch_, [&](Index entry) {

@@ -79,7 +79,7 @@ inline Index bounded_count(Index value, std::string_view name) {
   return value;
 }
 
-inline const std::string& bounded_name(const std::string& name) {
+inline std::string bounded_name(std::string name) {
   require(std::ssize(name) <= max_name_bytes, "a name has ", name.size(), " bytes; the limit is ",
           max_name_bytes);
   return name;
