@@ -5,8 +5,6 @@
 #include <graphonet/shift/any_shift.hpp>
 #include <map>
 #include <string>
-#include <tuple>
-#include <utility>
 #include <vector>
 
 namespace graphonet {
@@ -29,26 +27,4 @@ struct Batch {
   std::map<std::string, std::vector<Pair>> pairs{};  ///< Those that `Domain::pairs` names.
 };
 
-/// Lets `auto [graph, input, target, weights] = batch` name the first four fields alone.
-template <std::size_t Field, class B>
-  requires std::same_as<std::remove_cvref_t<B>, Batch<float>> ||
-           std::same_as<std::remove_cvref_t<B>, Batch<double>>
-auto&& get(B&& batch) {
-  // NOLINTBEGIN(bugprone-use-after-move): each field is forwarded once.
-  return std::get<Field>(
-      std::forward_as_tuple(std::forward<B>(batch).graph, std::forward<B>(batch).input,
-                            std::forward<B>(batch).target, std::forward<B>(batch).weights));
-  // NOLINTEND(bugprone-use-after-move)
-}
-
 }  // namespace graphonet
-
-/// \cond
-template <graphonet::Real T>
-struct std::tuple_size<graphonet::Batch<T>> : std::integral_constant<std::size_t, 4> {};
-
-template <std::size_t Field, graphonet::Real T>
-struct std::tuple_element<Field, graphonet::Batch<T>>
-    : std::tuple_element<Field, std::tuple<graphonet::AnyShift<T>, graphonet::Features<T>,
-                                           graphonet::Matrix<T>, graphonet::Matrix<T>>> {};
-/// \endcond
