@@ -53,12 +53,9 @@ function(graphonet_add_compiled_target target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
-# Defines the library `target` from the headers under `include`, for the components that exist so
-# far. A later call adds those that have come to exist since.
+# Defines the library `target` from the headers under `include`, for the components that exist.
 function(graphonet_define_compiled target include)
-  if(NOT TARGET ${target})
-    graphonet_add_compiled_target(${target})
-  endif()
+  graphonet_add_compiled_target(${target})
   get_target_property(folder ${target} BINARY_DIR)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include}/graphonet
        ${include}/graphonet/*.hpp)

@@ -4,7 +4,10 @@
 include(${CMAKE_CURRENT_LIST_DIR}/graphonet-components.cmake)
 
 set(graphonet_named ${graphonet_FIND_COMPONENTS})
-list(REMOVE_ITEM graphonet_named compiled)
+if("compiled" IN_LIST graphonet_named) # It holds these too, wherever they can be found.
+  list(REMOVE_ITEM graphonet_named compiled)
+  list(APPEND graphonet_named spectral io)
+endif()
 foreach(graphonet_component graphonet ${graphonet_named})
   if(NOT graphonet_component IN_LIST graphonet_components)
     set(graphonet_problem "there is no component '${graphonet_component}'")
@@ -29,11 +32,11 @@ foreach(graphonet_component graphonet ${graphonet_named})
 endforeach()
 
 # This comes last, since it covers the other components.
-if("compiled" IN_LIST graphonet_FIND_COMPONENTS OR TARGET graphonet_compiled)
-  include(${CMAKE_CURRENT_LIST_DIR}/graphonet-compiled.cmake)
-  get_target_property(graphonet_include graphonet::graphonet INTERFACE_INCLUDE_DIRECTORIES)
-  graphonet_define_compiled(graphonet_compiled ${graphonet_include})
-  if(NOT TARGET graphonet::compiled)
+if("compiled" IN_LIST graphonet_FIND_COMPONENTS)
+  if(NOT TARGET graphonet_compiled)
+    include(${CMAKE_CURRENT_LIST_DIR}/graphonet-compiled.cmake)
+    get_target_property(graphonet_include graphonet::graphonet INTERFACE_INCLUDE_DIRECTORIES)
+    graphonet_define_compiled(graphonet_compiled ${graphonet_include})
     add_library(graphonet::compiled ALIAS graphonet_compiled)
   endif()
   set(graphonet_compiled_FOUND TRUE)

@@ -37,7 +37,7 @@ case $1 in
   compiled)
     configure_library
     cmake --install library --prefix "$work/prefix" > /dev/null
-    build_consumer -DCMAKE_PREFIX_PATH="$work/prefix" -DREQUIRED="spectral;compiled" \
+    build_consumer -DCMAKE_PREFIX_PATH="$work/prefix" -DREQUIRED=compiled \
       -DGRAPHONET_COMPILED_SCALARS=float
     if ! nm --demangle "$(find . -name classify.cpp.o)" | grep ' U .*read_dataset<float>'; then
       echo "The program did not leave read_dataset to graphonet::compiled." >&2
