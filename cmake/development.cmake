@@ -64,7 +64,7 @@ if(GRAPHONET_USE_COMPILED)
   if(GRAPHONET_LIBRARY_FLAGS) # These hold no kernels, and are the slowest to optimise.
     foreach(unit analysis io model_files)
       set_source_files_properties(${PROJECT_BINARY_DIR}/graphonet_compiled_here/${unit}.cpp
-                                  PROPERTIES COMPILE_OPTIONS -Og)
+                                  PROPERTIES COMPILE_OPTIONS -O1)
     endforeach()
   endif()
   target_link_libraries(graphonet_library INTERFACE graphonet_compiled_here)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/ops/detail/lists.hpp>
 #include <graphonet/ops/detail/signature.hpp>
-#include <map>
 #include <memory>
 #include <string>
 #include <typeinfo>
@@ -127,31 +127,6 @@ struct LayerSpan {
   Index second_input = absent;   ///< The layer whose input it reads beside its own.
   Index draws = 0;               ///< How many of its operations do.
 };
-
-using Numbering = std::map<std::string, Index, std::less<>>;
-
-/// Forgets the numbers from `first` on.
-[[gnu::cold]] inline void forget_from(Numbering& numbering, Index first) {
-  for (auto entry = numbering.begin(); entry != numbering.end();) {
-    entry = entry->second >= first ? numbering.erase(entry) : std::next(entry);
-  }
-}
-
-template <class Item>
-void truncate(std::vector<Item>& items, std::size_t size) {
-  while (items.size() > size) {
-    items.pop_back();
-  }
-}
-
-template <class Item>
-Index intern(std::vector<Item>& items, const Item& item) {
-  const Index place = std::find(items.begin(), items.end(), item) - items.begin();
-  if (place == std::ssize(items)) {
-    items.push_back(item);
-  }
-  return place;
-}
 
 inline Index find_name(const std::vector<NamedValue>& values, std::string_view name) {
   for (Index k = 0; k < std::ssize(values); ++k) {
