@@ -135,13 +135,20 @@ struct RowDot {
   void backward(const Step<T>& step) const {
     const ConstView<T> dy = step.output_gradient();
     const Index each = step.width(0) / heads;
+    const std::vector<Operand>& sides = step.node().inputs;
+    const bool is_square = sides[0].value == sides[1].value && sides[0].map == sides[1].map;
+    const T factor = is_square ? 2 : 1;
     step.for_each_gradient([&](Index k) {
+      if (is_square && k == 1) {
+        return;
+      }
       const Rows<T> other = step.rows(1 - k);
       send_gradient(step, k, dy.rows(), [&](Index row, T* out, bool add) {
         for (Index head = 0; head < heads; ++head) {
-          write_row(
-              out + head * each, each, add,
-              [g = dy(row, head), x = other[row] + head * each](auto at) { return g * at(x); });
+          write_row(out + head * each, each, add,
+                    [g = factor * dy(row, head), x = other[row] + head * each](auto at) {
+                      return g * at(x);
+                    });
         }
       });
     });

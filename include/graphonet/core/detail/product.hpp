@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <graphonet/core/detail/buffer.hpp>
 #include <graphonet/core/detail/product_kernel.hpp>
 #include <graphonet/core/detail/vector_product.hpp>
@@ -145,12 +146,11 @@ void reduce_rows(Index rows, Index work_per_row, T* out, Index size, Buffer<T>& 
       }
     }
   });
-  View<T> total(out, 1, size);
   if (!accumulate) {
     std::copy_n(partial, size, out);
   }
   for (Index part = accumulate ? 0 : 1; part < parts; ++part) {
-    total += ConstView<T>(partial + part * stride, 1, size);
+    std::transform(out, out + size, partial + part * stride, out, std::plus<>());
   }
 }
 

@@ -17,16 +17,6 @@ enum class NormScope : std::uint8_t {
   graph,  ///< All features of all nodes, for each signal and each graph of a batch.
 };
 
-namespace detail {
-
-/// For each row of x, the mean of the rows of its graph.
-template <Real T>
-Value<T> graph_mean(const Value<T>& x) {
-  return at_graph(pool(x, Aggregation::mean), x.domain());
-}
-
-}  // namespace detail
-
 /// Keeps the nodes apart (Zhao and Akoglu, 2020). With C = X less its mean row,
 /// Y = scale·C/√(epsilon + mean_i ‖c_i‖²). It has no parameters.
 struct PairNorm {
@@ -49,10 +39,12 @@ struct PairNorm {
   template <Real T>
   Value<T> build(Builder<T>& /*builder*/, const Value<T>& x) const {
     describe(x.width());
-    const Value<T> c = x - detail::graph_mean(x);
+    const Value<T> c = x - at_graph(pool(x, Aggregation::mean), x.domain());
     const Value<T> squares = row_dot(c, c);
-    return c * (scale / (scale_individually ? sqrt(squares) + epsilon
-                                            : sqrt(detail::graph_mean(squares) + epsilon)));
+    if (scale_individually) {
+      return c * (scale / (sqrt(squares) + epsilon));
+    }
+    return c * at_graph(scale / sqrt(pool(squares, Aggregation::mean) + epsilon), x.domain());
   }
 
   /// For a `Layer` of your own that wraps this one, as is `backward`.
@@ -105,10 +97,12 @@ struct LayerNorm {
     if (scope == NormScope::node) {
       return layer_norm(x, parameter("weight"), parameter("bias"), epsilon);
     }
-    const Value<T> c = x - detail::graph_mean(reduce_features(x, Aggregation::mean));
-    const Value<T> variance = detail::graph_mean(row_dot(c, c) / static_cast<double>(x.width()));
-    const Value<T> z = c / (sqrt(variance) + epsilon);
-    const Value<T> scaled = affine ? z * parameter("weight") : z;
+    const Value<T> mean = reduce_features(pool(x, Aggregation::mean), Aggregation::mean);
+    const Value<T> c = x - at_graph(mean, x.domain());
+    const Value<T> squares = pool(row_dot(c, c), Aggregation::mean);
+    const Value<T> divisor = sqrt(squares / static_cast<double>(x.width())) + epsilon;
+    const Value<T> scaled =
+        c * at_graph(affine ? parameter("weight") / divisor : 1 / divisor, x.domain());
     return affine && bias ? scaled + parameter("bias") : scaled;
   }
 
