@@ -13,6 +13,16 @@ conda_forge() {
   micromamba create --yes --override-channels --channel conda-forge --prefix "$@" > /dev/null
 }
 
+# test_with NAME COMPILER_FLAGS [CMAKE OPTIONS]: builds the `suites`, or all, in the folder NAME,
+# and runs them.
+test_with() {
+  need_for_tests
+  install_missing
+  configure_tests "$@" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+  build "$1" "${suites[@]/%/_tests}"
+  run_tests "$1" --tests-regex "^($(IFS='|' && echo "${suites[*]:-.*}"))$"
+}
+
 # run_stages [STAGE...]: those named, or all, up to the first that fails.
 run_stages() {
   local stage started

@@ -22,23 +22,35 @@ if(GRAPHONET_BUILD_TESTS OR NOT programs STREQUAL "quickstart")
     PRIVATE graphonet_flags CLI11::CLI11 $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
   # Nothing here runs often enough to repay the optimiser's time.
   target_compile_options(graphonet_example_support PRIVATE -O0)
+  set_target_properties(graphonet_example_support PROPERTIES UNITY_BUILD ON
+                                                             UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
 foreach(program IN LISTS programs)
   add_executable(${program} ${program}.cpp)
-  if(program STREQUAL "quickstart")
-    target_link_libraries(${program} PRIVATE graphonet::graphonet graphonet_flags)
-  else()
-    target_link_libraries(${program} PRIVATE graphonet_available graphonet_example_support)
+  if(NOT program STREQUAL "quickstart")
+    target_link_libraries(${program} PRIVATE graphonet_example_support)
   endif()
   if(program STREQUAL "distributed")
     target_link_libraries(${program} PRIVATE graphonet::mpi)
   endif()
   if(GRAPHONET_PROGRAMS)
-    # A program is one unit, and this spreads its optimisation over the cores.
+    # One program does not repay a library. It is one unit, whose optimisation this spreads over the
+    # cores.
+    target_link_libraries(${program} PRIVATE graphonet_available)
     target_link_options(${program} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-flto=auto>)
     target_compile_options(${program} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-flto>)
   else()
-    target_precompile_headers(${program} REUSE_FROM graphonet_eigen_pch)
+    target_link_libraries(${program} PRIVATE graphonet_library)
+    string(COMPARE EQUAL ${program} flocking has_simulator)
+    graphonet_precompile_or_optimize(${program} graphonet_pch ${has_simulator})
   endif()
 endforeach()
+
+# Half of the default program is the code for files, which runs once. As a unit of its own, it is
+# optimised little, and compiles beside the rest.
+if(GRAPHONET_PROGRAMS AND TARGET grow)
+  target_sources(grow PRIVATE grow/files.cpp)
+  target_compile_definitions(grow PRIVATE GROW_SEPARATE_FILES)
+  set_source_files_properties(grow/files.cpp PROPERTIES COMPILE_OPTIONS "-fno-lto;-O1")
+endif()

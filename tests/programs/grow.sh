@@ -24,8 +24,29 @@ expect '.growing.sizes | length == 8' "${own[@]}" --save resumed.safetensors
 cmp first.safetensors resumed.safetensors
 refuses 'learning_rate' "${own[@]}" --learning-rate 0.5
 
+fixed=(--nodes 60 --steps 2 --only full)
+expect '.full.sizes | length == 2' "${fixed[@]}" --epochs 2 --checkpoint fixed.safetensors
+expect '.full.sizes | length == 4' "${fixed[@]}" --epochs 4 --checkpoint fixed.safetensors --save longer
+expect '.full.sizes | length == 4' "${fixed[@]}" --epochs 4 --save unbroken
+cmp longer unbroken
+growing=(--nodes 60 --steps 2 --only growing --checkpoint growing.safetensors)
+expect '.growing.sizes | length == 2' "${growing[@]}" --epochs 2
+refuses 'epochs was 2 and is now 4' "${growing[@]}" --epochs 4
+
 refuses 'missing.npz' --graph missing.npz
 refuses 'no labels' --graph edges.csv
 refuses 'need --graph' --labels classes.csv
 refuses '--start is 900' --nodes 100 --start 900
 refuses 'no folder' --save missing/model.safetensors
+refuses 'is a folder' --save plots
+refuses 'is a folder' --checkpoint plots
+refuses 'also the file of --features' "${own[@]}" --save ./features.csv
+refuses 'also the file of --save' --save same --checkpoint same
+refuses 'also the file of --save' --save same.full --checkpoint same
+refuses '--out: cannot write' --out edges.csv
+
+# A plot's name is known only at the end, and then it does not replace an input.
+cp values.csv sizes.csv
+"${program[@]}" --graph edges.csv --labels sizes.csv --epochs 1 --only full --out . &> log.txt &&
+  fail 'a plot replaced the labels'
+cmp values.csv sizes.csv

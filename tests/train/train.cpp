@@ -8,6 +8,7 @@
 #include <graphonet/train/learning_rate.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <graphonet/train/train.hpp>
+#include <limits>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
 
@@ -148,6 +149,64 @@ TEST_CASE_METHOD(Bowl, "other data, or a limit past the source's size, is refuse
   CHECK_THROWS_WITH(
       train(model, w, small, LinearGrowth{.start = 1, .limit = 2}, MeanSquaredError{}, Sgd{}),
       says("limit is 2"));
+}
+
+TEST_CASE_METHOD(Bowl, "the largest number of epochs trains until patience ends") {
+  const auto result =
+      run(0.25, {.epochs = std::numeric_limits<Index>::max(),
+                 .validate = [](const Vector<float>& p) { return std::abs(p[0] - 0.75); },
+                 .patience = 2});
+  CHECK(result.end == TrainEnd::no_improvement);
+  CHECK(result.history.size() == 4);
+}
+
+TEST_CASE_METHOD(Bowl, "the settings hold the learning-rate factor of evenly spaced epochs") {
+  const Index epochs = GENERATE(1, 99, 100, 101, 250);
+  std::vector<double> sampled;
+  for (Index epoch = 0; epoch < epochs; epoch += 1 + epochs / 100) {
+    sampled.push_back(CosineDecay{}(epoch, epochs));
+  }
+  run(0.1, {.epochs = epochs,
+            .learning_rate_factor = CosineDecay{},
+            .should_stop = [&](const TrainState<float>& state) {
+              CHECK(state.settings.at("learning_rate_factor") == detail::digest(sampled));
+              return true;
+            }});
+}
+
+TEST_CASE("a run goes on with more epochs, unless their number shaped those that have run") {
+  const auto model = two_filters(2);
+  using Factor = std::function<double(Index, Index)>;
+  const auto extend =
+      [&](const std::function<void(Vector<float>&, const TrainOptions<float>&)>& run,
+          const Factor& before, const Factor& after, Index epochs = 5) {
+        TrainOptions<float> longer{.epochs = epochs, .learning_rate_factor = after};
+        auto unbroken = model.initialize(Key{1});
+        auto resumed = unbroken;
+        run(unbroken, longer);
+        run(resumed, {.epochs = 3,
+                      .learning_rate_factor = before,
+                      .on_epoch = [&](const TrainState<float>& state) { longer.resume = state; }});
+        longer.on_epoch = [](const TrainState<float>& state) {
+          CHECK(state.settings.at("epochs") == "5");
+        };
+        run(resumed, longer);
+        CHECK(resumed == unbroken);
+      };
+  const auto under = [&](auto schedule) {
+    return [&model, schedule](Vector<float>& parameters, const TrainOptions<float>& options) {
+      train(model, parameters, source(), schedule, MeanSquaredError{}, Adam{}, options);
+    };
+  };
+  extend(under(FixedSize{9}), {}, {});
+  extend(under(FixedSize{9}), StepDecay{}, StepDecay{});
+  extend(under(GeometricGrowth{.start = 9, .limit = 9}), {}, {});
+  extend(under(LinearGrowth{.start = 4, .limit = 20, .step = 3}), {}, {});
+  const auto refusal = says("epochs was 3 and is now 5");
+  CHECK_THROWS_WITH(extend(under(LinearGrowth{.start = 4, .limit = 20}), {}, {}), refusal);
+  CHECK_THROWS_WITH(extend(under(FixedSize{9}), CosineDecay{}, CosineDecay{}), refusal);
+  CHECK_THROWS_WITH(extend(under(FixedSize{9}), {}, StepDecay{}), refusal);
+  CHECK_THROWS_WITH(extend(under(FixedSize{9}), {}, {}, 2), says("epochs was 3 and is now 2"));
 }
 
 }  // namespace graphonet::test::train_tests

@@ -35,12 +35,12 @@ std::vector<SparseMatrix<double>> checked_stochastic(const std::vector<M>& facto
     for (Index row = 0; row < n; ++row) {
       double sum = 0;
       for (SparseMatrix<double>::InnerIterator it(p, row); it; ++it) {
-        require(it.value() > 0, name, " is ", it.value(), " at row ", row, ", column ", it.col(),
-                "; a stochastic matrix has no negative entry");
+        require(is_positive(it.value()), name, " is ", it.value(), " at row ", row, ", column ",
+                it.col(), "; a stochastic matrix has no negative entry");
         sum += it.value();
       }
-      require(std::abs(sum - 1) <= tolerance, "row ", row, " of ", name, " sums to ", sum,
-              "; it must sum to 1");
+      require(is_within(std::abs(sum - 1), 0, tolerance), "row ", row, " of ", name, " sums to ",
+              sum, "; it must sum to 1");
     }
   }
   return checked;
@@ -59,7 +59,8 @@ double least_overlap(const Dense& p) {
 }
 
 /// The same by columns, which meets only the pairs of entries that overlap.
-inline double least_sparse_overlap(const SparseMatrix<double>& p) {
+template <class = void>
+double least_sparse_overlap(const SparseMatrix<double>& p) {
   using Entries = SparseMatrix<double>::InnerIterator;
   const SparseMatrix<double> columns = p.transpose();
   Vector<double> overlaps(p.rows());
@@ -77,7 +78,8 @@ inline double least_sparse_overlap(const SparseMatrix<double>& p) {
   return least;
 }
 
-inline double overlap_of_product(const std::vector<SparseMatrix<double>>& factors) {
+template <class = void>
+double overlap_of_product(const std::vector<SparseMatrix<double>>& factors) {
   const SparseMatrix<double>& first = factors.front();
   if (factors.size() == 1 && first.nonZeros() < first.size() / 4) {
     return least_sparse_overlap(first);
@@ -90,7 +92,8 @@ inline double overlap_of_product(const std::vector<SparseMatrix<double>>& factor
 }
 
 /// Works on the graph whose node (t, i) reads the nodes (t − 1, j) with P_t(i, j) > 0, cyclically.
-inline Ergodicity ergodicity(const std::vector<SparseMatrix<double>>& factors) {
+template <class = void>
+Ergodicity ergodicity(const std::vector<SparseMatrix<double>>& factors) {
   const Index n = factors.front().rows();
   const Index count = std::ssize(factors);
   require_node_count(n * count);
@@ -147,3 +150,6 @@ Ergodicity check_ergodicity(const std::vector<M>& factors) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::overlap_of_product)
+GRAPHONET_COMPILE_ONCE(detail::ergodicity)

@@ -13,7 +13,7 @@ namespace detail {
 template <class Values>
 double vector_norm(const Values& values, double p) {
   const double largest = values.size() == 0 ? 0 : values.cwiseAbs().maxCoeff();
-  if (largest == 0 || std::isinf(largest) || std::isinf(p)) {
+  if (largest == 0 || is_infinite(largest) || is_infinite(p)) {
     return largest;
   }
   if (p == 1) {
@@ -23,7 +23,8 @@ double vector_norm(const Values& values, double p) {
 }
 
 /// The q-norm of the p-norms of the rows.
-inline double norm_of_rows(const SparseMatrix<double>& matrix, double p, double q) {
+template <class = void>
+double norm_of_rows(const SparseMatrix<double>& matrix, double p, double q) {
   Vector<double> norms(matrix.rows());
   const auto* offsets = matrix.outerIndexPtr();
   for (Index row = 0; row < matrix.rows(); ++row) {
@@ -35,6 +36,7 @@ inline double norm_of_rows(const SparseMatrix<double>& matrix, double p, double 
 }
 
 /// MᵀM as a shift operator.
+template <class = void>
 struct GramOperator {
   using Scalar = double;
   SparseMatrix<double> matrix;
@@ -44,7 +46,8 @@ struct GramOperator {
   void apply_transposed(ConstView<double> x, View<double> y) const { apply(x, y); }
 };
 
-inline double sparse_spectral_norm(GramOperator gram) {
+template <class = void>
+double sparse_spectral_norm(GramOperator<> gram) {
   SparseMatrix<double>& matrix = gram.matrix;
   if (matrix.nonZeros() == 0) {
     return 0;
@@ -53,7 +56,7 @@ inline double sparse_spectral_norm(GramOperator gram) {
   scale_by_power_of_two(matrix.coeffs(), -exponent);
   Matrix<double> start = Random(Key{}).normal_matrix<double>(matrix.cols(), 1).normalized();
   const auto [value, converged, iterations] =
-      lanczos_radius(AnyShift<double>(std::cref(gram)), std::move(start), 1e-13, 20'000);
+      symmetric_radius(AnyShift<double>(std::cref(gram)), std::move(start), 1e-13, 20'000);
   require(converged, "the spectral norm did not converge in ", iterations, " iterations");
   return std::ldexp(std::sqrt(value), exponent);
 }
@@ -65,8 +68,8 @@ inline double sparse_spectral_norm(GramOperator gram) {
 /// empty or not finite, or if p or q is below 1.
 template <EigenMatrix M>
 double entrywise_norm(const M& matrix, double p, double q) {
-  detail::require(p >= 1 && q >= 1, "the (", p, ", ", q,
-                  ")-norm is no norm; both must be at least 1");
+  detail::require(detail::is_non_negative(p - 1) && detail::is_non_negative(q - 1), "the (", p,
+                  ", ", q, ")-norm is no norm; both must be at least 1");
   return detail::norm_of_rows(detail::checked_sparse(matrix, "the matrix").transpose(), p, q);
 }
 
@@ -93,3 +96,6 @@ double operator_norm(const M& matrix, double p = 2) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::norm_of_rows)
+GRAPHONET_COMPILE_ONCE(detail::sparse_spectral_norm)

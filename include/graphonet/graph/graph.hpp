@@ -2,7 +2,10 @@
 
 #include <cmath>
 #include <cstdint>
+#include <graphonet/core/detail/holder.hpp>
+#include <graphonet/core/detail/owning_span.hpp>
 #include <graphonet/graph/detail/csr.hpp>
+#include <graphonet/graph/detail/edge_order.hpp>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -38,7 +41,7 @@ struct GraphAccess {
   }
 
   template <Real T>
-  static const std::shared_ptr<const GraphData<T>>& data(const Graph<T>& graph) {
+  static const Holder<const GraphData<T>>& data(const Graph<T>& graph) {
     return graph.data_;
   }
 };
@@ -76,7 +79,7 @@ class Graph {
   /// The type of the weights.
   using Scalar = T;
 
-  /// The graph of no nodes.
+  /// The graph of no nodes, which is also what a move leaves behind.
   Graph() : data_(std::make_shared<detail::GraphData<T>>()) {}
 
   /// The graph of the entries that `matrix` stores. Throws unless it is square and finite.
@@ -97,7 +100,7 @@ class Graph {
     detail::Csr<T> rows;
     for (Index i = 0; i < dense.rows(); ++i) {
       for (Index j = 0; j < dense.cols(); ++j) {
-        if (dense(i, j) != 0) {
+        if (detail::is_nonzero(dense(i, j))) {
           rows.push(j, dense(i, j));
         }
       }
@@ -112,15 +115,30 @@ class Graph {
   /// The number of stored entries: an undirected edge counts twice, and a loop once.
   Index entries() const { return data_->rows.entries(); }
 
+  /// The number of listed edges, which is the number of rows in a model's edge inputs and outputs.
+  /// Edits that add or remove entries leave it as it is: see `edge_list`.
+  Index edge_count() const { return detail::listed_count(data_->rows); }
+
+  /// The number of graphs in a batch that `batch_graphs` made, and otherwise 1.
+  Index graph_count() const {
+    return data_->rows.members != nullptr ? data_->rows.members->count : 1;
+  }
+
   /// The nodes that reach `node`, in increasing order. Throws if there is no such node.
-  std::span<const std::int32_t> neighbors(Index node) const {
+  std::span<const std::int32_t> neighbors(Index node) const& {
     return data_->rows.part_of(data_->rows.columns, node);
+  }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<std::int32_t> neighbors(Index node) const&& {
+    return {neighbors(node), data_.share()};
   }
 
   /// The weights that go with `neighbors(node)`. Throws if there is no such node.
-  std::span<const T> weights(Index node) const {
+  std::span<const T> weights(Index node) const& {
     return data_->rows.part_of(data_->rows.weights, node);
   }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<T> weights(Index node) const&& { return {weights(node), data_.share()}; }
 
   /// Whether S = Sᵀ exactly.
   bool is_symmetric() const { return &detail::transposed_rows(*data_) == &data_->rows; }
@@ -135,8 +153,11 @@ class Graph {
       return *this;
     } else {
       const detail::Csr<T>& rows = data_->rows;
-      return Graph<U>::checked(
-          {rows.offsets, rows.columns, {rows.weights.begin(), rows.weights.end()}});
+      return Graph<U>::checked({rows.offsets,
+                                rows.columns,
+                                {rows.weights.begin(), rows.weights.end()},
+                                rows.order,
+                                rows.members});
     }
   }
 
@@ -153,14 +174,14 @@ class Graph {
 
   static Graph checked(detail::Csr<T> rows) {
     rows.for_each([&](Index row, Index entry) {
-      detail::require(std::isfinite(rows.weights[entry]), "the graph's matrix is ",
+      detail::require(detail::is_finite(rows.weights[entry]), "the graph's matrix is ",
                       rows.weights[entry], " at row ", row, ", column ", rows.columns[entry],
                       "; it must be finite");
     });
     return detail::GraphAccess::adopt(std::move(rows));
   }
 
-  std::shared_ptr<const detail::GraphData<T>> data_;
+  detail::Holder<const detail::GraphData<T>> data_;
 };
 
 /// A graph takes the scalar type of its matrix.

@@ -41,9 +41,13 @@ class BlockGraphon {
   }
 
   /// P.
-  const Matrix<double>& probabilities() const { return probabilities_; }
+  const Matrix<double>& probabilities() const& { return probabilities_; }
+  /// The same of a temporary, as a copy. It is constant, so that `const_view` takes it.
+  const Matrix<double> probabilities() const&& { return probabilities(); }
   /// The k + 1 ends of the intervals, from 0 to 1.
-  const std::vector<double>& breaks() const { return breaks_; }
+  const std::vector<double>& breaks() const& { return breaks_; }
+  /// The same of a temporary, as a copy.
+  std::vector<double> breaks() const&& { return breaks(); }
   /// True: see `Graphon`.
   static bool constant_between_breaks() { return true; }
   /// The largest value.
@@ -54,8 +58,8 @@ class BlockGraphon {
     detail::require(std::ssize(sizes) == probabilities_.rows(), "a block graphon has ",
                     probabilities_.rows(), " blocks but ", sizes.size(), " sizes");
     for (std::size_t a = 0; a < sizes.size(); ++a) {
-      detail::require(sizes[a] > 0 && std::isfinite(sizes[a]), "block ", a, " has size ", sizes[a],
-                      "; it must be positive and finite");
+      detail::require(sizes[a] > 0 && detail::is_finite(sizes[a]), "block ", a, " has size ",
+                      sizes[a], "; it must be positive and finite");
     }
     breaks_.resize(sizes.size() + 1);
     std::partial_sum(sizes.begin(), sizes.end(), breaks_.begin() + 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graphon/detail/argsort.hpp>
 #include <graphonet/graphon/induced.hpp>
 #include <memory>
@@ -81,7 +82,9 @@ class GraphonEstimate {
   /// n.
   Index nodes() const { return latents().size(); }
   /// Each node's position: the middle of its length.
-  const Vector<double>& latents() const { return data_->latents; }
+  const Vector<double>& latents() const& { return data_->latents; }
+  /// The same of a temporary, as a copy.
+  Vector<double> latents() const&& { return latents(); }
   /// The number of steps along each side.
   Index blocks() const { return std::ssize(data_->breaks) - 1; }
   /// The step that holds u, from 0: `block(latents()[i])` is the community of node i. Throws
@@ -119,7 +122,9 @@ class GraphonEstimate {
   /// False if the estimator stopped at a limit instead of at its own criterion.
   bool converged() const { return data_->parts.converged; }
   /// The ends of the steps, from 0 to 1.
-  const std::vector<double>& breaks() const { return data_->breaks; }
+  const std::vector<double>& breaks() const& { return data_->breaks; }
+  /// The same of a temporary, as a copy.
+  std::vector<double> breaks() const&& { return breaks(); }
   /// True: see `Graphon`.
   static bool constant_between_breaks() { return true; }
   /// No value is larger.
@@ -155,7 +160,7 @@ class GraphonEstimate {
     return data_->parts.group_of[data_->parts.order[detail::grid_interval(u, nodes())]];
   }
 
-  std::shared_ptr<const Data> data_;
+  detail::Holder<const Data> data_;
 };
 
 namespace detail {
@@ -163,10 +168,11 @@ namespace detail {
 struct EstimateAccess {
   static GraphonEstimate make(EstimateParts parts) { return GraphonEstimate(std::move(parts)); }
 
-  static GraphonEstimate constant(Index nodes, double density) {
+  static GraphonEstimate constant(Index nodes, double density, bool converged = true) {
     return make({.group_of = std::vector<Index>(nodes, 0),
                  .order = increasing_order(Vector<double>::Zero(nodes)),
-                 .table = Matrix<double>::Constant(1, 1, density)});
+                 .table = Matrix<double>::Constant(1, 1, density),
+                 .converged = converged});
   }
 };
 

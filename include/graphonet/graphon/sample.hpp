@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/graphon/detail/sampling/sample_rows.hpp>
 #include <graphonet/shift/detail/bit_kernel.hpp>
@@ -37,7 +38,9 @@ class SampledGraph {
   /// The number of ones in A: twice the number of edges.
   Index entries() const { return data_->entries; }
   /// Each node's position in [0, 1].
-  const Vector<double>& latents() const { return data_->model.latents(); }
+  const Vector<double>& latents() const& { return data_->model.latents(); }
+  /// The same of a temporary, as a copy.
+  Vector<double> latents() const&& { return latents(); }
   /// How the edges are held; never `EdgeStorage::automatic`.
   EdgeStorage storage() const { return data_->storage; }
 
@@ -78,6 +81,8 @@ class SampledGraph {
   friend struct detail::SampledAccess;
 
   struct Data {
+    /// The graph of no nodes.
+    Data() : Data({[](double, double) { return 0.0; }, 0, Key{}, {}}, EdgeStorage::sparse) {}
     Data(detail::EdgeModel edge_model, EdgeStorage wanted)
         : model(std::move(edge_model)),
           storage(wanted == EdgeStorage::automatic ? model.best_storage() : wanted),
@@ -102,26 +107,32 @@ class SampledGraph {
     Index entries = 0;
   };
 
-  SampledGraph(detail::EdgeModel model, EdgeStorage wanted)
-      : data_(std::make_shared<const Data>(std::move(model), wanted)) {}
+  SampledGraph(detail::EdgeModel model, EdgeStorage wanted);
 
   static Graph<T> symmetric(detail::Csr<T> rows) {
     return detail::GraphAccess::adopt(std::move(rows), true);
   }
 
-  Graph<T> with_weight(T weight) const {
-    if (storage() == EdgeStorage::bits) {
-      return symmetric(detail::to_csr(data_->bits, weight));
-    }
-    if (storage() == EdgeStorage::matrix_free) {
-      return symmetric(detail::sample_sparse_rows(data_->model, 0, size(), weight));
-    }
-    const detail::Csr<T>& rows = detail::rows(data_->sparse);
-    return symmetric({rows.offsets, rows.columns, detail::Buffer<T>(entries(), weight)});
-  }
+  Graph<T> with_weight(T weight) const;
 
-  std::shared_ptr<const Data> data_;
+  detail::Holder<const Data> data_;
 };
+
+template <Real T>
+SampledGraph<T>::SampledGraph(detail::EdgeModel model, EdgeStorage wanted)
+    : data_(std::make_shared<const Data>(std::move(model), wanted)) {}
+
+template <Real T>
+Graph<T> SampledGraph<T>::with_weight(T weight) const {
+  if (storage() == EdgeStorage::bits) {
+    return symmetric(detail::to_csr(data_->bits, weight));
+  }
+  if (storage() == EdgeStorage::matrix_free) {
+    return symmetric(detail::sample_sparse_rows(data_->model, 0, size(), weight));
+  }
+  const detail::Csr<T>& rows = detail::rows(data_->sparse);
+  return symmetric({rows.offsets, rows.columns, detail::Buffer<T>(entries(), weight)});
+}
 
 /// Draws a graph in which nodes i ≠ j are joined with probability ρ·W(uᵢ, uⱼ), independently. The
 /// graph depends on `key`, but not on the storage, on `T` or on the number of threads. With equal
@@ -137,3 +148,5 @@ SampledGraph<T> sample(W w, Index nodes, Key key, const SamplingOptions& options
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(SampledGraph)

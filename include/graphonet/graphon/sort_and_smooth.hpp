@@ -23,7 +23,8 @@ namespace detail {
 /// argmin ½‖X − noisy‖² + weight·Σ|differences of adjacent entries|, by accelerated projected
 /// gradient on the dual. `noisy` is symmetric, so the flows along its rows are those down its
 /// columns, transposed, and only the latter are kept.
-inline Matrix<double> total_variation_denoised(const Matrix<double>& noisy, double weight) {
+template <class = void>
+Matrix<double> total_variation_denoised(const Matrix<double>& noisy, double weight) {
   constexpr int steps = 200;
   const Index gaps = noisy.rows() - 1;
   Matrix<double> flow = Matrix<double>::Zero(gaps, noisy.cols());
@@ -61,8 +62,8 @@ GraphonEstimate sort_and_smooth(const Graph<T>& graph, const SortAndSmoothOption
   const Index bins = options.bins.value_or(
       std::min<Index>(n / std::max<Index>(2, std::llround(std::log(n))), 1024));
   detail::require(bins >= 1 && bins <= n, "cannot sort ", n, " nodes into ", bins, " bins");
-  detail::require(options.smoothing >= 0 && std::isfinite(options.smoothing), "the smoothing is ",
-                  options.smoothing, "; it must be finite and not negative");
+  detail::require(options.smoothing >= 0 && detail::is_finite(options.smoothing),
+                  "the smoothing is ", options.smoothing, "; it must be finite and not negative");
   detail::EstimateParts parts = detail::single_nodes(degrees(simple));
   for (Index place = 0; place < n; ++place) {
     parts.group_of[parts.order[place]] = place * bins / n;
@@ -78,3 +79,5 @@ GraphonEstimate sort_and_smooth(const Graph<T>& graph, const SortAndSmoothOption
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(sort_and_smooth)

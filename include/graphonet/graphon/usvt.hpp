@@ -24,7 +24,7 @@ struct UsvtOptions {
 /// undirected and has two nodes, and on an option out of range.
 template <Real T>
 GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
-  detail::require(options.threshold > 0 && options.max_rank >= 1,
+  detail::require(detail::is_positive(options.threshold) && options.max_rank >= 1,
                   "USVT has threshold = ", options.threshold, " and max_rank = ", options.max_rank,
                   "; both must be positive");
   const Graph<double> simple = detail::simple_graph(graph, "USVT");
@@ -40,8 +40,8 @@ GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
     found = detail::leading_eigenpairs(simple, std::min(4 * rank + 4, most), {.tolerance = 1e-6});
     rank = (found.values.array().abs() >= threshold).count();
   }
-  if (rank == 0 && found.converged) {
-    return detail::EstimateAccess::constant(n, p);
+  if (rank == 0) {
+    return detail::EstimateAccess::constant(n, p, found.converged);
   }
   const Index kept = std::min(rank, options.max_rank);
   Matrix<double> factor = found.vectors.leftCols(kept);
@@ -55,3 +55,5 @@ GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(usvt)

@@ -26,7 +26,8 @@ enum HistoryColumn : std::uint8_t {
   history_columns,
 };
 
-inline Matrix<double> history_table(const std::vector<EpochRecord>& history) {
+template <class = void>
+Matrix<double> history_table(const std::vector<EpochRecord>& history) {
   Matrix<double> table(std::ssize(history), Index{history_columns});
   for (Index epoch = 0; epoch < table.rows(); ++epoch) {
     const auto& [nodes, steps, loss, validation, seconds] = history[epoch];
@@ -36,11 +37,12 @@ inline Matrix<double> history_table(const std::vector<EpochRecord>& history) {
   return table;
 }
 
-inline std::vector<EpochRecord> read_history(const Tensor& tensor) {
+template <class = void>
+std::vector<EpochRecord> read_history(const Tensor& tensor) {
   require(tensor.shape.size() == 2 && tensor.shape[1] == history_columns,
           "'history' has the shape ", shape_text(tensor.shape));
   const auto count = [](double value) {
-    require(value >= 0 && value <= 0x1p53 && value == std::floor(value), "'history' holds ", value,
+    require(is_within(value, 0, 0x1p53) && value == std::floor(value), "'history' holds ", value,
             " as a count");
     return static_cast<Index>(value);
   };
@@ -56,7 +58,14 @@ inline std::vector<EpochRecord> read_history(const Tensor& tensor) {
   return history;
 }
 
-inline void add_flattened(const std::string& name, const Json& value, Settings& settings) {
+template <class = void>
+void add_flattened(const std::string& name, const Json& value, Settings& settings) {
+  if (value.is_array() && !value.empty() && value.front().is_object()) {
+    for (std::size_t k = 0; k < value.size(); ++k) {
+      add_flattened(text(name, '.', k), value[k], settings);
+    }
+    return;
+  }
   if (!value.is_object()) {
     settings[name] = value.is_string() ? value.get<std::string>() : json_text(value);
     return;
@@ -70,11 +79,15 @@ inline void add_flattened(const std::string& name, const Json& value, Settings& 
 inline Settings architecture_settings(const Json& architecture) {
   JsonMembers members(architecture, "architecture");
   Settings settings{{"model.input_width", std::to_string(members.get<Index>("input_width"))}};
+  settings["model.edge_width"] = std::to_string(members.get<Index>("edge_width", 0));
   Index number = 0;
   for (const Json& layer : members.list("layers")) {
     // Parsing fills in any field that was added to the layer after the file was written.
     add_flattened(text("model.layer", number++),
-                  layer.contains("custom") ? layer : layer_json(parse_layer(layer)), settings);
+                  layer.contains("custom") || layer.contains("operations")
+                      ? layer
+                      : layer_json(parse_layer(layer)),
+                  settings);
   }
   return settings;
 }
@@ -140,8 +153,8 @@ TrainState<T> parse_checkpoint(std::string_view bytes, const Model<T>& model,
 /// Whatever fails, and whenever the process dies, `path` holds the old checkpoint or the new one.
 /// Throws if the state does not fit the model or the file cannot be written.
 template <Real T>
-void save_checkpoint(const std::filesystem::path& path, const Model<T>& model,
-                     const TrainState<T>& state, const Settings& settings = {}) {
+[[gnu::cold]] void save_checkpoint(const std::filesystem::path& path, const Model<T>& model,
+                                   const TrainState<T>& state, const Settings& settings = {}) {
   using detail::tensor_of;
   detail::require_consistent(state, model.parameter_count());
   const Matrix<double> history = detail::history_table(state.history);
@@ -165,8 +178,8 @@ void save_checkpoint(const std::filesystem::path& path, const Model<T>& model,
 /// short or altered, and, naming what differs, if the scalar type, a layer, a layer's field or one
 /// of `settings` is not as it was. `train` compares its own settings.
 template <Real T>
-TrainState<T> load_checkpoint(const std::filesystem::path& path, const Model<T>& model,
-                              const Settings& settings = {}) {
+[[gnu::cold]] TrainState<T> load_checkpoint(const std::filesystem::path& path,
+                                            const Model<T>& model, const Settings& settings = {}) {
   return detail::read_with(path, [&](std::string_view bytes) {
     return detail::parse_checkpoint(bytes, model, settings);
   });
@@ -195,8 +208,9 @@ TrainOptions<T> with_checkpoint(const std::filesystem::path& path, const Model<T
   std::error_code unreadable;
   if (std::filesystem::status(path, unreadable).type() != std::filesystem::file_type::not_found) {
     options.resume = load_checkpoint(path, model, checkpoint.settings);
-  } else {
-    // A missing folder should not cost an epoch to find.
+  }
+  if (!options.resume || std::ssize(options.resume->history) < options.epochs) {
+    // A missing or read-only folder should not cost an epoch to find.
     detail::naming(path.string(), [&] { const detail::PendingFile trial(path); });
   }
   options.on_epoch = [path, model, checkpoint, last = options.epochs,
@@ -213,3 +227,7 @@ TrainOptions<T> with_checkpoint(const std::filesystem::path& path, const Model<T
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(save_checkpoint)
+GRAPHONET_COMPILE(load_checkpoint)
+GRAPHONET_COMPILE(with_checkpoint)

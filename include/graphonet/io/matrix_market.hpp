@@ -102,7 +102,7 @@ class MarketReader {
 
   double value(Index field) const {
     const std::optional<double> number = parse<double>(tokens_.fields()[field]);
-    if (!number || !std::isfinite(*number) || (is_integer_ && *number != std::floor(*number))) {
+    if (!number || !is_finite(*number) || (is_integer_ && *number != std::floor(*number))) {
       fail("line ", tokens_.line(), ": ", shown(tokens_.fields()[field]), " is not a ",
            is_integer_ ? "whole" : "finite", " number");
     }
@@ -171,3 +171,5 @@ void write_matrix_market(const std::filesystem::path& path, const Graph<T>& grap
 }
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(write_matrix_market)

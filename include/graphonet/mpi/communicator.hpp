@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/mpi/detail/channel.hpp>
 #include <memory>
 #include <optional>
@@ -39,7 +40,7 @@ struct Share {
 class Communicator {
  public:
   /// Duplicates `communicator`, so that the caller's own messages are never met. Collective.
-  /// Throws if it is null or MPI is not running.
+  /// Throws if it is null or an intercommunicator, or MPI is not running.
   explicit Communicator(MPI_Comm communicator)
       : channel_(std::make_shared<detail::Channel>(communicator)) {}
 
@@ -83,7 +84,7 @@ class Communicator {
  private:
   friend struct detail::CommunicatorAccess;
 
-  std::shared_ptr<detail::Channel> channel_;
+  detail::Holder<detail::Channel> channel_;
 };
 
 }  // namespace mpi

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cmath>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/graph.hpp>
+#include <graphonet/mpi/detail/agreement.hpp>
 #include <graphonet/mpi/detail/graph_part.hpp>
 #include <graphonet/shift/any_shift.hpp>
+#include <graphonet/train/graphon_source.hpp>
 #include <memory>
 #include <numeric>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 
 namespace graphonet {
@@ -51,7 +55,9 @@ class PartitionedGraph {
   /// Which nodes are on this rank.
   Share share() const { return part_->share(); }
   /// The positions in [0, 1] of this rank's nodes if the graph was sampled, and otherwise empty.
-  const Vector<double>& latents() const { return part_->latents(); }
+  const Vector<double>& latents() const& { return part_->latents(); }
+  /// The same of a temporary, as a copy.
+  Vector<double> latents() const&& { return latents(); }
   /// The memory that this rank's edges and nodes take, without the buffers for signals.
   Index bytes() const { return part_->bytes(); }
 
@@ -72,7 +78,7 @@ class PartitionedGraph {
     return part_->ranks().together([&] {
       detail::require(x.rows() == size(), "the signal has ", x.rows(), " rows, but this rank has ",
                       size(), " nodes");
-      return Matrix<T>(part_->gather(const_view(x)));
+      return Matrix<T>(part_->gather(const_view(x), detail::Errand::gather));
     });
   }
 
@@ -82,28 +88,35 @@ class PartitionedGraph {
 
   explicit PartitionedGraph(std::shared_ptr<detail::GraphPart<T>> part) : part_(std::move(part)) {}
 
-  Index first_global_node() const { return share().first; }
-  std::optional<T> last_stored_loop(Index node) const {
+  Index first_global_node(detail::ShiftHook /*hook*/) const { return share().first; }
+  std::optional<T> last_stored_loop(detail::ShiftHook /*hook*/, Index node) const {
     const std::span<const T> loops = part_->loops(node);
     return loops.empty() ? std::nullopt : std::optional(loops.back());
   }
 
-  std::shared_ptr<detail::GraphPart<T>> part_;
+  detail::Holder<detail::GraphPart<T>> part_;
 };
 
 /// The graph that `graphonet::sample` draws from the same arguments, with its errors. Each rank
-/// draws only its own rows, so no edge is sent. Collective, and all ranks give the same arguments.
+/// draws only its own rows, so no edge is sent. Collective. Throws unless all ranks give the
+/// same size, key and options, and graphons that agree on a few values.
 template <Real T = float, Graphon W>
 PartitionedGraph<T> sample(const Communicator& ranks, const W& w, Index nodes, Key key,
                            const SamplingOptions& options = {}) {
   return ranks.together([&] {
-    return detail::PartitionAccess::make<T>(ranks, detail::EdgeModel(w, nodes, key, options),
-                                            options.storage);
+    PartitionedGraph<T> part = detail::PartitionAccess::make<T>(
+        ranks, detail::EdgeModel(w, nodes, key, options), options.storage);
+    std::string description;
+    for (const auto& [name, value] : detail::graphon_settings(w, options)) {
+      description += name == "type" ? "" : detail::text('[', name, ": ", value, ']');
+    }
+    detail::require_root_graph(detail::CommunicatorAccess::channel(ranks), description);
+    return part;
   });
 }
 
 /// Keeps this rank's even share of `graph`, which is the same on all. A shift then sends only the
-/// rows of a signal that reach another rank's nodes. Collective.
+/// rows of a signal that reach another rank's nodes. Collective. Throws if the graphs differ.
 template <Real T>
 PartitionedGraph<T> partition(const Communicator& ranks, const Graph<T>& graph) {
   return ranks.together([&] {
@@ -117,8 +130,11 @@ PartitionedGraph<T> partition(const Communicator& ranks, const Graph<T>& graph) 
       }
       rows.end_row();
     }
-    return detail::PartitionAccess::make<T>(ranks, std::move(rows), graph.size(),
-                                            graph.is_symmetric());
+    PartitionedGraph<T> part = detail::PartitionAccess::make<T>(ranks, std::move(rows),
+                                                                graph.size(), graph.is_symmetric());
+    detail::require_root_graph(detail::CommunicatorAccess::channel(ranks),
+                               detail::rows_digest(all));
+    return part;
   });
 }
 
@@ -132,7 +148,7 @@ PartitionedGraph<typename Derived::Scalar> join_rows(
     detail::Csr<T> rows;
     detail::copy_sparse(own_rows, rows);
     rows.for_each([&](Index row, Index entry) {
-      detail::require(std::isfinite(rows.weights[entry]), "its rows are ", rows.weights[entry],
+      detail::require(detail::is_finite(rows.weights[entry]), "its rows are ", rows.weights[entry],
                       " at row ", row, ", column ", rows.columns[entry], "; they must be finite");
     });
     return detail::PartitionAccess::make<T>(ranks, std::move(rows), own_rows.cols(), false);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <graphonet/graph/detail/csr.hpp>
+#include <graphonet/core/detail/holder.hpp>
+#include <graphonet/ops/detail/signal.hpp>
 #include <memory>
 #include <span>
 #include <utility>
@@ -20,18 +21,19 @@ struct FeatureData {
   Csr<T> sparse;
 };
 
-struct FeatureAccess {
-  template <Real T>
-  static const FeatureData<T>& data(const Features<T>& features) {
-    return *features.data_;
-  }
-};
-
-/// out = the matrix with the entries of `pattern` and the given `values`.
 template <Real T>
-void densify(const Csr<T>& pattern, const T* values, View<T> out) {
-  out.setZero();
-  pattern.for_each([&](Index row, Index e) { out(row, pattern.columns[e]) += values[e]; });
+const FeatureData<T>& data_of(const Features<T>& features) {
+  return *features.data_;
+}
+
+/// It lasts as long as `features` or a copy does.
+template <Real T>
+Signal<T> signal_of(const Features<T>& features) {
+  const FeatureData<T>& data = data_of(features);
+  return {.data = data.is_sparse ? data.sparse.weights.data() : data.dense.data(),
+          .rows = features.rows(),
+          .cols = features.cols(),
+          .pattern = data.is_sparse ? &data.sparse : nullptr};
 }
 
 }  // namespace detail
@@ -50,7 +52,7 @@ class Features {
     auto data = std::make_shared<detail::FeatureData<T>>();
     data->cols = matrix.cols();
     data->dense = std::move(matrix);
-    data_ = std::move(data);
+    data_ = {std::move(data)};
   }
 
   /// Evaluates `matrix`, with the same errors.
@@ -67,10 +69,10 @@ class Features {
     detail::Csr<T>& sparse = data->sparse;
     detail::copy_sparse(matrix, sparse);
     sparse.for_each([&](Index row, Index e) {
-      detail::require(std::isfinite(sparse.weights[e]), "the input is ", sparse.weights[e],
+      detail::require(detail::is_finite(sparse.weights[e]), "the input is ", sparse.weights[e],
                       " at row ", row, ", column ", sparse.columns[e], "; it must be finite");
     });
-    data_ = std::move(data);
+    data_ = {std::move(data)};
   }
 
   /// The number of nodes.
@@ -111,14 +113,16 @@ class Features {
       }
     }
     Features selected = *this;
-    selected.data_ = std::move(data);
+    selected.data_ = {std::move(data)};
     return selected;
   }
 
  private:
-  friend struct detail::FeatureAccess;
+  friend const detail::FeatureData<T>& detail::data_of<T>(const Features& features);
 
-  std::shared_ptr<const detail::FeatureData<T>> data_;
+  detail::Holder<const detail::FeatureData<T>> data_;
 };
 
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(Features)

@@ -30,26 +30,54 @@ struct ShiftTable {
   Graph<T> (*to_graph)(const void*) = nullptr;
   /// For an operator that holds only some rows of a larger graph: the number of its first.
   Index (*first_node)(const void*) = nullptr;
+  /// For an operator that was normalised on its user's behalf: the stored graph that it came from.
+  const AnyShift<T>& (*original)(const void*) = nullptr;
+  /// For a quadrature: the weight wᵢ of each node.
+  const Vector<double>& (*node_weights)(const void*) = nullptr;
+  /// For a quadrature: the non-zero W(uᵢ, uⱼ)·wⱼ, i = j included, which weigh a mean over
+  /// neighbours. Throws if there are too many.
+  Graph<T> (*quadrature_entries)(const void*) = nullptr;
   /// S is not symmetric only because its nodes have unequal weights, so out-degrees are S·1 too.
   bool undirected = false;
 };
 
+/// The first argument of each member that only the library's operators offer. A user's member of
+/// the same name does not take it, and so is never called.
+struct ShiftHook {};
+
 /// The library's way into the private members that its own operators offer.
 struct ShiftAccess {
   template <class S>
-  static auto rows(const S& shift) -> decltype(shift.compressed_rows()) {
-    return shift.compressed_rows();
+  static auto rows(const S& shift) -> decltype(shift.compressed_rows(ShiftHook{})) {
+    return shift.compressed_rows(ShiftHook{});
   }
   template <class S>
-  static auto first_node(const S& shift) -> decltype(shift.first_global_node()) {
-    return shift.first_global_node();
+  static auto first_node(const S& shift) -> decltype(shift.first_global_node(ShiftHook{})) {
+    return shift.first_global_node(ShiftHook{});
   }
   template <class S>
-  static auto last_loop(const S& shift, Index node) -> decltype(shift.last_stored_loop(node)) {
-    return shift.last_stored_loop(node);
+  static auto last_loop(const S& shift, Index node)
+      -> decltype(shift.last_stored_loop(ShiftHook{}, node)) {
+    return shift.last_stored_loop(ShiftHook{}, node);
   }
   template <class S>
-  static auto undirected(const S&) -> decltype(S::undirected);
+  static auto original(const S& shift) -> decltype(shift.before_normalization(ShiftHook{})) {
+    return shift.before_normalization(ShiftHook{});
+  }
+  template <class S>
+  static auto node_weights(const S& shift) -> decltype(shift.node_weights(ShiftHook{})) {
+    return shift.node_weights(ShiftHook{});
+  }
+  template <class S>
+  static auto quadrature_entries(const S& shift)
+      -> decltype(shift.quadrature_entries(ShiftHook{})) {
+    return shift.quadrature_entries(ShiftHook{});
+  }
+  /// The type of the address tells a static constant from a field or a function.
+  template <class S>
+  static constexpr auto undirected() -> decltype(&S::undirected) {
+    return &S::undirected;
+  }
   template <Real T>
   static const ShiftTable<T>& table(const AnyShift<T>& shift) {
     return *shift.table_;
@@ -89,7 +117,23 @@ inline constexpr ShiftTable<T> shift_table = [] {
   if constexpr (requires(const S& s) { ShiftAccess::first_node(s); }) {
     table.first_node = [](const void* s) -> Index { return ShiftAccess::first_node(*Self(s)); };
   }
-  table.undirected = requires(const S& s) { ShiftAccess::undirected(s); };
+  if constexpr (requires(const S& s) { ShiftAccess::original(s); }) {
+    table.original = [](const void* s) -> const AnyShift<T>& {
+      return ShiftAccess::original(*Self(s));
+    };
+  }
+  if constexpr (requires(const S& s) { ShiftAccess::quadrature_entries(s); }) {
+    table.node_weights = [](const void* s) -> const Vector<double>& {
+      return ShiftAccess::node_weights(*Self(s));
+    };
+    table.quadrature_entries = [](const void* s) -> Graph<T> {
+      return ShiftAccess::quadrature_entries(*Self(s));
+    };
+  }
+  table.undirected = requires {
+    { ShiftAccess::undirected<S>() } -> std::same_as<const bool*>;
+    typename std::enable_if_t<*ShiftAccess::undirected<S>()>;
+  };
   return table;
 }();
 
@@ -104,6 +148,13 @@ inline constexpr ShiftTable<T> graph_table = [] {
                              View<T> y) { multiply_sparse(transposed_rows(*Self(s)), x, y); },
       .rows = [](const void* s) -> const Csr<T>& { return Self(s)->rows; }};
 }();
+
+/// The operator on no nodes, which needs no object.
+template <Real T>
+inline constexpr ShiftTable<T> empty_table{
+    .size = [](const void*) -> Index { return 0; },
+    .apply = [](const void*, ConstView<T>, View<T>) {},
+    .apply_transposed = [](const void*, ConstView<T>, View<T>) {}};
 
 template <Real T>
 bool overlap(const ConstView<T>& a, const View<T>& b) {
@@ -125,13 +176,28 @@ class AnyShift {
   /// The graph of no nodes.
   AnyShift() : AnyShift(Graph<T>()) {}
 
+  /// Shares the operator of `other`.
+  AnyShift(const AnyShift& other) = default;
+  /// Shares the operator of `other`.
+  AnyShift& operator=(const AnyShift& other) = default;
+  /// Leaves `other` with no nodes.
+  AnyShift(AnyShift&& other) noexcept
+      : object_(std::move(other.object_)),
+        table_(std::exchange(other.table_, &detail::empty_table<T>)) {}
+  /// Leaves `other` with no nodes.
+  AnyShift& operator=(AnyShift&& other) noexcept {
+    object_ = std::move(other.object_);
+    table_ = std::exchange(other.table_, &detail::empty_table<T>);
+    return *this;
+  }
+
   /// Keeps `shift`.
   template <class S>
     requires(!std::same_as<std::remove_cvref_t<S>, AnyShift> && Shift<std::remove_cvref_t<S>, T>)
   AnyShift(S&& shift) {  // NOLINT(google-explicit-constructor): any operator may stand for one.
     using Plain = std::remove_cvref_t<S>;
     if constexpr (detail::AnyGraph<Plain>) {
-      object_ = detail::GraphAccess::data(shift.template cast<T>());
+      object_ = detail::GraphAccess::data(shift.template cast<T>()).share();
       table_ = &detail::graph_table<T>;
     } else if constexpr (detail::EigenSparse<Plain>) {
       *this = AnyShift(Graph<T>(shift));
@@ -175,13 +241,7 @@ class AnyShift {
 
   /// The edges of S. An operator that cannot list them is applied to each node's indicator
   /// instead, which is refused past 16,384 nodes. A partitioned graph is refused.
-  Graph<T> to_graph() const {
-    detail::require(table_->first_node == nullptr, "a partitioned graph cannot list its edges");
-    if (table_->rows != nullptr) {
-      return detail::GraphAccess::adopt(table_->rows(object_.get()));
-    }
-    return table_->to_graph != nullptr ? table_->to_graph(object_.get()) : probe();
-  }
+  Graph<T> to_graph() const;
 
  private:
   friend struct detail::ShiftAccess;
@@ -224,6 +284,15 @@ class AnyShift {
   const detail::ShiftTable<T>* table_ = nullptr;
 };
 
+template <Real T>
+Graph<T> AnyShift<T>::to_graph() const {
+  detail::require(table_->first_node == nullptr, "a partitioned graph cannot list its edges");
+  if (table_->rows != nullptr) {
+    return detail::GraphAccess::adopt(table_->rows(object_.get()));
+  }
+  return table_->to_graph != nullptr ? table_->to_graph(object_.get()) : probe();
+}
+
 /// An `AnyShift` takes the scalar type of an operator that has one.
 template <class S>
 AnyShift(const S&) -> AnyShift<typename S::Scalar>;
@@ -236,5 +305,14 @@ bool is_partitioned(const AnyShift<T>& shift) {
   return ShiftAccess::table(shift).first_node != nullptr;
 }
 
+/// The compressed rows that `shift` stores, or null if it stores none.
+template <Real T>
+const Csr<T>* stored_rows(const AnyShift<T>& shift) {
+  const auto stored = ShiftAccess::table(shift).rows;
+  return stored != nullptr ? &stored(ShiftAccess::object(shift).get()) : nullptr;
+}
+
 }  // namespace detail
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(AnyShift)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/holder.hpp>
 #include <graphonet/core/detail/product.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/graph/graph.hpp>
@@ -31,7 +32,9 @@ class DenseShift {
   /// The number of nodes.
   Index size() const { return matrix_->rows(); }
   /// S.
-  const Matrix<T>& matrix() const { return *matrix_; }
+  const Matrix<T>& matrix() const& { return *matrix_; }
+  /// The same of a temporary, as a copy. It is constant, so that `const_view` takes it.
+  const Matrix<T> matrix() const&& { return matrix(); }
   /// S(node, node). Throws if there is no such node.
   T loop_weight(Index node) const {
     detail::require_node(node, size());
@@ -71,7 +74,7 @@ class DenseShift {
     });
   }
 
-  std::shared_ptr<const Matrix<T>> matrix_;
+  detail::Holder<const Matrix<T>> matrix_;
 };
 
 /// A dense shift takes the scalar type of its matrix.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <graphonet/core/capacity.hpp>
+#include <graphonet/core/detail/owning_span.hpp>
 #include <graphonet/graph/detail/nearest_search.hpp>
 #include <graphonet/graph/detail/radius_search.hpp>
 #include <graphonet/shift/normalize.hpp>
@@ -42,24 +43,11 @@ class NeighborGraph {
   explicit NeighborGraph(const NeighborGraphOptions& options)
       : options_(checked(options)),
         within_radius_(options.radius.value_or(1)),
-        nearest_(options.nearest.value_or(1), options.radius.value_or(HUGE_VAL)) {}
+        nearest_(options.nearest.value_or(1), options.radius.value_or(detail::unbounded)) {}
 
   /// Allocates now all that `rebuild` needs up to `capacity`, and makes it throw past that instead
   /// of allocating. A copy of the graph must reserve for itself.
-  void reserve(const Capacity& capacity) {
-    detail::begin_reserving(capacity);
-    detail::require_node_count(capacity.nodes);
-    detail::resize_view(points_, capacity.nodes, detail::point_width);
-    detail::LinkWriter<T>::reserve(rows_, capacity.nodes, capacity.entries);
-    detail::LinkWriter<T>::reserve(next_, capacity.nodes, capacity.entries);
-    options_.nearest ? nearest_.reserve(capacity.nodes)
-                     : within_radius_.reserve(capacity.nodes, capacity.entries);
-    detail::ensure_size(factors_, capacity.nodes);
-    if (options_.normalization == Normalization::by_eigenvalue) {
-      lanczos_.reserve(capacity.nodes, IterationOptions{}.max_iterations);
-    }
-    capacity_ = capacity;
-  }
+  void reserve(const Capacity& capacity);
 
   /// Links the rows of `positions`, any Eigen expression of 2 or 3 columns and any number of rows.
   /// Throws, and stays as it was, on another width, on a coordinate that is not finite, past the
@@ -85,14 +73,40 @@ class NeighborGraph {
   /// The number of entries: a link that goes both ways counts twice.
   Index entries() const { return rows_.entries(); }
 
+  /// The number of rows in a model's edge inputs and outputs, which is `entries()`. The edges are
+  /// in order of target and then of source, as `neighbors` gives them node by node.
+  Index edge_count() const { return rows_.entries(); }
+
+  /// Writes p(source) − p(target) for each edge into a row of `out`, where p(i) is row i of
+  /// `positions`. Any number of columns will do, so it gives relative velocities too. It allocates
+  /// nothing for a matrix, a view or a block of one; other expressions are evaluated first. Throws,
+  /// and writes nothing, unless `positions` is finite with `size()` rows and `out` is
+  /// `edge_count()` × as many columns. The two must lie apart in memory.
+  template <class Derived>
+  void relative_positions(const Eigen::DenseBase<Derived>& positions, View<T> out) const {
+    if constexpr ((Derived::Flags & Eigen::DirectAccessBit) != 0) {
+      subtract_ends(positions.derived(), out);
+    } else {
+      subtract_ends(positions.derived().eval(), out);
+    }
+  }
+
   /// The nodes that reach `node`, in increasing order, until the next rebuild. Throws if there is
   /// no such node.
-  std::span<const std::int32_t> neighbors(Index node) const {
+  std::span<const std::int32_t> neighbors(Index node) const& {
     return rows_.part_of(rows_.columns, node);
+  }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<std::int32_t> neighbors(Index node) const&& {
+    return detail::OwningSpan<std::int32_t>::copy_of(neighbors(node));
   }
 
   /// The weights that go with `neighbors(node)`. Throws if there is no such node.
-  std::span<const T> weights(Index node) const { return rows_.part_of(rows_.weights, node); }
+  std::span<const T> weights(Index node) const& { return rows_.part_of(rows_.weights, node); }
+  /// The same of a temporary, kept alive by the result.
+  detail::OwningSpan<T> weights(Index node) const&& {
+    return detail::OwningSpan<T>::copy_of(weights(node));
+  }
 
   /// A copy of the graph as it is now.
   Graph<T> to_graph() const { return detail::GraphAccess::adopt(rows_); }
@@ -121,8 +135,9 @@ class NeighborGraph {
     const double least = std::sqrt(std::numeric_limits<T>::min());
     const double most = std::sqrt(std::numeric_limits<T>::max()) / 2;
     const double radius = options.radius.value_or(1);
-    detail::require(radius >= least && radius <= most, "a neighbour graph has radius = ", radius,
-                    "; it must lie between ", least, " and ", most);
+    detail::require(detail::is_within(radius, least, most),
+                    "a neighbour graph has radius = ", radius, "; it must lie between ", least,
+                    " and ", most);
     detail::require(options.nearest.value_or(1) >= 1,
                     "a neighbour graph has nearest = ", options.nearest.value_or(1),
                     "; it must be at least 1");
@@ -136,17 +151,12 @@ class NeighborGraph {
     return options;
   }
 
-  const detail::Csr<T>& compressed_rows() const { return rows_; }
+  const detail::Csr<T>& compressed_rows(detail::ShiftHook /*hook*/) const { return rows_; }
 
-  void link(const ConstView<T>& points, Index dimensions) {
-    detail::require_finite(points, "a position");
-    options_.nearest ? nearest_.link(points, capacity_.entries, next_)
-                     : within_radius_.link(points, dimensions, capacity_.entries, next_);
-    if (next_.entries() > 0) {
-      weigh();
-    }
-    std::swap(rows_, next_);
-  }
+  template <class Points>
+  void subtract_ends(const Points& points, View<T> out) const;
+
+  void link(const ConstView<T>& points, Index dimensions);
 
   void weigh() {
     const auto share = [&](Index begin, Index end, double among) {
@@ -192,4 +202,57 @@ class NeighborGraph {
   detail::LanczosMemory<T> lanczos_;
 };
 
+template <Real T>
+void NeighborGraph<T>::reserve(const Capacity& capacity) {
+  detail::begin_reserving(capacity);
+  detail::require_node_count(capacity.nodes);
+  detail::resize_view(points_, capacity.nodes, detail::point_width);
+  detail::LinkWriter<T>::reserve(rows_, capacity.nodes, capacity.entries);
+  detail::LinkWriter<T>::reserve(next_, capacity.nodes, capacity.entries);
+  options_.nearest ? nearest_.reserve(capacity.nodes)
+                   : within_radius_.reserve(capacity.nodes, capacity.entries);
+  detail::ensure_size(factors_, capacity.nodes);
+  if (options_.normalization == Normalization::by_eigenvalue) {
+    lanczos_.reserve(capacity.nodes, IterationOptions{}.max_iterations);
+  }
+  capacity_ = capacity;
+}
+
+template <Real T>
+template <class Points>
+void NeighborGraph<T>::subtract_ends(const Points& points, View<T> out) const {
+  const Index width = points.cols();
+  detail::require(points.rows() == size(), "the positions have ", points.rows(),
+                  " rows, but the neighbour graph has ", size(), " nodes");
+  detail::require(out.rows() == edge_count() && out.cols() == width, "the relative positions are ",
+                  edge_count(), " x ", width, ", but their output is ", out.rows(), " x ",
+                  out.cols());
+  // In double, so that points far from the origin lose nothing before they are subtracted.
+  const auto at = [&](Index node, Index d) { return static_cast<double>(points.coeff(node, d)); };
+  for (Index node = 0; node < size(); ++node) {
+    for (Index d = 0; d < width; ++d) {
+      detail::require(detail::is_finite(at(node, d)), "a position is ", at(node, d), " at row ",
+                      node, ", column ", d, "; it must be finite");
+    }
+  }
+  rows_.for_each([&](Index target, Index edge) {
+    for (Index d = 0; d < width; ++d) {
+      out(edge, d) = static_cast<T>(at(rows_.columns[edge], d) - at(target, d));
+    }
+  });
+}
+
+template <Real T>
+void NeighborGraph<T>::link(const ConstView<T>& points, Index dimensions) {
+  detail::require_finite(points, "a position");
+  options_.nearest ? nearest_.link(points, capacity_.entries, next_)
+                   : within_radius_.link(points, dimensions, capacity_.entries, next_);
+  if (next_.entries() > 0) {
+    weigh();
+  }
+  std::swap(rows_, next_);
+}
+
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(NeighborGraph)

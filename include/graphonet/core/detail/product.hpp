@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <graphonet/core/detail/buffer.hpp>
 #include <graphonet/core/detail/product_kernel.hpp>
 #include <graphonet/core/detail/vector_product.hpp>
@@ -117,13 +118,21 @@ void multiply(const Stack<T>& a, const T* b, View<T> out, Buffer<T>& scratch,
   });
 }
 
+/// A reduction cuts its rows into at most so many parts.
+inline constexpr Index most_parts = 32;
+
+/// The most scratch that `reduce_rows` takes for `size` numbers.
+constexpr Index reduction_scratch(Index size) { return most_parts * ceil_div(size, 16) * 16; }
+
 /// Sums `size` numbers over `rows` rows in an order that depends on the shape alone.
-/// `add(begin, end, sums)` adds the share of a few rows to `sums`.
+/// `add(begin, end, sums)` adds the share of a few rows to `sums`. With `accumulate`, the total is
+/// added to what `out` holds.
 template <Real T, class Add>
 void reduce_rows(Index rows, Index work_per_row, T* out, Index size, Buffer<T>& scratch,
-                 const Add& add) {
+                 const Add& add, bool accumulate = false) {
   constexpr Index cached_rows = 64;
-  const Index pairs = std::min({rows * work_per_row >> 16, rows / (4 * cached_rows), Index{16}});
+  const Index pairs =
+      std::min({rows * work_per_row >> 16, rows / (4 * cached_rows), most_parts / 2});
   const Index parts = std::max<Index>(2 * pairs, 1);
   const Index stride = ceil_div(size, 16) * 16;
   T* const partial = ensure_size(scratch, parts * stride);
@@ -137,10 +146,11 @@ void reduce_rows(Index rows, Index work_per_row, T* out, Index size, Buffer<T>& 
       }
     }
   });
-  View<T> total(out, 1, size);
-  total = ConstView<T>(partial, 1, size);
-  for (Index part = 1; part < parts; ++part) {
-    total += ConstView<T>(partial + part * stride, 1, size);
+  if (!accumulate) {
+    std::copy_n(partial, size, out);
+  }
+  for (Index part = accumulate ? 0 : 1; part < parts; ++part) {
+    std::transform(out, out + size, partial + part * stride, out, std::plus<>());
   }
 }
 
@@ -194,3 +204,7 @@ void sum_rows(const ConstView<T>& x, T* out, Buffer<T>& scratch) {
 }
 
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE(detail::multiply)
+GRAPHONET_COMPILE(detail::multiply_transposed)
+GRAPHONET_COMPILE(detail::sum_rows)

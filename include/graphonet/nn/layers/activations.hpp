@@ -13,26 +13,13 @@ namespace detail {
 
 inline LayerInfo activation_info(std::string type, Index width, double lipschitz,
                                  bool slope_needs_input) {
-  require(std::isfinite(lipschitz), type, " has a coefficient that is not finite");
+  require(is_finite(lipschitz), type, " has a coefficient that is not finite");
   return {.type = std::move(type),
           .width = width,
           .backward_reads_input = slope_needs_input,
           .backward_reads_output = !slope_needs_input,
           .elementwise = true,
           .lipschitz = lipschitz};
-}
-
-/// 1 where x > 0, else 0. Eigen 3.4 does not vectorise `select`, and branches on every entry.
-template <class Derived>
-auto is_positive(const Eigen::ArrayBase<Derived>& x) {
-  using T = typename Derived::Scalar;
-  return x.derived().max(T{0}).min(T{1}).ceil();
-}
-
-/// `value` in the scalar type of `x`.
-template <class Derived>
-auto like(const Eigen::ArrayBase<Derived>& /*x*/, double value) {
-  return static_cast<typename Derived::Scalar>(value);
 }
 
 }  // namespace detail
@@ -99,7 +86,7 @@ struct Elu {
 
   /// See `Activation`.
   LayerInfo describe(Index width) const {
-    detail::require(alpha > 0, "Elu has alpha = ", alpha, "; it must be positive");
+    detail::require(detail::is_positive(alpha), "Elu has alpha = ", alpha, "; it must be positive");
     return detail::activation_info("Elu", width, std::max(alpha, 1.0), false);
   }
   /// σ(x).
@@ -134,4 +121,27 @@ struct Gelu {
   }
 };
 
+/// x/(1 + e⁻ˣ) (Elfwing, Uchibe and Doya, "Sigmoid-Weighted Linear Units for Neural Network
+/// Function Approximation in Reinforcement Learning", 2018).
+struct Silu {
+  /// See `Activation`. The slope is steepest near 2.4.
+  static LayerInfo describe(Index width) {
+    return detail::activation_info("Silu", width, 1.0998394, true);
+  }
+  /// σ(x).
+  static auto value(const auto& x) { return x * Sigmoid::value(x); }
+  /// σ′(x).
+  static auto slope(const auto& x, const auto& /*y*/) {
+    return Sigmoid::value(x) * (detail::like(x, 1) + x * Sigmoid::value(-x));
+  }
+};
+
 }  // namespace graphonet
+
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Relu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, LeakyRelu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Tanh)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Sigmoid)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Elu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gelu)
+GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Silu)

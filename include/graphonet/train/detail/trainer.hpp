@@ -4,10 +4,11 @@
 #include <cmath>
 #include <functional>
 #include <graphonet/nn/objective.hpp>
+#include <graphonet/train/detail/resuming.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/state.hpp>
-#include <limits>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,75 +35,40 @@ double norm_of(const Vector<T>& vector) {
                                       0.0, std::plus<>(), std::multiplies<double>()));
 }
 
-[[gnu::cold]] inline void require_same_settings(const Settings& saved, const Settings& given) {
-  const auto value = [](const Settings& settings, const std::string& name) {
-    return settings.contains(name) ? settings.at(name) : "not set";
-  };
-  for (const Settings* side : {&given, &saved}) {
-    for (const auto& entry : *side) {
-      const std::string& name = entry.first;
-      require(value(saved, name) == value(given, name), "cannot resume: ", name, " was ",
-              value(saved, name), " and is now ", value(given, name));
-    }
-  }
-}
-
 /// Algorithm 1 of the growing-graphs paper: an epoch on a graph, then a larger graph.
 template <Real T>
 class Trainer {
  public:
-  [[gnu::cold]] Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
-      : parts_(std::move(parts)), options_(options), workspace_(model) {
-    require(options.epochs >= 0, "the number of epochs is ", options.epochs,
-            "; it must not be negative");
-    require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
-    require_positive("training", "patience", options.patience.value_or(1));
-    require(!options.patience || options.validate, "patience needs a validate function");
-    require(options.clip_norm.value_or(1) > 0, "clip_norm is ", options.clip_norm.value_or(1),
-            "; it must be positive");
-    state_.settings = all_settings();
-  }
+  [[gnu::cold]] Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options);
 
   const Settings& settings() const { return state_.settings; }
 
   /// `parameters` change only when the run ends without an exception.
-  TrainResult run(Vector<T>& parameters) {
-    if (options_.resume) {
-      require_same_settings(options_.resume->settings, state_.settings);
-      state_ = *options_.resume;
-    } else {
-      state_.parameters = parameters;
-    }
-    steps_ = state_.history.empty() ? 0 : state_.history.back().steps;
-    earlier_seconds_ = state_.history.empty() ? 0 : state_.history.back().seconds;
-    last_good_ = state_.parameters;
-    const TrainEnd end = run_epochs();
-    const bool best = options_.keep_best && state_.best_epoch;
-    parameters = best                        ? state_.best_parameters
-                 : end == TrainEnd::diverged ? last_good_
-                                             : state_.parameters;
-    return {end, message(end), steps_, state_.history, state_.best_epoch};
-  }
+  TrainResult run(Vector<T>& parameters);
 
  private:
   enum Purpose : std::uint8_t { for_graphs, for_dropout, for_probes };
 
   Index epoch() const { return std::ssize(state_.history); }
 
-  double rate_factor(Index epoch) const {
-    return options_.learning_rate_factor ? options_.learning_rate_factor(epoch, options_.epochs)
-                                         : 1;
+  double rate_factor(Index epoch, Index epochs) const {
+    return options_.learning_rate_factor ? options_.learning_rate_factor(epoch, epochs) : 1;
+  }
+
+  /// A hundred epochs tell two learning-rate schedules apart, however many are planned.
+  [[gnu::cold]] std::string rate_digest(Index epochs) const {
+    const Index stride = 1 + epochs / 100;
+    std::vector<double> rates(ceil_div(epochs, stride));
+    for (Index i = 0; i < std::ssize(rates); ++i) {
+      rates[i] = rate_factor(i * stride, epochs);
+    }
+    return digest(rates);
   }
 
   [[gnu::cold]] Settings all_settings() const {
     std::string layers = std::to_string(workspace_.model().input_width());
     for (const LayerInfo& info : workspace_.model().layers()) {
       layers += text(", ", info.type, " ", info.width);
-    }
-    // A hundred epochs tell two schedules apart, however many are planned.
-    std::vector<double> rates;
-    for (Index e = 0; e < options_.epochs; e += 1 + options_.epochs / 100) {
-      rates.push_back(rate_factor(e));
     }
     Settings settings = parts_.settings;
     settings.insert({{"model.layers", layers},
@@ -111,10 +77,35 @@ class Trainer {
                      {"steps_per_epoch", std::to_string(options_.steps_per_epoch.value_or(0))},
                      {"key", std::to_string(options_.key.seed)},
                      {"clip_norm", exact_text(options_.clip_norm.value_or(0))},
-                     {"learning_rate_factor", digest(rates)},
+                     {"learning_rate_factor", rate_digest(options_.epochs)},
                      {"validate", options_.validate ? "set" : "not set"},
                      {"patience", std::to_string(options_.patience.value_or(0))}});
     return settings;
+  }
+
+  /// Whether this run plans more epochs than `saved` did, and would have begun just as that did.
+  [[gnu::cold]] bool extends(const TrainState<T>& saved) const {
+    const Index planned = planned_epochs(saved.settings).value_or(-1);
+    if (planned < 0 || planned >= options_.epochs || !sizes_ignore_epochs(saved.settings) ||
+        setting_text(saved.settings, "learning_rate_factor") != rate_digest(planned)) {
+      return false;
+    }
+    for (Index e = 0; e < std::ssize(saved.history); ++e) {
+      if (rate_factor(e, planned) != rate_factor(e, options_.epochs)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  [[gnu::cold]] void resume(TrainState<T> saved) {
+    if (extends(saved)) {
+      for (const char* name : {"epochs", "learning_rate_factor"}) {
+        saved.settings[name] = state_.settings.at(name);
+      }
+    }
+    require_same_settings(saved.settings, state_.settings);
+    state_ = std::move(saved);
   }
 
   TrainEnd run_epochs() {
@@ -147,13 +138,13 @@ class Trainer {
     const std::vector<Batch<T>> batches =
         draw(record.nodes, options_.key.child(for_graphs).child(epoch()));
     const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
-    const double factor = rate_factor(epoch());
+    const double factor = rate_factor(epoch(), options_.epochs);
     for (Index i = 0; i < steps; ++i) {
-      const double loss = step(batches[i % std::ssize(batches)], factor);
-      if (!std::isfinite(loss)) {
+      const std::optional<double> loss = step(batches[i % std::ssize(batches)], factor);
+      if (!loss) {
         return false;
       }
-      record.loss += loss / static_cast<double>(steps);
+      record.loss += *loss / static_cast<double>(steps);
       record.steps = ++steps_;
     }
     validate(record);
@@ -169,7 +160,7 @@ class Trainer {
             "; it must give at least 1");
     // The last graph may take most of the memory there is, so it goes before the next is drawn,
     // unless someone else holds it too and may hand it in again.
-    if (ShiftAccess::object(WorkspaceAccess::engine(workspace_).graph().shift()).use_count() == 1) {
+    if (ShiftAccess::object(runner_of(workspace_).graph.shift()).use_count() == 1) {
       workspace_.bind({});
     }
     std::vector<Batch<T>> batches = parts_.source(nodes, key);
@@ -189,14 +180,13 @@ class Trainer {
     return sums;
   }
 
-  /// The loss, or NaN if the step went wrong.
-  double step(const Batch<T>& batch, double factor) {
-    constexpr double failed = std::numeric_limits<double>::quiet_NaN();
+  /// The loss, or nothing if the step went wrong.
+  std::optional<double> step(const Batch<T>& batch, double factor) {
     const LossSums sums = find_gradient(
         batch, {.training = true, .key = options_.key.child(for_dropout).child(steps_)});
     const double norm = norm_of(gradient_);
-    if (!std::isfinite(sums.loss) || !std::isfinite(norm)) {
-      return failed;
+    if (!is_finite(sums.loss) || !is_finite(norm)) {
+      return std::nullopt;
     }
     last_good_ = state_.parameters;
     if (sums.weight > 0) {
@@ -204,8 +194,10 @@ class Trainer {
         gradient_ *= static_cast<T>(*options_.clip_norm / norm);
       }
       parts_.update(state_.parameters, gradient_, state_.optimizer, factor);
+      workspace_.update_statistics(state_.parameters);
     }
-    return state_.parameters.allFinite() ? sums.mean() : failed;
+    const double loss = sums.mean();
+    return all_finite(state_.parameters) && is_finite(loss) ? std::optional(loss) : std::nullopt;
   }
 
   void validate(EpochRecord& record) {
@@ -213,8 +205,9 @@ class Trainer {
       return;
     }
     record.validation = options_.validate(state_.parameters);
-    if (*record.validation <
-        (state_.best_epoch ? *state_.history[*state_.best_epoch].validation : HUGE_VAL)) {
+    if (!is_nan(*record.validation) &&
+        *record.validation <
+            (state_.best_epoch ? *state_.history[*state_.best_epoch].validation : unbounded)) {
       state_.best_epoch = epoch();
       state_.best_parameters = state_.parameters;
     }
@@ -242,4 +235,37 @@ class Trainer {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+template <Real T>
+Trainer<T>::Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
+    : parts_(std::move(parts)), options_(options), workspace_(model) {
+  require(options.epochs >= 0, "the number of epochs is ", options.epochs,
+          "; it must not be negative");
+  require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
+  require_positive("training", "patience", options.patience.value_or(1));
+  require(!options.patience || options.validate, "patience needs a validate function");
+  require(is_positive(options.clip_norm.value_or(1)), "clip_norm is ",
+          options.clip_norm.value_or(1), "; it must be positive");
+  state_.settings = all_settings();
+}
+
+template <Real T>
+TrainResult Trainer<T>::run(Vector<T>& parameters) {
+  if (options_.resume) {
+    resume(*options_.resume);
+  } else {
+    state_.parameters = parameters;
+  }
+  steps_ = state_.history.empty() ? 0 : state_.history.back().steps;
+  earlier_seconds_ = state_.history.empty() ? 0 : state_.history.back().seconds;
+  last_good_ = state_.parameters;
+  const TrainEnd end = run_epochs();
+  const bool best = options_.keep_best && state_.best_epoch;
+  parameters = best                        ? state_.best_parameters
+               : end == TrainEnd::diverged ? last_good_
+                                           : state_.parameters;
+  return {end, message(end), steps_, state_.history, state_.best_epoch};
+}
+
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::Trainer)

@@ -25,9 +25,9 @@ class EdgeModel {
   template <Graphon W>
   EdgeModel(W w, Index nodes, Key key, const SamplingOptions& options)
       : key_(key), sparsity_(options.sparsity), bound_(options.bound) {
-    require(sparsity_ > 0 && sparsity_ <= 1, "the sparsity is ", sparsity_,
+    require(is_positive(sparsity_) && sparsity_ <= 1, "the sparsity is ", sparsity_,
             "; it must lie in (0, 1]");
-    require(bound_ >= 0 && bound_ <= 1, "the bound is ", bound_, "; it must lie in [0, 1]");
+    require(is_within(bound_, 0, 1), "the bound is ", bound_, "; it must lie in [0, 1]");
     if constexpr (requires { w.bound(); }) {
       const double own = w.bound();
       bound_ = std::min(bound_, std::max(own, 0.0));
@@ -41,11 +41,12 @@ class EdgeModel {
         values[j] = graphon(u, v[j]);
       }
     };
-    place_nodes(nodes, options);
-    set_ceilings();
-    group_nodes();
-    probe();
+    prepare(*this, nodes, options);
   }
+
+  /// The part of construction that is the same for every type of graphon.
+  template <class = void>
+  static void prepare(EdgeModel& model, Index nodes, const SamplingOptions& options);
 
   Index size() const { return latents_.size(); }
   const Vector<double>& latents() const { return latents_; }
@@ -56,8 +57,7 @@ class EdgeModel {
   T weight() const {
     const auto entry =
         static_cast<T>(1 / (sparsity_ * static_cast<double>(std::max<Index>(size(), 1))));
-    require(std::isfinite(entry), "the sparsity is ", sparsity_,
-            ", so small that weights overflow");
+    require(is_finite(entry), "the sparsity is ", sparsity_, ", so small that weights overflow");
     return entry;
   }
 
@@ -107,8 +107,9 @@ class EdgeModel {
     for (const double value : out) {
       good += static_cast<Index>(value >= 0) & static_cast<Index>(value <= largest);
     }
-    for (Index k = 0; good != Side * Side && k < Side * Side; ++k) {
-      if (out[k] != 0) {  // A zero may be padding, whose nodes do not exist.
+    const bool all_good = good == Side * Side && (!assumes_finite || all_finite(out));
+    for (Index k = 0; !all_good && k < Side * Side; ++k) {
+      if (is_nonzero(out[k])) {  // A zero may be padding, whose nodes do not exist.
         require_bounded(out[k], latents_[top + k / Side], latents_[left + k % Side]);
       }
     }
@@ -165,6 +166,7 @@ class EdgeModel {
             ", above its bound of ", bound_);
   }
 
+  template <class = void>
   void place_nodes(Index nodes, const SamplingOptions& options) {
     require_node_count(nodes);
     if (const auto* given = std::get_if<Vector<double>>(&options.latents)) {
@@ -176,6 +178,7 @@ class EdgeModel {
     }
   }
 
+  template <class = void>
   void set_ceilings() {
     // A step graphon of a large graph has too many blocks to visit every pair of them.
     constexpr Index most_groups = 2048;
@@ -198,6 +201,7 @@ class EdgeModel {
     }
   }
 
+  template <class = void>
   void group_nodes() {
     group_of_.resize(size());
     group_start_.assign(groups() + 1, 0);
@@ -215,6 +219,7 @@ class EdgeModel {
 
   /// Estimates the density, and checks symmetry, on every pair of a small graph or on some of a
   /// large one: to try every edge in both orders would double the cost of sampling.
+  template <class = void>
   void probe() {
     const Index all = size() * (size() - 1) / 2;
     const Index pairs = std::min(all, 512 + size() / 64);
@@ -241,4 +246,14 @@ class EdgeModel {
   std::vector<Index> group_start_;
 };
 
+template <class>
+void EdgeModel::prepare(EdgeModel& model, Index nodes, const SamplingOptions& options) {
+  model.place_nodes(nodes, options);
+  model.set_ceilings();
+  model.group_nodes();
+  model.probe();
+}
+
 }  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_ONCE(detail::EdgeModel::prepare)
