@@ -11,6 +11,7 @@
 #include <graphonet/core/types.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/graph/build.hpp>
+#include <graphonet/graph/clusters.hpp>
 #include <graphonet/graph/components.hpp>
 #include <graphonet/graph/degrees.hpp>
 #include <graphonet/graph/edit.hpp>
@@ -66,6 +67,7 @@
 #include <graphonet/nn/losses.hpp>
 #include <graphonet/nn/model.hpp>
 #include <graphonet/nn/objective.hpp>
+#include <graphonet/nn/piecewise_predictor.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <graphonet/ops/aggregate.hpp>
 #include <graphonet/ops/arithmetic.hpp>
@@ -90,9 +92,11 @@
 #include <graphonet/shift/normalize.hpp>
 #include <graphonet/shift/shift.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
+#include <graphonet/train/automatic_growth.hpp>
 #include <graphonet/train/graphon_source.hpp>
 #include <graphonet/train/learning_rate.hpp>
 #include <graphonet/train/metrics.hpp>
+#include <graphonet/train/neighbor_source.hpp>
 #include <graphonet/train/optimizers.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/subgraph_source.hpp>

@@ -26,25 +26,35 @@ void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out, T new_weight = 1) 
   }
   out.clear();
   out.members = in.members;
-  out.reserve(in.rows(), in.entries() + in.rows());
+  out.offsets.resize(in.rows() + 1);
+  out.columns.resize(in.entries() + in.rows());
+  out.weights.resize(in.entries() + in.rows());
+  Index kept = 0;
+  const auto keep = [&kept, columns = out.columns.data(), weights = out.weights.data()](
+                        Index column, T weight) {
+    columns[kept] = static_cast<NodeId>(column);
+    weights[kept++] = weight;
+  };
   for (Index row = 0; row < in.rows(); ++row) {
     const Index end = in.offsets[row + 1];
     Index entry = in.offsets[row];
     for (; entry < end && in.columns[entry] < row; ++entry) {
-      out.push(in.columns[entry], in.weights[entry]);
+      keep(in.columns[entry], in.weights[entry]);
     }
     T loop = new_weight;
     for (; entry < end && in.columns[entry] == row; ++entry) {
       loop = in.weights[entry];
     }
     if (edit == LoopEdit::add_missing) {
-      out.push(row, loop);
+      keep(row, loop);
     }
     for (; entry < end; ++entry) {
-      out.push(in.columns[entry], in.weights[entry]);
+      keep(in.columns[entry], in.weights[entry]);
     }
-    out.end_row();
+    out.offsets[row + 1] = kept;
   }
+  out.columns.resize(kept);
+  out.weights.resize(kept);
 }
 
 /// `edit_loops`, with the order of the listed edges.

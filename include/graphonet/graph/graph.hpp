@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <graphonet/core/detail/holder.hpp>
@@ -24,7 +25,7 @@ struct GraphData {
   // Inference never needs the transpose, so it is made on first use.
   mutable std::once_flag transposed_once;
   mutable Csr<T> transposed;
-  mutable bool symmetric = false;
+  mutable std::atomic<bool> symmetric = false;  ///< False too until that is known.
 };
 
 /// The library's way in and out of a graph's storage.

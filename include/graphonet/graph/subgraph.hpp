@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/graph/detail/rows_between.hpp>
 #include <graphonet/graph/detail/subgraph_order.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <memory>
@@ -41,39 +42,14 @@ void carry_into_subgraph(const Graph<T>& graph, const std::vector<Index>& nodes,
 /// The subgraph on `nodes`, numbered in the order given; all nodes in a new order relabel the
 /// graph. It lists the listed edges of `graph` that have both ends in it, in their old order, and
 /// keeps the memory of `graph` alive until they are first asked for. Part of a batch has all of its
-/// graphs, of which some may be left with no nodes. Throws on a node that is out of range or listed
+/// graphs, of which some may be left with no nodes. It costs time in proportion to the entries of
+/// `nodes`, after the first call on a graph. Throws on a node that is out of range or listed
 /// twice.
 template <Real T>
 Subgraph<T> induced_subgraph(const Graph<T>& graph, std::vector<Index> nodes) {
-  const Index count = std::ssize(nodes);
-  std::vector<detail::NodeId> renumbered(graph.size(), -1);
-  for (Index i = 0; i < count; ++i) {
-    detail::require_node(nodes[i], graph.size());
-    detail::require(renumbered[nodes[i]] < 0, "node ", nodes[i], " is listed twice for a subgraph");
-    renumbered[nodes[i]] = static_cast<detail::NodeId>(i);
-  }
-  const detail::Csr<T>& in = detail::rows(graph);
-  Index most = 0;
-  for (const Index node : nodes) {
-    most += in.offsets[node + 1] - in.offsets[node];
-  }
-  detail::Csr<T> out;
-  out.columns.resize(most);
-  out.weights.resize(most);
-  Index kept = 0;
-  for (const Index node : nodes) {
-    // Whether a neighbour stays is a coin toss, so every one is written and none is branched on.
-    for (Index entry = in.offsets[node]; entry < in.offsets[node + 1]; ++entry) {
-      out.columns[kept] = renumbered[in.columns[entry]];
-      out.weights[kept] = in.weights[entry];
-      kept += out.columns[kept] >= 0 ? 1 : 0;
-    }
-    out.offsets.push_back(kept);
-  }
-  out.columns.resize(kept);
-  out.weights.resize(kept);
+  detail::Csr<T> out = detail::rows_between(detail::rows(graph), nodes);
   if (!std::is_sorted(nodes.begin(), nodes.end())) {
-    detail::sort_rows(out, count);
+    detail::sort_rows(out, std::ssize(nodes));
   }
   detail::carry_into_subgraph(graph, nodes, out);
   return {detail::GraphAccess::adopt(std::move(out), graph.is_symmetric()), std::move(nodes)};

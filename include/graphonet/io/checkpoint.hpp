@@ -96,6 +96,8 @@ template <Real T>
 void require_consistent(const TrainState<T>& state, Index count) {
   require(state.parameters.size() == count, "the model has ", count,
           " parameters, but the state holds ", state.parameters.size());
+  require(state.average.size() == 0 || state.average.size() == count, "the model has ", count,
+          " parameters, but their average has ", state.average.size());
   require(state.optimizer.steps >= 0, "the optimiser has taken ", state.optimizer.steps, " steps");
   if (const std::optional<Index> best = state.best_epoch) {
     require(*best >= 0 && *best < std::ssize(state.history) &&
@@ -139,6 +141,9 @@ TrainState<T> parse_checkpoint(std::string_view bytes, const Model<T>& model,
                       .history = read_history(file.take("history")),
                       .best_parameters = values_of<T>(file.take("best_parameters"))};
   parse_part(file, "progress", [&](const Json& object) { read_progress(object, state); });
+  if (file.has("average")) {
+    state.average = values_of<T>(file.take("average"));
+  }
   const Tensor& moments = file.take("moments");
   require(moments.shape.size() == 2, "'moments' has the shape ", shape_text(moments.shape));
   const Vector<T> values = values_of<T>(moments);
@@ -162,12 +167,16 @@ template <Real T>
   const detail::Json progress = {
       {"optimizer_steps", state.optimizer.steps},
       {"best_epoch", state.best_epoch ? detail::Json(*state.best_epoch) : detail::Json()}};
+  detail::Tensors tensors{
+      {"parameters", tensor_of(state.parameters.data(), {state.parameters.size()})},
+      {"best_parameters", tensor_of(state.best_parameters.data(), {state.best_parameters.size()})},
+      {"moments", tensor_of(moments.data(), {moments.rows(), moments.cols()})},
+      {"history", tensor_of(history.data(), {history.rows(), history.cols()})}};
+  if (state.average.size() > 0) {
+    tensors["average"] = tensor_of(state.average.data(), {state.average.size()});
+  }
   detail::write_sealed(
-      path,
-      {{"parameters", tensor_of(state.parameters.data(), {state.parameters.size()})},
-       {"best_parameters", tensor_of(state.best_parameters.data(), {state.best_parameters.size()})},
-       {"moments", tensor_of(moments.data(), {moments.rows(), moments.cols()})},
-       {"history", tensor_of(history.data(), {history.rows(), history.cols()})}},
+      path, tensors,
       detail::envelope("checkpoint", {{"architecture", detail::architecture_json(model)},
                                       {"settings", state.settings},
                                       {"user_settings", settings},

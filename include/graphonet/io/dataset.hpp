@@ -27,9 +27,16 @@ struct Dataset {
   Labels<T> labels;                ///< Classes, real targets or neither.
   std::vector<DataSplit> splits;   ///< Those that the file holds, if any.
   std::vector<std::string> notes;  ///< What was assumed or left out. Show these to the user.
+  /// Under `DatasetOptions::keep_sparse`, the features of a file that stores them sparse.
+  /// `features` then has no columns. Otherwise this has none.
+  SparseMatrix<T> kept_sparse{};
 
-  /// `features` without its zeros, which is far smaller for bags of words.
-  SparseMatrix<T> sparse_features() const { return features.sparseView(); }
+  /// The number of features, in whichever field they are.
+  Index feature_count() const { return features.cols() + kept_sparse.cols(); }
+  /// The features without their zeros, which is far smaller for bags of words.
+  SparseMatrix<T> sparse_features() const {
+    return kept_sparse.cols() > 0 ? kept_sparse : SparseMatrix<T>(features.sparseView());
+  }
 };
 
 /// What `read_dataset` reads beside the graph, and how. Whatever is not set is worked out.
@@ -50,6 +57,10 @@ struct DatasetOptions {
   TableOptions edge_table{};     ///< For an edge list.
   TableOptions feature_table{};  ///< For features in a text file.
   TableOptions label_table{};    ///< For labels in a text file.
+  /// Never make features dense that their file stores sparse: see `Dataset::kept_sparse`.
+  bool keep_sparse = false;
+  /// The heading of the labels' column, in the table `labels` or, without that, in `features`.
+  std::string label{};
 };
 
 namespace detail {
@@ -72,6 +83,7 @@ struct GraphFile {
   Matrix<T> features;
   RawLabels labels;
   std::vector<DataSplit> splits;
+  SparseMatrix<T> kept_sparse{};
 };
 
 }  // namespace detail

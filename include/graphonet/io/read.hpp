@@ -38,7 +38,7 @@ NodeRows<T> rows_from_array(const NpyArray& array, WantedColumns wanted) {
 
 template <Real T>
 NodeRows<T> rows_from_entries(const CoordinateMatrix& entries, Index bytes, WantedColumns wanted) {
-  return wanted.features ? NodeRows<T>{.features = entries.dense<T>(bytes)}
+  return wanted.features ? features_from_entries<T>(entries, bytes, wanted.keep_sparse)
                          : NodeRows<T>{.labels = {.values = entries.dense<double>(bytes)}};
 }
 
@@ -47,8 +47,9 @@ NodeRows<T> rows_from_archive(const NpzArchive& archive, WantedColumns wanted, N
   if (archive.has("format")) {
     return rows_from_entries<T>(read_sparse(archive, ""), archive.bytes(), wanted);
   }
-  if (auto features = wanted.features ? archived_features<T>(archive) : std::nullopt) {
-    return {.features = std::move(*features)};
+  if (auto rows =
+          wanted.features ? archived_features<T>(archive, wanted.keep_sparse) : std::nullopt) {
+    return std::move(*rows);
   }
   if (auto labels = wanted.labels ? archived_labels(archive, notes) : std::nullopt) {
     return {.labels = std::move(*labels)};
@@ -160,6 +161,10 @@ void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, Wante
     const Format format = find_format(path, bytes);
     const TableOptions& table = wanted.features ? options.feature_table : options.label_table;
     const auto read = [&](WantedColumns part) {
+      part.keep_sparse = options.keep_sparse;
+      part.label = options.label;
+      require(!part.labels || part.label.empty() || format == Format::table,
+              "the option `label` names a column, but only a text table has named columns");
       NodeRows<T> rows = parse_node_rows<T>(format, bytes, table, &file.ids, part, own);
       if (rows.count() > file.ids.size()) {
         require_plausible_nodes(rows.count(), std::ssize(bytes));
@@ -234,15 +239,19 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
       detail::is_one_of(detail::lower_case(path.extension().string()), {".cites", ".content"});
   detail::GraphFile<T> file = is_linqs ? detail::read_linqs<T>(path, options, data.notes)
                                        : detail::read_graph_file<T>(path, options, data.notes);
-  const bool together = options.labels == options.features;
+  const std::filesystem::path& labels =
+      options.labels.empty() && !options.label.empty() ? options.features : options.labels;
+  detail::require(options.label.empty() || !labels.empty(),
+                  "the option `label` needs a table of `features` or `labels`");
+  const bool together = labels == options.features;
   if (!options.features.empty()) {
     detail::read_node_file(options.features, file, {.features = true, .labels = together}, options,
                            data.notes);
   }
-  if (!options.labels.empty() && !together) {
-    detail::read_node_file(options.labels, file, {.labels = true}, options, data.notes);
+  if (!labels.empty() && !together) {
+    detail::read_node_file(labels, file, {.labels = true}, options, data.notes);
   }
-  data.labels = detail::naming((options.labels.empty() ? path : options.labels).string(), [&] {
+  data.labels = detail::naming((labels.empty() ? path : labels).string(), [&] {
     return detail::interpret_labels<T>(std::move(file.labels), options.regression, data.notes);
   });
   data.graph = detail::naming(path.string() + " (with nodes numbered from 0)", [&] {
@@ -253,6 +262,7 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   }
   data.features =
       file.features.size() == 0 ? Matrix<T>(file.ids.size(), 0) : std::move(file.features);
+  data.kept_sparse.swap(file.kept_sparse);
   data.ids = std::move(file.ids);
   data.splits = std::move(file.splits);
   return data;

@@ -42,7 +42,7 @@ TrainOptions<T> joint_options(Channel& channel, TrainOptions<T> options) {
     return channel.maximum(own && own(now) ? 1 : 0) > 0;
   };
   if (channel.rank() > 0) {
-    options.on_epoch = nullptr;
+    options.on_epoch = options.on_step = nullptr;
     options.resume.reset();
   }
   from_root(channel, options.keep_best);
@@ -76,7 +76,8 @@ namespace mpi {
 /// own. A rank with fewer batches than another sits out the rest. `source` gets the same key on
 /// every rank. Collective.
 ///
-/// Rank 0 gives the first `parameters`, `resume` and `keep_best`, and it alone calls `on_epoch`.
+/// Rank 0 gives the first `parameters`, `resume` and `keep_best`, and it alone calls `on_epoch`
+/// and `on_step`.
 /// All ranks call `schedule`, `validate` and `should_stop`, which may therefore be collective: the
 /// size and the score are those of rank 0, and any rank can stop the run. All end with the same
 /// parameters. If any rank throws, or their settings differ, all throw and leave `parameters`

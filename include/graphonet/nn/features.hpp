@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <graphonet/core/detail/holder.hpp>
+#include <graphonet/ops/detail/row_loops.hpp>
 #include <graphonet/ops/detail/signal.hpp>
 #include <memory>
 #include <span>
@@ -34,6 +36,36 @@ Signal<T> signal_of(const Features<T>& features) {
           .rows = features.rows(),
           .cols = features.cols(),
           .pattern = data.is_sparse ? &data.sparse : nullptr};
+}
+
+/// Those rows of `all`, or none if it is empty.
+template <Real T>
+Matrix<T> select_rows(const Matrix<T>& all, std::span<const Index> rows) {
+  constexpr Index ahead = 8;  // In a large matrix each row is a cache miss.
+  const Index width = all.cols();
+  Matrix<T> some(all.rows() == 0 ? 0 : std::ssize(rows), width);
+  for (Index i = 0; i < some.rows(); ++i) {
+    __builtin_prefetch(all.data() + rows[std::min(i + ahead, some.rows() - 1)] * width);
+    copy_row(some.data() + i * width, width, false, all.data() + rows[i] * width);
+  }
+  return some;
+}
+
+template <Real T>
+Csr<T> select_sparse_rows(const Csr<T>& all, std::span<const Index> rows) {
+  Csr<T> some;
+  some.offsets.resize(rows.size() + 1);
+  for (Index i = 0; i < some.rows(); ++i) {
+    some.offsets[i + 1] = all.offsets[rows[i] + 1] - all.offsets[rows[i]];
+  }
+  some.allocate_counted();
+  for (Index i = 0; i < some.rows(); ++i) {
+    const Index count = some.offsets[i + 1] - some.offsets[i];
+    const Index from = all.offsets[rows[i]];
+    std::copy_n(all.columns.data() + from, count, some.columns.data() + some.offsets[i]);
+    std::copy_n(all.weights.data() + from, count, some.weights.data() + some.offsets[i]);
+  }
+  return some;
 }
 
 }  // namespace detail
@@ -93,29 +125,7 @@ class Features {
   }
 
   /// The rows of `nodes`, in that order. Throws on a node out of range.
-  Features select(std::span<const Index> nodes) const {
-    auto data = std::make_shared<detail::FeatureData<T>>();
-    data->cols = cols();
-    data->is_sparse = is_sparse();
-    data->dense.resize(is_sparse() ? 0 : std::ssize(nodes), cols());
-    for (Index i = 0; i < std::ssize(nodes); ++i) {
-      const Index node = nodes[i];
-      detail::require(node >= 0 && node < rows(), "there is no row ", node, " in an input of ",
-                      rows());
-      if (is_sparse()) {
-        const detail::Csr<T>& all = data_->sparse;
-        for (Index e = all.offsets[node]; e < all.offsets[node + 1]; ++e) {
-          data->sparse.push(all.columns[e], all.weights[e]);
-        }
-        data->sparse.end_row();
-      } else {
-        data->dense.row(i) = data_->dense.row(node);
-      }
-    }
-    Features selected = *this;
-    selected.data_ = {std::move(data)};
-    return selected;
-  }
+  Features select(std::span<const Index> nodes) const;
 
  private:
   friend const detail::FeatureData<T>& detail::data_of<T>(const Features& features);
@@ -123,6 +133,26 @@ class Features {
   detail::Holder<const detail::FeatureData<T>> data_;
 };
 
+template <Real T>
+Features<T> Features<T>::select(std::span<const Index> nodes) const {
+  for (const Index node : nodes) {
+    detail::require(node >= 0 && node < rows(), "there is no row ", node, " in an input of ",
+                    rows());
+  }
+  auto data = std::make_shared<detail::FeatureData<T>>();
+  data->cols = cols();
+  data->is_sparse = is_sparse();
+  if (is_sparse()) {
+    data->sparse = detail::select_sparse_rows(data_->sparse, nodes);
+  } else {
+    data->dense = detail::select_rows(data_->dense, nodes);
+  }
+  Features selected = *this;
+  selected.data_ = {std::move(data)};
+  return selected;
+}
+
 }  // namespace graphonet
 
+GRAPHONET_COMPILE(detail::select_rows)
 GRAPHONET_COMPILE_CLASS(Features)

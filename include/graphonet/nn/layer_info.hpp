@@ -52,6 +52,9 @@ struct LayerInfo {
   /// Set by the library's attention layers, and for a layer with one `edge_softmax`, to the number
   /// of matrices that `attention_matrix` can read for each signal.
   Index attention_heads = 0;
+  /// A hand-written layer's output at a node depends only on that node and those that reach it in
+  /// one step, so a `PiecewisePredictor` can run it in pieces.
+  bool one_hop = false;
 };
 
 }  // namespace graphonet

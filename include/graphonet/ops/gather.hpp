@@ -60,7 +60,7 @@ struct EdgeWeights {
 
   static Signature check(Shapes inputs) {
     require_inputs(inputs, 0, 0);
-    return {Domain::edges(), 1, {.needs_whole_graph = true}};
+    return {Domain::edges(), 1, {.needs_whole_graph = true, .one_hop = true}};
   }
 
   template <Real T>

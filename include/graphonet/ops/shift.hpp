@@ -22,7 +22,7 @@ struct GraphShift {
             inputs[0].text());
     require_layer_convention("it", convention);
     require(is_finite(convention.loop_weight), "the weight of a loop is not finite");
-    return {inputs[0].domain, inputs[0].width, {.graph = convention}};
+    return {inputs[0].domain, inputs[0].width, {.one_hop = true, .graph = convention}};
   }
 
   template <Real T>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <graphonet/graph/detail/whole_degrees.hpp>
 #include <graphonet/shift/dense_shift.hpp>
 #include <graphonet/shift/detail/sparse_kernel.hpp>
 #include <graphonet/shift/shift.hpp>
@@ -32,6 +33,10 @@ struct ShiftTable {
   Index (*first_node)(const void*) = nullptr;
   /// For an operator that was normalised on its user's behalf: the stored graph that it came from.
   const AnyShift<T>& (*original)(const void*) = nullptr;
+  /// For a part of a larger graph: writes each node's degree in that graph, or returns false.
+  bool (*whole_degrees)(const void*, const DegreeRule&, double*) = nullptr;
+  /// For stored rows: whether they are known to equal their transpose.
+  bool (*known_symmetric)(const void*) = nullptr;
   /// For a quadrature: the weight wᵢ of each node.
   const Vector<double>& (*node_weights)(const void*) = nullptr;
   /// For a quadrature: the non-zero W(uᵢ, uⱼ)·wⱼ, i = j included, which weigh a mean over
@@ -63,6 +68,11 @@ struct ShiftAccess {
   template <class S>
   static auto original(const S& shift) -> decltype(shift.before_normalization(ShiftHook{})) {
     return shift.before_normalization(ShiftHook{});
+  }
+  template <class S>
+  static auto whole_degrees(const S& shift, const DegreeRule& rule, double* degrees)
+      -> decltype(shift.whole_degrees(ShiftHook{}, rule, degrees)) {
+    return shift.whole_degrees(ShiftHook{}, rule, degrees);
   }
   template <class S>
   static auto node_weights(const S& shift) -> decltype(shift.node_weights(ShiftHook{})) {
@@ -122,6 +132,11 @@ inline constexpr ShiftTable<T> shift_table = [] {
       return ShiftAccess::original(*Self(s));
     };
   }
+  if constexpr (requires(const S& s) { ShiftAccess::whole_degrees(s, {}, nullptr); }) {
+    table.whole_degrees = [](const void* s, const DegreeRule& rule, double* degrees) {
+      return ShiftAccess::whole_degrees(*Self(s), rule, degrees);
+    };
+  }
   if constexpr (requires(const S& s) { ShiftAccess::quadrature_entries(s); }) {
     table.node_weights = [](const void* s) -> const Vector<double>& {
       return ShiftAccess::node_weights(*Self(s));
@@ -146,7 +161,8 @@ inline constexpr ShiftTable<T> graph_table = [] {
                   View<T> y) { multiply_sparse(Self(s)->rows, x, y); },
       .apply_transposed = [](const void* s, ConstView<T> x,
                              View<T> y) { multiply_sparse(transposed_rows(*Self(s)), x, y); },
-      .rows = [](const void* s) -> const Csr<T>& { return Self(s)->rows; }};
+      .rows = [](const void* s) -> const Csr<T>& { return Self(s)->rows; },
+      .known_symmetric = [](const void* s) -> bool { return Self(s)->symmetric; }};
 }();
 
 /// The operator on no nodes, which needs no object.

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
+#include <graphonet/core/detail/pack.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/settings.hpp>
+#include <graphonet/core/threads.hpp>
 #include <graphonet/core/types.hpp>
 #include <string>
 #include <string_view>
@@ -90,14 +93,29 @@ void adam_step(std::string_view type, const Rule& rule, bool decoupled, Vector<T
   const auto steps = static_cast<double>(state.steps);
   const auto rate = static_cast<T>(rule.learning_rate / (1 - std::pow(rule.beta1, steps)));
   const auto unbias = static_cast<T>(1 / std::sqrt(1 - std::pow(rule.beta2, steps)));
-  // A plain loop, because Eigen's vectorised square root is approximate and flushes tiny values.
-  for (Index i = 0; i < parameters.size(); ++i) {
-    const T decay = decay_of<T>(rule, i) * p[i];
-    const T g = gradient[i] + pull * decay;
-    mean[i] += mean_share * (g - mean[i]);
-    square[i] += square_share * (g * g - square[i]);
-    p[i] -= shrink * decay + rate * mean[i] / (std::sqrt(square[i]) * unbias + epsilon);
-  }
+  const auto update = [&](Index first, Index count) {
+    const Tail<T> some(count);
+    Pack<T> decay = static_cast<T>(rule.weight_decay) - Pack<T>{};
+    for (Index lane = 0; !rule.decay_factors.empty() && lane < count; ++lane) {
+      decay[lane] = decay_of<T>(rule, first + lane);
+    }
+    const Pack<T> old = some.load(p + first);
+    decay *= old;
+    const Pack<T> g = multiply_add(pull, decay, some.load(gradient.data() + first));
+    Pack<T> m = some.load(mean + first);
+    Pack<T> v = some.load(square + first);
+    m += mean_share * (g - m);
+    v += square_share * (g * g - v);
+    some.store(mean + first, m);
+    some.store(square + first, v);
+    some.store(p + first,
+               old - (shrink * decay + rate * m / (square_root<T>(v) * unbias + epsilon)));
+  };
+  parallel_ranges(parameters.size(), 2, [&](Index begin, Index end) {
+    for (Index first = begin; first < end; first += lanes<T>) {
+      update(first, std::min(lanes<T>, end - first));
+    }
+  });
 }
 
 template <class Rule>

@@ -7,7 +7,9 @@
 #include <functional>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/settings.hpp>
+#include <graphonet/train/state.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,6 +24,9 @@ struct GrowthContext {
   /// gives for a number of nodes. Calls with an equal `draw` share one key, so
   /// their graphs are nested; others are independent. Each call costs a graph and a step.
   std::function<Vector<double>(Index nodes, std::uint64_t draw)> gradient{};
+  std::span<const EpochRecord> history{};  ///< One record for each finished epoch.
+  Index parameters = 0;                    ///< How many the model has.
+  std::optional<Index> max_nodes{};        ///< That of the source, if it has one.
 };
 
 /// Gives the number of nodes for an epoch: `Index operator()(const GrowthContext&) const`.

@@ -29,7 +29,8 @@ struct TrainState {
   OptimizerState<T> optimizer{};       ///< It carries on as the graph grows.
   std::vector<EpochRecord> history{};  ///< One record for each finished epoch.
   std::optional<Index> best_epoch{};   ///< The first with the lowest validation value.
-  Vector<T> best_parameters{};         ///< After that epoch.
+  Vector<T> best_parameters{};         ///< After that epoch; their average, if one is kept.
+  Vector<T> average{};                 ///< Empty unless `TrainOptions::average_parameters` is set.
 };
 
 /// How `train` runs.
@@ -60,6 +61,22 @@ struct TrainOptions {
   /// if the state comes from a run with other settings. Only `epochs` may be raised, and only if it
   /// shaped neither the sizes nor the learning rate of the epochs that have run.
   std::optional<TrainState<T>> resume{};
+
+  /// Ask the source again whenever its batches have each had a step, instead of going through them
+  /// again. A source of one batch then gives every step a fresh one, and only that is held.
+  bool fresh_batches = false;
+  /// Validate, and end with, a running average of the parameters, which has less of the noise of
+  /// small batches. Step t moves it 8/(t + 7) of the way, so it lags by a ninth of the run.
+  bool average_parameters = false;
+  /// Validate only once the steps since the last validation have seen this many nodes, by the
+  /// schedule's sizes, and after the last epoch. `patience` then counts validations.
+  Index nodes_between_validations = 0;
+  /// For `patience`, a score is better only if it is lower by more than this than the last that
+  /// was.
+  double min_improvement = 0;
+  /// Called after each step. The state's history lacks the epoch under way, so it cannot be
+  /// resumed.
+  std::function<void(const TrainState<T>&)> on_step{};
 };
 
 /// Why training ended.

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <graphonet/core/settings.hpp>
+#include <graphonet/graph/clusters.hpp>
 #include <graphonet/graph/subgraph.hpp>
-#include <graphonet/shift/normalize.hpp>
-#include <graphonet/train/detail/normalized_graph.hpp>
+#include <graphonet/nn/detail/edge_rows.hpp>
+#include <graphonet/train/detail/node_data.hpp>
+#include <graphonet/train/detail/node_selection.hpp>
 #include <graphonet/train/source.hpp>
-#include <iterator>
 #include <numeric>
-#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -18,7 +16,7 @@
 
 namespace graphonet {
 
-/// Which n of a graph's N nodes an epoch gets.
+/// Which n of a graph's N nodes a batch gets.
 enum class NodeSelection : std::uint8_t {
   /// Any n alike. Degrees shrink by n/N, so this suits graphs of high degree.
   uniform,
@@ -27,6 +25,12 @@ enum class NodeSelection : std::uint8_t {
   regions,
   /// The first n of `SubgraphSourceOptions::order`.
   ordered,
+  /// Whole clusters, of which only the last is cut short (Chiang, Liu, Si, Li, Bengio and Hsieh,
+  /// "Cluster-GCN", 2019). Most edges survive if the graph has communities.
+  clusters,
+  /// As `uniform`, but at least two in three count in the loss, while there are such nodes left. A
+  /// step then learns from more labels at the same cost.
+  stratified,
 };
 
 /// How a `SubgraphSource` draws.
@@ -35,54 +39,18 @@ struct SubgraphSourceOptions {
   /// Applied to each subgraph anew, for layers that use S as given. A layer whose `Convention`
   /// normalises, such as `Gcn`, starts from the subgraph as it was before.
   Normalization normalization = Normalization::symmetric;
-  Index region_size = 64;  ///< The most nodes in one region; at least 1.
+  /// The most nodes in one region, or in a cluster that the source finds itself; at least 1.
+  Index region_size = 64;
   /// For `NodeSelection::ordered`: each node once. If empty, the nodes are taken by number.
   std::vector<Index> order{};
+  /// For `NodeSelection::clusters`: the cluster of each node, numbered from 0 and below the number
+  /// of nodes, as METIS gives them. If empty, `find_clusters` finds them.
+  std::vector<Index> clusters{};
 };
 
-namespace detail {
-
-/// `count` nodes in regions around `roots`, which must list every node.
-template <Real T>
-std::vector<Index> grow_regions(const Graph<T>& graph, const std::vector<Index>& roots, Index count,
-                                Index region_size, Random& random) {
-  std::vector<Index> nodes;
-  std::vector<bool> taken(graph.size());
-  for (const Index root : roots) {
-    const Index end = std::min(count, std::ssize(nodes) + std::min(region_size, count));
-    const auto take = [&](Index node) {
-      if (!taken[node] && std::ssize(nodes) < end) {
-        taken[node] = true;
-        nodes.push_back(node);
-      }
-    };
-    Index next = std::ssize(nodes);
-    for (take(root); next < std::ssize(nodes) && std::ssize(nodes) < end; ++next) {
-      // A region may fill up part of the way through, so start anywhere to favour no node.
-      const auto neighbors = graph.neighbors(nodes[next]);
-      const Index first = neighbors.empty() ? 0 : random.below(std::ssize(neighbors));
-      for (Index i = 0; i < std::ssize(neighbors); ++i) {
-        take(neighbors[(first + i) % std::ssize(neighbors)]);
-      }
-    }
-  }
-  return nodes;
-}
-
-template <Real T>
-Matrix<T> select_rows(const Matrix<T>& all, const std::vector<Index>& rows) {
-  Matrix<T> some(all.size() == 0 ? 0 : std::ssize(rows), all.cols());
-  for (Index i = 0; i < some.rows(); ++i) {
-    some.row(i) = all.row(rows[i]);
-  }
-  return some;
-}
-
-}  // namespace detail
-
-/// A `Source` that grows inside one large graph: each epoch gets a fresh set of nodes, the subgraph
+/// A `Source` that grows inside one large graph: each draw is a fresh set of nodes, the subgraph
 /// on them normalised anew, and their rows of the data. Under one key, larger sets hold smaller
-/// ones.
+/// ones. A draw takes time for the nodes that it picks and their entries, not for the whole graph.
 template <Real T = float>
 class SubgraphSource {
  public:
@@ -114,13 +82,6 @@ class SubgraphSource {
   Settings settings() const;
 
  private:
-  AnyShift<T> normalized(const Graph<T>& graph) const {
-    if (options_.normalization == Normalization::none) {
-      return graph;
-    }
-    return detail::NormalizedGraph<T>(graph, options_.normalization);
-  }
-
   void require_no_negative_weight() const {
     const detail::Csr<T>& rows = detail::rows(graph_);
     rows.for_each([&](Index row, Index entry) {
@@ -145,9 +106,12 @@ class SubgraphSource {
     }
   }
 
+  std::vector<Index> group_of_each_node() const;
+
   Graph<T> graph_;
   SubgraphSourceOptions options_;
   Batch<T> whole_;
+  detail::NodeGroups groups_;  ///< The clusters; or the nodes that count, and then the others.
 };
 
 template <Real T>
@@ -157,13 +121,9 @@ SubgraphSource<T>::SubgraphSource(Graph<T> graph, std::type_identity_t<Features<
                                   SubgraphSourceOptions options)
     : graph_(std::move(graph)),
       options_(std::move(options)),
-      whole_{normalized(graph_), std::move(input), std::move(target), std::move(weights)} {
-  const Index n = graph_.size();
-  detail::require(whole_.input.rows() == n && whole_.target.rows() == n &&
-                      (whole_.weights.size() == 0 || whole_.weights.rows() == n),
-                  "the graph has ", n, " nodes, but the input has ", whole_.input.rows(),
-                  " rows, the target ", whole_.target.rows(), " and the weights ",
-                  whole_.weights.rows());
+      whole_{detail::normalized_shift(graph_, options_.normalization), std::move(input),
+             std::move(target), std::move(weights)} {
+  detail::require_node_rows(whole_);
   detail::require(options_.region_size >= 1, "region_size is ", options_.region_size,
                   "; it must be at least 1");
   if (!options_.order.empty()) {
@@ -173,6 +133,33 @@ SubgraphSource<T>::SubgraphSource(Graph<T> graph, std::type_identity_t<Features<
       options_.normalization == Normalization::normalized_laplacian) {
     require_no_negative_weight();
   }
+  groups_ = detail::NodeGroups::of(group_of_each_node());
+}
+
+template <Real T>
+std::vector<Index> SubgraphSource<T>::group_of_each_node() const {
+  const Index n = graph_.size();
+  if (!options_.clusters.empty()) {
+    detail::require(options_.selection == NodeSelection::clusters,
+                    "clusters of nodes need NodeSelection::clusters");
+    detail::require(std::ssize(options_.clusters) == n, "clusters are given for ",
+                    options_.clusters.size(), " nodes, but the graph has ", n);
+    for (const Index cluster : options_.clusters) {
+      detail::require(cluster >= 0 && cluster < n, "a cluster has the number ", cluster,
+                      "; it must lie in 0 to ", n - 1);
+    }
+    return options_.clusters;
+  }
+  if (options_.selection == NodeSelection::clusters) {
+    return find_clusters(graph_, options_.region_size);
+  }
+  const bool heeds_mask = options_.selection == NodeSelection::regions ||
+                          options_.selection == NodeSelection::stratified;
+  std::vector<Index> is_masked(heeds_mask ? n : 0);
+  for (Index node = 0; node < std::ssize(is_masked); ++node) {
+    is_masked[node] = detail::counts_in_loss(whole_, node) ? 0 : 1;
+  }
+  return is_masked;
 }
 
 template <Real T>
@@ -180,24 +167,21 @@ std::vector<Index> SubgraphSource<T>::nodes(Index count, Key key) const {
   const Index n = graph_.size();
   detail::require(count >= 1 && count <= n, "cannot select ", count, " nodes of a graph of ", n);
   Random random(key);
-  std::vector<Index> chosen =
-      options_.selection == NodeSelection::ordered ? options_.order : random.permutation(n);
-  if (chosen.empty()) {
-    chosen.resize(count);
+  std::vector<Index> chosen(count);
+  if (options_.selection == NodeSelection::uniform) {
+    chosen = detail::pick_uniformly(n, count, random);
+  } else if (options_.selection == NodeSelection::regions) {
+    chosen = detail::pick_regions(graph_, groups_, count, options_.region_size, random);
+  } else if (options_.selection == NodeSelection::stratified) {
+    chosen = detail::pick_stratified(groups_, count, random);
+  } else if (options_.selection == NodeSelection::clusters) {
+    chosen = detail::pick_clusters(groups_, count, random);
+  } else if (options_.order.empty()) {
     std::iota(chosen.begin(), chosen.end(), Index{0});
+  } else {
+    chosen.assign(options_.order.begin(), options_.order.begin() + count);
   }
-  if (options_.selection == NodeSelection::regions) {
-    std::vector<Index> masked;
-    const auto counts = [&](Index node) {
-      return whole_.weights.size() == 0 || whole_.weights.row(node).sum() > 0;
-    };
-    std::remove_copy_if(chosen.begin(), chosen.end(), std::back_inserter(masked), counts);
-    std::copy(masked.begin(), masked.end(),
-              std::remove_if(chosen.begin(), chosen.end(), std::not_fn(counts)));
-    chosen = detail::grow_regions(graph_, chosen, count, options_.region_size, random);
-  }
-  chosen.resize(count);
-  std::sort(chosen.begin(), chosen.end());
+  detail::sort_distinct(chosen, n);
   return chosen;
 }
 
@@ -208,7 +192,7 @@ Batch<T> SubgraphSource<T>::operator()(Index count, Key key) const {
   }
   const Subgraph<T> part = induced_subgraph(graph_, nodes(count, key));
   const auto& [graph, kept] = part;
-  Batch<T> batch{normalized(graph), whole_.input.select(kept),
+  Batch<T> batch{detail::normalized_shift(graph, options_.normalization), whole_.input.select(kept),
                  detail::select_rows(whole_.target, kept),
                  detail::select_rows(whole_.weights, kept)};
   if (whole_.edge_features.cols() > 0) {
@@ -220,11 +204,8 @@ Batch<T> SubgraphSource<T>::operator()(Index count, Key key) const {
 template <Real T>
 SubgraphSource<T> SubgraphSource<T>::with_edge_features(
     std::type_identity_t<Features<T>> edge_features) const {
-  detail::require(edge_features.rows() == graph_.edge_count(), "the edge features have ",
-                  edge_features.rows(), " rows, but the graph lists ", graph_.edge_count(),
-                  " edges");
-  detail::require(options_.normalization != Normalization::laplacian &&
-                      options_.normalization != Normalization::normalized_laplacian,
+  detail::require_edge_rows(detail::rows(graph_), edge_features);
+  detail::require(!detail::is_laplacian(options_.normalization),
                   "a Laplacian has other edges than its graph, so it cannot carry edge features");
   SubgraphSource source = *this;
   source.whole_.edge_features = std::move(edge_features);
@@ -239,6 +220,9 @@ Settings SubgraphSource<T>::settings() const {
               {"normalization", std::to_string(static_cast<int>(options_.normalization))},
               {"region_size", std::to_string(options_.region_size)},
               {"order", detail::digest(options_.order)}});
+  if (!options_.clusters.empty()) {
+    all["clusters"] = detail::digest(options_.clusters);
+  }
   return all;
 }
 

@@ -5,6 +5,7 @@
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/source.hpp>
 #include <graphonet/train/state.hpp>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -17,8 +18,14 @@ template <Real T, class S, class G, class L, class O>
 [[gnu::cold]] TrainParts<T> erase_parts(const S& source, const G& schedule, const L& loss,
                                         const O& optimizer) {
   if constexpr (requires { schedule.limit <= source.max_nodes(); }) {
-    require(schedule.limit <= source.max_nodes(), "the schedule's limit is ", schedule.limit,
-            " nodes, but the source has ", source.max_nodes());
+    if (const std::optional limit = schedule.limit) {
+      require(*limit <= source.max_nodes(), "the schedule's limit is ", *limit,
+              " nodes, but the source has ", source.max_nodes());
+    }
+  }
+  std::optional<Index> max_nodes;
+  if constexpr (requires { static_cast<Index>(source.max_nodes()); }) {
+    max_nodes = static_cast<Index>(source.max_nodes());
   }
   Settings settings;
   add_settings(settings, "source.", settings_of(source));
@@ -35,7 +42,8 @@ template <Real T, class S, class G, class L, class O>
             scaled.learning_rate = optimizer.learning_rate * factor;
             scaled.step(parameters, gradient, state);
           },
-      .settings = std::move(settings)};
+      .settings = std::move(settings),
+      .max_nodes = max_nodes};
 }
 
 template <Real T>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <graphonet/core/types.hpp>
 #include <type_traits>
@@ -64,6 +65,30 @@ template <Real T>
   }
 #else
   return sum + factors * pack;
+#endif
+}
+
+/// The square root of each lane, correctly rounded. Eigen's is approximate, and flushes tiny
+/// values.
+template <Real T>
+[[gnu::always_inline]] inline Pack<T> square_root(Pack<T> pack) {
+#if defined(__AVX512F__)
+  if constexpr (std::same_as<T, float>) {
+    return _mm512_sqrt_ps(pack);
+  } else {
+    return _mm512_sqrt_pd(pack);
+  }
+#elif defined(__AVX__)
+  if constexpr (std::same_as<T, float>) {
+    return _mm256_sqrt_ps(pack);
+  } else {
+    return _mm256_sqrt_pd(pack);
+  }
+#else
+  for (Index lane = 0; lane < lanes<T>; ++lane) {
+    pack[lane] = std::sqrt(pack[lane]);
+  }
+  return pack;
 #endif
 }
 

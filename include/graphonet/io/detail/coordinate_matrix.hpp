@@ -29,6 +29,26 @@ struct CoordinateMatrix {
     }
     return matrix;
   }
+
+  /// The same without its zeros. Throws, naming the place, on an entry that is not finite.
+  template <Real T>
+  SparseMatrix<T> sparse(Index file_bytes) const {
+    require_plausible_sparse(rows, cols, file_bytes);
+    Csr<T> csr;
+    fill_by_rows(csr, rows, [&](const auto& put) {
+      for (const auto& [row, col, value] : list) {
+        put(row, col, static_cast<T>(value));
+      }
+    });
+    sort_rows(csr, cols);
+    SparseMatrix<T> matrix = to_eigen(csr, cols);
+    matrix.prune([](Index row, Index col, T value) {
+      require(is_finite(value), "a feature is ", value, " at row ", row, ", column ", col,
+              "; it must be finite");
+      return value != 0;
+    });
+    return matrix;
+  }
 };
 
 }  // namespace graphonet::detail

@@ -120,6 +120,7 @@ void join(GraphFile<T>& file, NodeRows<T> rows, WantedColumns wanted, const Data
   if (wanted.features) {
     file.features = in_node_order(std::move(rows.features), rows, file.ids, T{0});
     require_finite(const_view(file.features), "a feature");
+    file.kept_sparse.swap(rows.kept_sparse);  // A matrix carries no ids, so its rows are in order.
   }
   if (wanted.labels) {
     file.labels = std::move(rows.labels);

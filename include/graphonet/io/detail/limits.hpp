@@ -70,6 +70,13 @@ inline void require_plausible_nodes(Index nodes, Index file_bytes) {
   require_node_count(nodes);
 }
 
+/// The same goes for the empty rows and columns of a sparse matrix.
+inline void require_plausible_sparse(Index rows, Index cols, Index file_bytes) {
+  const Index most = 10'000'000 + 8 * file_bytes;
+  require(rows <= most && cols <= most, "it asks for a sparse matrix of ", rows, " x ", cols,
+          "; for a file of ", file_bytes, " bytes the limit of each is ", most);
+}
+
 /// The same goes for the zeros of a sparse matrix that is made dense.
 inline void require_plausible_dense(Index rows, Index cols, Index file_bytes) {
   const Index most = 20'000'000 + 4096 * file_bytes;

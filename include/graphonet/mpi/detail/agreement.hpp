@@ -29,6 +29,7 @@ void state_from_root(Channel& channel, TrainState<T>& state) {
   list_from_root(channel, state.parameters);
   list_from_root(channel, state.history);
   list_from_root(channel, state.best_parameters);
+  list_from_root(channel, state.average);
   from_root(channel, state.best_epoch);
   from_root(channel, state.optimizer.steps);
   Matrix<T>& moments = state.optimizer.moments;

@@ -34,7 +34,8 @@ LayerInfo attention_info(std::string type, const L& layer, Index input_width,
           .graph = Convention{.unweighted = true, .loops = layer.loops},
           .backward_reads_output = false,
           .needs_whole_graph = true,
-          .attention_heads = layer.heads};
+          .attention_heads = layer.heads,
+          .one_hop = true};
 }
 
 /// The softmax of every channel, before dropout: a row a channel, and a column an entry.

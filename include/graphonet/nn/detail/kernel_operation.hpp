@@ -59,6 +59,7 @@ template <Real T>
            .keeps_zeros = info.elementwise && info.keeps_zeros && inputs.size() == 1,
            .draws = true,
            .needs_whole_graph = info.needs_whole_graph,
+           .one_hop = info.one_hop,
            .graph = info.graph,
            .edge_dropout = info.edge_dropout}};
 }

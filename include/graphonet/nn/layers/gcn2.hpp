@@ -34,7 +34,8 @@ struct Gcn2 {
                    .parameters = {detail::glorot("weight", width, width)},
                    .graph = Convention{.loops = loops, .normalization = normalization},
                    .backward_reads_input = !shared_weights,
-                   .backward_reads_output = false};
+                   .backward_reads_output = false,
+                   .one_hop = true};
     if (!shared_weights) {
       info.parameters.push_back(detail::glorot("initial_weight", width, width));
     }

@@ -52,7 +52,8 @@ struct GraphFilter {
                    .width = width,
                    .parameters = {{"weight", taps * input_width, width, spread}},
                    .graph = convention,
-                   .backward_reads_output = false};
+                   .backward_reads_output = false,
+                   .one_hop = taps <= 2};
     if (bias) {
       info.parameters.push_back({"bias", 1, width, spread});
     }

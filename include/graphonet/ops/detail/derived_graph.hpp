@@ -42,10 +42,7 @@ class DerivedGraph {
   const Csr<T>& reverse_edges();
 
   /// For each entry of `reverse_edges()`, its place in `edges()`.
-  const std::int64_t* reverse_origin() {
-    reverse_edges();
-    return origin_.data();
-  }
+  const std::int64_t* reverse_origin();
 
  private:
   const void* object() const { return ShiftAccess::object(*source_).get(); }
@@ -111,10 +108,11 @@ class DerivedGraph {
       return;
     }
     double* const degree = ensure_size(degrees_, n);
-    std::fill_n(degree, n, 0.0);
-    edges_.for_each([&](Index row, Index entry) {
-      degree[convention_.out_degree ? edges_.columns[entry] : row] += edges_.weights[entry];
-    });
+    const auto of_whole = ShiftAccess::table(*source_).whole_degrees;
+    const DegreeRule rule{convention_.unweighted, convention_.out_degree, edit, loop};
+    if (of_whole == nullptr || !of_whole(object(), rule, degree)) {
+      sum_degrees(degree);
+    }
     resize_factors(n);
     for (Index node = 0; node < n; ++node) {
       set_factors(node, factors_of(degree[node], node));
@@ -123,6 +121,22 @@ class DerivedGraph {
       edges_.weights[entry] *= left_[row] * right_[edges_.columns[entry]];
     });
     has_factors_ = false;
+  }
+
+  void sum_degrees(double* degree) const {
+    for (Index row = 0; row < edges_.rows(); ++row) {
+      degree[row] = convention_.out_degree ? 0 : row_sum(edges_, row);
+    }
+    for (Index entry = 0; convention_.out_degree && entry < edges_.entries(); ++entry) {
+      degree[edges_.columns[entry]] += edges_.weights[entry];
+    }
+  }
+
+  /// Whether S′ = S′ᵀ to the last bit, so that no transpose is needed.
+  bool stays_symmetric() const {
+    const auto known_symmetric = ShiftAccess::table(*source_).known_symmetric;
+    return convention_.normalization != Normalization::random_walk && known_symmetric != nullptr &&
+           known_symmetric(object());
   }
 
   void resize_factors(Index n) {
@@ -189,6 +203,7 @@ class DerivedGraph {
   Index reserved_ = 0;
   bool has_edges_ = false;
   bool has_reverse_ = false;
+  bool has_origin_ = false;
   bool has_factors_ = false;
   Csr<T> edges_;
   Csr<T> reverse_;
@@ -204,7 +219,7 @@ class DerivedGraph {
 template <Real T>
 void DerivedGraph<T>::reset(const AnyShift<T>& source, Index most_entries) {
   source_ = &source;
-  has_edges_ = has_reverse_ = has_factors_ = false;
+  has_edges_ = has_reverse_ = has_origin_ = has_factors_ = false;
   reserved_ = most_entries > 0 ? most_entries + source.size() : 0;
   if (reserved_ > 0) {
     edges_.reserve(source.size(), reserved_);
@@ -221,7 +236,7 @@ void DerivedGraph<T>::apply(const ConstView<T>& x, View<T> y, bool transposed) {
   } else if (wraps()) {
     apply_wrapped(x, y, transposed);
   } else {
-    multiply_sparse(transposed ? reverse_edges() : edges(), x, y);
+    multiply_sparse(transposed && !stays_symmetric() ? reverse_edges() : edges(), x, y);
     if (is_laplacian()) {
       add_diagonal(x, y);
     }
@@ -230,13 +245,13 @@ void DerivedGraph<T>::apply(const ConstView<T>& x, View<T> y, bool transposed) {
 
 template <Real T>
 const Csr<T>& DerivedGraph<T>::edges() {
-  const auto stored = ShiftAccess::table(*source_).rows;
+  const Csr<T>* const stored = stored_rows(*source_);
   if (convention_ == Convention{} && stored != nullptr) {
-    return stored(object());
+    return *stored;
   }
   if (!has_edges_) {
     if (stored != nullptr) {
-      rewrite(stored(object()));
+      rewrite(*stored);
     } else {
       const Graph<T> listed = source_->to_graph();
       rewrite(rows(listed));
@@ -249,15 +264,23 @@ const Csr<T>& DerivedGraph<T>::edges() {
 template <Real T>
 const Csr<T>& DerivedGraph<T>::reverse_edges() {
   if (!has_reverse_) {
-    const Csr<T>& own = edges();
-    transpose(own, own.rows(), reverse_);
-    std::int64_t* const next = ensure_size(cursor_, own.rows());
-    std::copy_n(reverse_.offsets.data(), own.rows(), next);
-    std::int64_t* const origin = ensure_size(origin_, own.entries());
-    own.for_each([&](Index, Index entry) { origin[next[own.columns[entry]]++] = entry; });
+    transpose(edges(), source_->size(), reverse_);
     has_reverse_ = true;
   }
   return reverse_;
+}
+
+template <Real T>
+const std::int64_t* DerivedGraph<T>::reverse_origin() {
+  if (!has_origin_) {
+    const Csr<T>& own = edges();
+    std::int64_t* const next = ensure_size(cursor_, own.rows());
+    std::copy_n(reverse_edges().offsets.data(), own.rows(), next);
+    std::int64_t* const origin = ensure_size(origin_, own.entries());
+    own.for_each([&](Index, Index entry) { origin[next[own.columns[entry]]++] = entry; });
+    has_origin_ = true;
+  }
+  return origin_.data();
 }
 
 }  // namespace graphonet::detail

@@ -174,7 +174,7 @@ void Executor<T>::forward(BoundGraph<T>& graph, const T* parameters,
   }
   plan_ = plan.get();
   pass_.settings = settings;
-  pass_.batch = inputs[0].cols / program_.nodes[0].width;
+  pass_.batch = inputs[0].cols / program_.nodes[program_.inputs[0].value].width;
   pass_.is_backward = false;
   if (is_partitioned(graph.shift())) {
     require_partitionable(settings.training);

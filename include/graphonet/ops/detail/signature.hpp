@@ -64,6 +64,7 @@ struct Traits {
   bool keeps_zeros = false;  ///< It can run on the stored entries of a sparse input, as one column.
   bool draws = false;        ///< It uses `Step::key`.
   bool needs_whole_graph = false;
+  bool one_hop = false;       ///< As in `LayerInfo`.
   bool is_attention = false;  ///< Its columns are the weights of heads, which sum to 1 at a node.
   std::optional<Convention> graph{};  ///< How `Step::graph` reads the graph.
   /// If set, inputs 1 and 2 are a running mean and variance, which move by this share of the way.

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <functional>
 #include <graphonet/nn/objective.hpp>
+#include <graphonet/ops/detail/entry_loops.hpp>
 #include <graphonet/train/detail/resuming.hpp>
+#include <graphonet/train/detail/validation.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/state.hpp>
 #include <numeric>
@@ -23,6 +26,7 @@ struct TrainParts {
   AnyLoss<T> loss;
   std::function<void(Vector<T>&, const Vector<T>&, OptimizerState<T>&, double rate_factor)> update;
   Settings settings;
+  std::optional<Index> max_nodes{};
   /// If set, stands in for `loss.sums`, to give the sums and undivided gradient of all processes.
   std::function<LossSums(Workspace<T>&, const Vector<T>&, const Batch<T>&, Vector<T>*,
                          const ForwardOptions&)>
@@ -48,6 +52,8 @@ class Trainer {
 
  private:
   enum Purpose : std::uint8_t { for_graphs, for_dropout, for_probes };
+  /// The keys of an epoch's later draws lie past the children that a source takes of its own.
+  static constexpr Index later_draws = Index{1} << 62;
 
   Index epoch() const { return std::ssize(state_.history); }
 
@@ -80,13 +86,26 @@ class Trainer {
                      {"learning_rate_factor", rate_digest(options_.epochs)},
                      {"validate", options_.validate ? "set" : "not set"},
                      {"patience", std::to_string(options_.patience.value_or(0))}});
+    // What is not used has no setting, so that checkpoints from before it existed still resume.
+    for (const auto& [name, value] :
+         {std::pair<const char*, Index>("fresh_batches", options_.fresh_batches),
+          {"average_parameters", options_.average_parameters},
+          {"nodes_between_validations", options_.nodes_between_validations}}) {
+      if (value != 0) {
+        settings[name] = std::to_string(value);
+      }
+    }
+    if (options_.min_improvement != 0) {
+      settings["min_improvement"] = exact_text(options_.min_improvement);
+    }
     return settings;
   }
 
   /// Whether this run plans more epochs than `saved` did, and would have begun just as that did.
   [[gnu::cold]] bool extends(const TrainState<T>& saved) const {
     const Index planned = planned_epochs(saved.settings).value_or(-1);
-    if (planned < 0 || planned >= options_.epochs || !sizes_ignore_epochs(saved.settings) ||
+    if (planned < 0 || planned >= options_.epochs || options_.nodes_between_validations > 0 ||
+        !sizes_ignore_epochs(saved.settings) ||
         setting_text(saved.settings, "learning_rate_factor") != rate_digest(planned)) {
       return false;
     }
@@ -105,12 +124,17 @@ class Trainer {
       }
     }
     require_same_settings(saved.settings, state_.settings);
+    require(!options_.average_parameters || saved.average.size() == saved.parameters.size(),
+            "cannot resume: the state has no average of the parameters");
     state_ = std::move(saved);
+    for (const EpochRecord& record : state_.history) {
+      stall_.observe(record, options_.min_improvement);
+    }
   }
 
   TrainEnd run_epochs() {
     while (epoch() < options_.epochs) {
-      if (options_.patience && epoch() - 1 - state_.best_epoch.value_or(-1) >= *options_.patience) {
+      if (options_.patience && stall_.validations >= *options_.patience) {
         return TrainEnd::no_improvement;
       }
       if (!run_epoch()) {
@@ -133,20 +157,30 @@ class Trainer {
       return gradient_.template cast<double>();
     };
     EpochRecord record;
-    record.nodes = parts_.schedule(
-        {epoch(), options_.epochs, epoch() == 0 ? 0 : state_.history.back().nodes, probe});
-    const std::vector<Batch<T>> batches =
-        draw(record.nodes, options_.key.child(for_graphs).child(epoch()));
+    record.nodes =
+        parts_.schedule({epoch(), options_.epochs, epoch() == 0 ? 0 : state_.history.back().nodes,
+                         probe, state_.history, state_.parameters.size(), parts_.max_nodes});
+    const Key key = options_.key.child(for_graphs).child(epoch());
+    std::vector<Batch<T>> batches = draw(record.nodes, key);
     const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
     const double factor = rate_factor(epoch(), options_.epochs);
-    for (Index i = 0; i < steps; ++i) {
-      const std::optional<double> loss = step(batches[i % std::ssize(batches)], factor);
+    for (Index i = 0, used = 0; i < steps; ++i) {
+      if (used == std::ssize(batches) && options_.fresh_batches) {
+        batches.clear();
+        batches = draw(record.nodes, key.child(later_draws + i));
+        used = 0;
+      }
+      const std::optional<double> loss = step(batches[used++ % std::ssize(batches)], factor);
       if (!loss) {
         return false;
       }
       record.loss += *loss / static_cast<double>(steps);
       record.steps = ++steps_;
+      if (options_.on_step) {
+        options_.on_step(state_);
+      }
     }
+    batches.clear();
     validate(record);
     record.seconds =
         earlier_seconds_ +
@@ -184,8 +218,8 @@ class Trainer {
   std::optional<double> step(const Batch<T>& batch, double factor) {
     const LossSums sums = find_gradient(
         batch, {.training = true, .key = options_.key.child(for_dropout).child(steps_)});
-    const double norm = norm_of(gradient_);
-    if (!is_finite(sums.loss) || !is_finite(norm)) {
+    const double norm = options_.clip_norm ? norm_of(gradient_) : 0;
+    if (!is_finite(sums.loss) || !is_finite(norm) || !all_finite(gradient_)) {
       return std::nullopt;
     }
     last_good_ = state_.parameters;
@@ -197,19 +231,35 @@ class Trainer {
       workspace_.update_statistics(state_.parameters);
     }
     const double loss = sums.mean();
-    return all_finite(state_.parameters) && is_finite(loss) ? std::optional(loss) : std::nullopt;
+    if (!all_finite(state_.parameters) || !is_finite(loss)) {
+      return std::nullopt;
+    }
+    if (options_.average_parameters) {
+      const double share = 8 / (static_cast<double>(steps_) + 8);
+      blend(1 - share, View<T>(state_.average.data(), 1, state_.average.size()), share,
+            ConstView<T>(state_.parameters.data(), 1, state_.parameters.size()));
+    }
+    return loss;
+  }
+
+  /// What is validated, and what a run ends with.
+  const Vector<T>& outcome() const {
+    return options_.average_parameters ? state_.average : state_.parameters;
   }
 
   void validate(EpochRecord& record) {
-    if (!options_.validate) {
+    if (!options_.validate ||
+        (epoch() + 1 < options_.epochs &&
+         nodes_since_validation(state_.history, record) < options_.nodes_between_validations)) {
       return;
     }
-    record.validation = options_.validate(state_.parameters);
+    record.validation = options_.validate(outcome());
+    stall_.observe(record, options_.min_improvement);
     if (!is_nan(*record.validation) &&
         *record.validation <
             (state_.best_epoch ? *state_.history[*state_.best_epoch].validation : unbounded)) {
       state_.best_epoch = epoch();
-      state_.best_parameters = state_.parameters;
+      state_.best_parameters = outcome();
     }
   }
 
@@ -230,6 +280,7 @@ class Trainer {
   TrainState<T> state_;
   Vector<T> gradient_;
   Vector<T> last_good_;
+  Stall stall_;
   Index steps_ = 0;
   double earlier_seconds_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -243,6 +294,10 @@ Trainer<T>::Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptio
   require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
   require_positive("training", "patience", options.patience.value_or(1));
   require(!options.patience || options.validate, "patience needs a validate function");
+  require(options.nodes_between_validations >= 0, "nodes_between_validations is ",
+          options.nodes_between_validations, "; it must not be negative");
+  require(is_finite(options.min_improvement) && options.min_improvement >= 0, "min_improvement is ",
+          options.min_improvement, "; it must be finite and not negative");
   require(is_positive(options.clip_norm.value_or(1)), "clip_norm is ",
           options.clip_norm.value_or(1), "; it must be positive");
   state_.settings = all_settings();
@@ -254,15 +309,14 @@ TrainResult Trainer<T>::run(Vector<T>& parameters) {
     resume(*options_.resume);
   } else {
     state_.parameters = parameters;
+    state_.average = options_.average_parameters ? parameters : Vector<T>();
   }
   steps_ = state_.history.empty() ? 0 : state_.history.back().steps;
   earlier_seconds_ = state_.history.empty() ? 0 : state_.history.back().seconds;
   last_good_ = state_.parameters;
   const TrainEnd end = run_epochs();
   const bool best = options_.keep_best && state_.best_epoch;
-  parameters = best                        ? state_.best_parameters
-               : end == TrainEnd::diverged ? last_good_
-                                           : state_.parameters;
+  parameters = best ? state_.best_parameters : end == TrainEnd::diverged ? last_good_ : outcome();
   return {end, message(end), steps_, state_.history, state_.best_epoch};
 }
 

@@ -2,6 +2,7 @@
 
 #include <graphonet/io/detail/numpy/array_graph.hpp>
 #include <graphonet/io/detail/numpy/npz_sparse.hpp>
+#include <graphonet/io/detail/text/node_table.hpp>
 #include <initializer_list>
 
 namespace graphonet::detail {
@@ -14,12 +15,20 @@ inline std::optional<std::string> first_key(const NpzArchive& archive,
 }
 
 template <Real T>
-std::optional<Matrix<T>> archived_features(const NpzArchive& archive) {
+NodeRows<T> features_from_entries(const CoordinateMatrix& entries, Index bytes, bool keep_sparse) {
+  if (keep_sparse) {
+    return {.features = Matrix<T>(entries.rows, 0), .kept_sparse = entries.sparse<T>(bytes)};
+  }
+  return {.features = entries.dense<T>(bytes)};
+}
+
+template <Real T>
+std::optional<NodeRows<T>> archived_features(const NpzArchive& archive, bool keep_sparse) {
   if (archive.has("attr_data")) {
-    return read_sparse(archive, "attr_").dense<T>(archive.bytes());
+    return features_from_entries<T>(read_sparse(archive, "attr_"), archive.bytes(), keep_sparse);
   }
   if (const auto key = first_key(archive, {"x", "node_features", "attr_matrix", "features"})) {
-    return archive.with(*key, [](const NpyArray& array) { return array.matrix<T>(); });
+    return NodeRows<T>{archive.with(*key, [](const NpyArray& array) { return array.matrix<T>(); })};
   }
   return std::nullopt;
 }
@@ -63,9 +72,11 @@ class NpzGraphReader {
       require(count.size() == 1, "key 'num_nodes' must be one number");
       expect_nodes(count[0], "key 'num_nodes'");
     }
-    if (auto features = options.features.empty() ? archived_features<T>(archive_) : std::nullopt) {
-      expect_nodes(features->rows(), "the features");
-      file_.features = std::move(*features);
+    if (auto rows = options.features.empty() ? archived_features<T>(archive_, options.keep_sparse)
+                                             : std::nullopt) {
+      expect_nodes(rows->features.rows(), "the features");
+      file_.features = std::move(rows->features);
+      file_.kept_sparse.swap(rows->kept_sparse);
     }
     if (auto labels = options.labels.empty() ? archived_labels(archive_, notes_) : std::nullopt) {
       if (labels->values.rows() == 1 && file_.ids.size() > 1) {

@@ -9,6 +9,8 @@ namespace graphonet::detail {
 struct WantedColumns {
   bool features = false;
   bool labels = false;
+  bool keep_sparse = false;
+  std::string_view label{};  ///< The heading of the labels' column, if the user gave it.
 };
 
 /// Whether the first rows have words in `column`, and nothing like a number.
@@ -153,6 +155,19 @@ inline void leave_out_text(const Table& table, std::vector<Index>& features, Not
   std::erase_if(features, is_text);
 }
 
+/// The column headed `name`: letter for letter, or else in any letter case.
+inline Index column_headed(const Table& table, std::string_view name) {
+  const std::vector<std::string>& names = table.names();
+  const bool is_exact = std::count(names.begin(), names.end(), name) > 0;
+  const auto matches = [&](const std::string& heading) {
+    return is_exact ? heading == name : lower_case(heading) == lower_case(name);
+  };
+  const Index count = std::count_if(names.begin(), names.end(), matches);
+  require(count == 1, "the option `label` names the column ", shown(name), ", but it has ",
+          names.empty() ? "no header" : text(count, " columns with that heading"));
+  return std::find_if(names.begin(), names.end(), matches) - names.begin();
+}
+
 inline NodeColumns assign_columns(const Table& table, const TableOptions& options, const Ids* nodes,
                                   WantedColumns wanted, Notes& notes) {
   NodeColumns columns{.id = find_id_column(table, options, nodes, wanted, notes),
@@ -168,6 +183,11 @@ inline NodeColumns assign_columns(const Table& table, const TableOptions& option
     if (names_role(name, Role::label) && (!label || column_stem(name) != "y")) {
       label = column;
     }
+  }
+  if (wanted.labels && !wanted.label.empty()) {
+    label = column_headed(table, wanted.label);
+    require(label != columns.id, table.describe(*label),
+            " holds the ids, so it cannot be the label");
   }
   if (wanted.labels && !wanted.features && !label) {
     columns.labels.swap(columns.features);

@@ -12,8 +12,9 @@ template <Real T>
 struct NodeRows {
   Matrix<T> features;
   RawLabels labels;
-  std::optional<Ids> ids;     ///< If the rows carry them.
-  std::vector<Index> owners;  ///< The place in `ids` of each row's id.
+  std::optional<Ids> ids;         ///< If the rows carry them.
+  std::vector<Index> owners;      ///< The place in `ids` of each row's id.
+  SparseMatrix<T> kept_sparse{};  ///< If it has columns, `features` has rows alone.
 
   Index count() const { return std::max(features.rows(), labels.values.rows()); }
 };

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <graphonet/graph/detail/node_map.hpp>
+#include <graphonet/shift/any_shift.hpp>
+#include <memory>
+#include <utility>
+#include <vector>
+
+// A part of a graph has some of its nodes, and some of the entries between them. Unlike a subgraph
+// it is normalised by the degrees of the whole, so a node with all its entries gets what it would
+// get there.
+namespace graphonet::detail {
+
+/// Which of a graph's entries a part has.
+struct PartLayout {
+  std::vector<Index> nodes;       ///< In increasing order.
+  std::vector<Index> entries;     ///< Of the whole, in increasing order.
+  std::vector<Index> offsets{0};  ///< Where each node's entries start in that list, and their end.
+  bool is_sample = false;         ///< The entries of a row stand for all that it has in the whole.
+};
+
+/// The operator of a part.
+template <Real T>
+class GraphPart {
+ public:
+  GraphPart(Graph<T> graph, std::shared_ptr<const PartLayout> layout,
+            std::shared_ptr<const WholeDegrees<T>> degrees)
+      : graph_(std::move(graph)), layout_(std::move(layout)), degrees_(std::move(degrees)) {}
+
+  Index size() const { return graph_.size(); }
+  void apply(ConstView<T> x, View<T> y) const { multiply_sparse(rows(graph_), x, y); }
+  void apply_transposed(ConstView<T> x, View<T> y) const {
+    multiply_sparse(transposed_rows(graph_), x, y);
+  }
+  const Csr<T>& compressed_rows(ShiftHook /*hook*/) const { return rows(graph_); }
+
+  bool whole_degrees(ShiftHook /*hook*/, const DegreeRule& rule, double* degrees) const {
+    // Only its weights make up for the entries that a sample lacks.
+    if (layout_->is_sample && rule.unweighted) {
+      return false;
+    }
+    const std::vector<double>& all = degrees_->under(rule);
+    for (const Index node : layout_->nodes) {
+      *degrees++ = all[node];
+    }
+    return true;
+  }
+
+ private:
+  Graph<T> graph_;
+  std::shared_ptr<const PartLayout> layout_;
+  std::shared_ptr<const WholeDegrees<T>> degrees_;
+};
+
+/// A part of a graph that remembers what it was before it was normalised.
+template <Real T>
+class NormalizedPart : public GraphPart<T> {
+ public:
+  NormalizedPart(GraphPart<T> part, AnyShift<T> original)
+      : GraphPart<T>(std::move(part)), original_(std::move(original)) {}
+
+  const AnyShift<T>& before_normalization(ShiftHook /*hook*/) const { return original_; }
+
+ private:
+  AnyShift<T> original_;
+};
+
+/// Cuts parts from one operator.
+template <Real T>
+class PartCutter {
+ public:
+  /// Whether `whole` stores its entries, and any normalisation has left them in their places.
+  static bool can_cut(const AnyShift<T>& whole);
+
+  explicit PartCutter(const AnyShift<T>& whole);
+
+  const Csr<T>& rows() const { return *stored_rows(whole_->shift); }
+
+  /// The part lists its edges in the order of `layout.entries`.
+  AnyShift<T> cut(const std::shared_ptr<const PartLayout>& layout) const;
+
+ private:
+  struct Whole {
+    explicit Whole(const AnyShift<T>& given) : shift(given), degrees(*stored_rows(shift)) {}
+
+    AnyShift<T> shift;
+    WholeDegrees<T> degrees;
+  };
+
+  static const AnyShift<T>* original_of(const AnyShift<T>& shift) {
+    const auto original = ShiftAccess::table(shift).original;
+    return original != nullptr ? &original(ShiftAccess::object(shift).get()) : nullptr;
+  }
+  static GraphPart<T> weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
+                            const std::shared_ptr<const Whole>& whole);
+
+  std::shared_ptr<const Whole> whole_;
+  std::shared_ptr<const Whole> original_;
+};
+
+template <Real T>
+bool PartCutter<T>::can_cut(const AnyShift<T>& whole) {
+  const Csr<T>* const own = stored_rows(whole);
+  const AnyShift<T>* const original = original_of(whole);
+  if (own == nullptr || ShiftAccess::table(whole).whole_degrees != nullptr) {
+    return false;
+  }
+  return original == nullptr || (stored_rows(*original)->offsets == own->offsets &&
+                                 stored_rows(*original)->columns == own->columns);
+}
+
+template <Real T>
+PartCutter<T>::PartCutter(const AnyShift<T>& whole) : whole_(std::make_shared<Whole>(whole)) {
+  if (const AnyShift<T>* const original = original_of(whole)) {
+    original_ = std::make_shared<Whole>(*original);
+  }
+}
+
+template <Real T>
+AnyShift<T> PartCutter<T>::cut(const std::shared_ptr<const PartLayout>& layout) const {
+  const Csr<T>& all = rows();
+  Csr<T> part;
+  part.offsets.assign(layout->offsets.begin(), layout->offsets.end());
+  part.columns.resize(part.entries());
+  part.weights.resize(part.entries());
+  numbered(layout->nodes, all.rows()).with_lookup([&](const auto find) {
+    for (Index k = 0; k < part.entries(); ++k) {
+      part.columns[k] = find(all.columns[layout->entries[k]]);
+    }
+  });
+  if (!original_) {
+    return weigh(std::move(part), layout, whole_);
+  }
+  return NormalizedPart<T>(weigh(part, layout, whole_), weigh(part, layout, original_));
+}
+
+template <Real T>
+GraphPart<T> PartCutter<T>::weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
+                                  const std::shared_ptr<const Whole>& whole) {
+  const Csr<T>& all = *stored_rows(whole->shift);
+  for (Index row = 0; row < part.rows(); ++row) {
+    const Index first = part.offsets[row];
+    const Index count = part.offsets[row + 1] - first;
+    if (count == 0) {
+      continue;
+    }
+    // A sample keeps a node's loops, and a share of its other entries.
+    const Index node = layout->nodes[row];
+    const Index missing = all.offsets[node + 1] - all.offsets[node] - count;
+    const Index others =
+        count - std::count(&part.columns[first], &part.columns[first] + count, row);
+    const T scale = 1 + static_cast<T>(missing) / static_cast<T>(std::max<Index>(others, 1));
+    for (Index k = first; k < first + count; ++k) {
+      part.weights[k] = all.weights[layout->entries[k]] * (part.columns[k] == row ? 1 : scale);
+    }
+  }
+  return {GraphAccess::adopt(std::move(part)), layout, {whole, &whole->degrees}};
+}
+
+}  // namespace graphonet::detail
+
+GRAPHONET_COMPILE_CLASS(detail::PartCutter)
