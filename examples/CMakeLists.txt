@@ -47,10 +47,12 @@ foreach(program IN LISTS programs)
   endif()
 endforeach()
 
-# Half of the default program is the code for files, which runs once. As a unit of its own, it is
+# Half of these programs is the code for files, which runs once. As a unit of its own, it is
 # optimised little, and compiles beside the rest.
-if(GRAPHONET_PROGRAMS AND TARGET grow)
-  target_sources(grow PRIVATE grow/files.cpp)
-  target_compile_definitions(grow PRIVATE GROW_SEPARATE_FILES)
-  set_source_files_properties(grow/files.cpp PROPERTIES COMPILE_OPTIONS "-fno-lto;-O1")
-endif()
+foreach(program IN LISTS GRAPHONET_PROGRAMS)
+  if(program MATCHES "^(grow|fit|race)$" AND TARGET ${program})
+    target_sources(${program} PRIVATE tasks/files.cpp)
+    target_compile_definitions(${program} PRIVATE SEPARATE_FILES)
+  endif()
+endforeach()
+set_source_files_properties(tasks/files.cpp PROPERTIES COMPILE_OPTIONS "-fno-lto;-O1")

@@ -9,7 +9,6 @@
 #include <graphonet/io/read.hpp>
 #include <graphonet/nn/objective.hpp>
 #include <graphonet/train/metrics.hpp>
-#include <grow/prepare.hpp>
 #include <limits>
 #include <numeric>
 #include <string>
@@ -18,6 +17,7 @@
 #include <support/read_flags.hpp>
 #include <support/statistics.hpp>
 #include <support/stopwatch.hpp>
+#include <tasks/prepare.hpp>
 #include <utility>
 #include <vector>
 
@@ -41,22 +41,23 @@ struct Run {
 
 // Bags of words stay sparse, with each row summing to 1. Other features are standardised.
 Features<float> prepare_features(const Dataset<float>& data) {
-  const Matrix<float>& x = data.features;
-  if (x.minCoeff() >= 0 && (x.array() > 0).count() < x.size() / 4) {
-    const Vector<float> sums = x.rowwise().sum().cwiseMax(std::numeric_limits<float>::min());
-    return SparseMatrix<float>(sums.cwiseInverse().asDiagonal() * data.sparse_features());
+  const SparseMatrix<float> x = data.sparse_features();
+  if ((x.coeffs() >= 0).all() && x.nonZeros() < x.rows() * x.cols() / 4) {
+    const Vector<float> sums =
+        (x * Vector<float>::Ones(x.cols())).cwiseMax(std::numeric_limits<float>::min());
+    return SparseMatrix<float>(sums.cwiseInverse().asDiagonal() * x);
   }
-  std::vector<Index> nodes(x.rows());
-  std::iota(nodes.begin(), nodes.end(), 0);
-  return grow::Scaling(x, nodes).apply(x);
+  Matrix<float> dense = x;
+  const Scaling scaling(dense);
+  return scaling.apply(std::move(dense));
 }
 
 Task make_task(const Dataset<float>& data, Index split, Key key) {
-  Task task{.split = grow::choose_split(data, split, key)};
+  Task task{.split = choose_split(data, split, key)};
   if (data.labels.classes.empty()) {
     throw Error("the labels are real numbers, not classes");
   }
-  if (data.features.cols() == 0) {
+  if (data.feature_count() == 0) {
     throw Error("the nodes have no features; give them with --features");
   }
   const Index nodes = data.graph.size();
@@ -181,11 +182,13 @@ int main(int argc, char** argv) {
     adopt("--epochs", &Recipe::epochs);
     adopt("--patience", &Recipe::patience);
     adopt("--theta", &Recipe::theta);
-    const Dataset<float> data = read_dataset(file, flags.options());
+    DatasetOptions reading = flags.options();
+    reading.keep_sparse = true;
+    const Dataset<float> data = read_dataset(file, reading);
     const Task task = make_task(data, split, Key{program.seed()});
     show_notes(data.notes);
     const Model<float> model =
-        make_model(name, recipe, data.features.cols(), std::ssize(data.labels.class_names));
+        make_model(name, recipe, data.feature_count(), std::ssize(data.labels.class_names));
     program.say("{}, depth {}, {} parameters; {} nodes train, {} validate and {} test.", name,
                 recipe.layers, model.parameter_count(), task.split.train.size(),
                 task.split.validation.size(), task.split.test.size());

@@ -2,27 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <graphonet/train/adaptive_growth.hpp>
-#include <graphonet/train/train.hpp>
 #include <grow/file_task.hpp>
-#include <grow/files.hpp>
-#include <grow/graphon_task.hpp>
 #include <support/progress.hpp>
 #include <support/read_flags.hpp>
+#include <tasks/files.hpp>
+#include <tasks/graphon_task.hpp>
+#include <tasks/history.hpp>
+#include <tasks/run_training.hpp>
 
 namespace graphonet::examples::grow {
-
-/// Any of the schedules as one type, so that `train` is compiled once for each loss.
-struct AnySchedule {
-  std::variant<FixedSize, LinearGrowth, GeometricGrowth, AdaptiveGrowth> held;
-
-  Index operator()(const GrowthContext& context) const {
-    return std::visit([&](const auto& schedule) { return schedule(context); }, held);
-  }
-  Settings settings() const {
-    return std::visit([](const auto& schedule) { return schedule.settings(); }, held);
-  }
-};
 
 struct Arguments {
   std::filesystem::path graph;
@@ -45,33 +33,17 @@ struct Run {
   TrainResult result;
 };
 
-Task load_task(const Arguments& arguments, const DatasetOptions& reading, Key key) {
+Setup load_task(const Arguments& arguments, DatasetOptions reading, Key key) {
   if (arguments.graph.empty()) {
-    if (!reading.features.empty() || !reading.labels.empty()) {
-      throw std::runtime_error("--features and --labels need --graph");
-    }
-    if (reading.nodes == 0) {
-      throw std::runtime_error("--nodes must be at least 1");
-    }
-    return graphon_task(reading.nodes.value_or(8000), key);
+    constexpr Index steps = 20;
+    const Index nodes = built_in_nodes(reading);
+    return {graphon_task(nodes, steps, key), std::min<Index>(50, nodes), steps};
   }
-  Dataset data = read_dataset(arguments.graph, reading);
-  if (arguments.undirected) {
-    data.graph = with_reverse_edges(data.graph);
-  } else if (!data.graph.is_symmetric()) {
-    data.notes.emplace_back("the graph is directed; if its edges go both ways, add --undirected");
-  }
-  if (data.features.cols() == 0) {
-    data.notes.emplace_back("the nodes have no features, so each gets the number 1");
-  }
-  Task task = file_task(data, choose_split(data, arguments.split, key), arguments.start);
-  task.usage.undirected = arguments.undirected;
-  for (std::size_t label = 0; label < data.labels.class_names.size(); ++label) {
-    task.usage.metadata[fmt::format("class.{}", label)] =
-        fmt::format("{:?}", data.labels.class_names[label]);
-  }
-  show_notes(data.notes);
-  return task;
+  reading.keep_sparse = true;
+  const auto data = std::make_shared<const NodeData>(prepare_nodes(
+      read_dataset(arguments.graph, reading), arguments.undirected, arguments.split, key));
+  show_notes(data->notes);
+  return file_task(data, arguments.start);
 }
 
 AnySchedule growth(const Arguments& arguments, Index start, Index limit) {
@@ -93,62 +65,68 @@ std::vector<std::filesystem::path> later_checkpoints(const Arguments& arguments)
 }
 
 /// Every run gets the same model, initial parameters, draws and number of steps.
-Run run(const std::string& name, const Task& task, const AnySchedule& schedule,
+Run run(const std::string& name, const Setup& setup, const AnySchedule& schedule,
         const Arguments& arguments, Key key) {
+  const Task& task = setup.task;
+  TaskSource source = task.source(Method::growing);
   Progress progress(name, static_cast<double>(arguments.epochs));
   TrainOptions<float> options{
       .epochs = arguments.epochs,
-      .steps_per_epoch = arguments.steps > 0 ? arguments.steps : task.steps_per_epoch,
+      .steps_per_epoch = arguments.steps > 0 ? arguments.steps : setup.steps_per_epoch,
       .key = key.child(1),
-      .validate =
-          [&](const Vector<float>& parameters) {
-            return (task.higher_is_better ? -1 : 1) * task.validation_score(parameters);
-          },
-      .on_epoch =
-          [&](const TrainState<float>& state) {
-            progress.update(static_cast<double>(state.history.size()),
-                            fmt::format("{} nodes", state.history.back().nodes));
-          }};
+      .validate = validator(task),
+      .on_epoch = [&](const TrainState<float>& state) {
+        progress.update(static_cast<double>(state.history.size()),
+                        fmt::format("{} nodes", state.history.back().nodes));
+      }};
   if (!arguments.checkpoint.empty()) {
     std::filesystem::path file = arguments.checkpoint;
     file += name == "growing" || name == arguments.only ? "" : "." + name;
     options = with_checkpoint(file, task.model, options);
+    source.describe();
   }
   Run done{name, task.model.initialize(key.child(2)), {}};
-  const Adam adam{.learning_rate = arguments.learning_rate, .weight_decay = task.weight_decay};
-  done.result = std::visit(
-      [&](const auto& loss) {
-        return train(task.model, done.parameters, task.source, schedule, loss, adam, options);
-      },
-      task.loss);
-  if (done.result.end == TrainEnd::diverged) {
-    throw std::runtime_error(done.result.message + "; try a lower --learning-rate");
-  }
+  const Adam adam{.learning_rate = arguments.learning_rate, .weight_decay = setup.weight_decay};
+  done.result = run_training(task, done.parameters, source, schedule, adam, options);
+  require_no_divergence(done.result);
   return done;
+}
+
+/// When `run` first came within 0.005 of the best validation score of the run "full"; or infinity.
+double seconds_to_target(const Run& run, const std::vector<Run>& runs) {
+  const auto full = std::ranges::find(runs, "full", &Run::name);
+  if (full != runs.end()) {
+    const double target = best_cost(full->result) + 0.005;
+    for (const EpochRecord& epoch : run.result.history) {
+      if (*epoch.validation <= target) {
+        return epoch.seconds;
+      }
+    }
+  }
+  return never;
 }
 
 void report(Program& program, const Task& task, const std::vector<Run>& runs) {
   program.results()["nodes"] = task.nodes;
   program.results()["metric"] = task.metric;
-  Table table({"training", "nodes", "test " + task.metric, "best epoch", "seconds"});
+  Table table({"training", "nodes", "test " + task.metric, "best epoch", "seconds", "to target"});
   LinePlot scores{.title = task.description, .x = {"seconds"}, .y = {"validation " + task.metric}};
   LinePlot sizes{.title = "Graph size", .x = {"epoch"}, .y = {"nodes", true}};
-  for (const auto& [name, parameters, result] : runs) {
+  for (const Run& run : runs) {
+    const auto& [name, parameters, result] = run;
+    const double to_target = seconds_to_target(run, runs);
     const double score = task.test_score(parameters);
     const EpochRecord& last = result.history.back();
     program.results()[name]["score"] = score;
     program.results()[name]["seconds"] = last.seconds;
-    const Index first = result.history.front().nodes;
-    table.add(
-        {name,
-         first == last.nodes ? std::to_string(first) : fmt::format("{} to {}", first, last.nodes),
-         fmt::format("{:.4f}", score), std::to_string(result.best_epoch.value_or(0) + 1),
-         fmt::format("{:.2f}", last.seconds)});
-    scores.series.push_back({name});
+    program.results()[name]["seconds_to_target"] = to_target;
+    table.add({name, size_range(result.history), fmt::format("{:.4f}", score),
+               std::to_string(result.best_epoch.value_or(0) + 1),
+               fmt::format("{:.2f}", last.seconds),
+               std::isfinite(to_target) ? fmt::format("{:.2f}", to_target) : "-"});
+    scores.series.push_back(validation_curve(name, task, result.history));
     sizes.series.push_back({name});
     for (const EpochRecord& epoch : result.history) {
-      scores.series.back().x.push_back(epoch.seconds);
-      scores.series.back().y.push_back(std::abs(*epoch.validation));
       sizes.series.back().y.push_back(static_cast<double>(epoch.nodes));
       program.results()[name]["sizes"].append() = epoch.nodes;
     }
@@ -157,7 +135,8 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
   program.print(table);
   if (runs.size() > 1) {
     program.say(
-        "\nGrowing took {:.0f}% of the time of full size.",
+        "\nFor as many steps, growing took {:.0f}% of the time of full size. The target is within\n"
+        "0.005 of full size's best validation score. The program race makes a fair race of that.",
         100 * runs[0].result.history.back().seconds / runs[1].result.history.back().seconds);
   }
   program.plot("validation", scores);
@@ -166,15 +145,16 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
 
 void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading) {
   const Key key{program.seed()};
-  const Task task = load_task(arguments, reading, key.child(0));
-  const Index start = arguments.start > 0 ? arguments.start : task.start;
+  const Setup setup = load_task(arguments, reading, key.child(0));
+  const Task& task = setup.task;
+  const Index start = arguments.start > 0 ? arguments.start : setup.start;
   if (start > task.nodes) {
     throw std::runtime_error(
         fmt::format("--start is {}, above the full size of {}", start, task.nodes));
   }
   std::vector<Run> runs;
   const auto add_run = [&](const std::string& name, const AnySchedule& schedule) {
-    runs.push_back(run(name, task, schedule, arguments, key));
+    runs.push_back(run(name, setup, schedule, arguments, key));
     if (runs.size() == 1 && !arguments.save.empty()) {
       const Trained trained = task.for_raw_data(runs[0].parameters);
       save_model(arguments.save, trained.model, trained.parameters, task.usage);

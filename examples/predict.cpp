@@ -8,7 +8,7 @@
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/torch.hpp>
 #include <graphonet/io/write_file.hpp>
-#include <graphonet/nn/workspace.hpp>
+#include <graphonet/nn/piecewise_predictor.hpp>
 #include <string>
 #include <string_view>
 #include <support/program.hpp>
@@ -31,6 +31,7 @@ struct Arguments {
 };
 
 Dataset<double> read(const Arguments& arguments, DatasetOptions options) {
+  options.keep_sparse = true;
   options.edges.duplicates =
       arguments.sum_duplicates ? DuplicatePolicy::sum : DuplicatePolicy::keep;
   try {
@@ -71,7 +72,7 @@ LoadedModel<double> load(const Arguments& arguments, Dataset<double>& data) {
   const auto imported = [&](bool edge_weights) -> LoadedModel<double> {
     return import_torch<double>(
         arguments.model, arguments.layers,
-        {.input_width = data.features.cols(), .edge_weights = edge_weights});
+        {.input_width = data.feature_count(), .edge_weights = edge_weights});
   };
   LoadedModel loaded = imported(true);
   // Only here does PyTorch Geometric tell weights of 1 from no weights.
@@ -115,18 +116,27 @@ void write_output(const std::filesystem::path& path, const Matrix<T>& y) {
   write_npy(path, y);
 }
 
+/// Takes the features of `data`.
+Matrix<double> output_of(const LoadedModel<double>& loaded, Dataset<double>& data) {
+  const Batch<double> whole{loaded.prepare(data.graph), data.kept_sparse.cols() > 0
+                                                            ? Features<double>(data.kept_sparse)
+                                                            : std::move(data.features)};
+  return loaded.model.output_domain() == Domain::nodes()
+             ? PiecewisePredictor(loaded.model, whole).predict(loaded.parameters)
+             : predict(loaded.model, loaded.parameters, whole);
+}
+
 void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
   Dataset data = read(arguments, options);
-  require(data.features.cols() > 0, "{} holds no node features; give them with --features",
+  require(data.feature_count() > 0, "{} holds no node features; give them with --features",
           arguments.graph.string());
   LoadedModel loaded = load(arguments, data);
   // A multiple of the width would pass for a batch.
-  require(data.features.cols() == loaded.model.input_width(),
+  require(data.feature_count() == loaded.model.input_width(),
           "the model takes {} features, but the nodes have {}", loaded.model.input_width(),
-          data.features.cols());
+          data.feature_count());
   loaded.usage.undirected |= arguments.undirected;
-  const Matrix<double> y =
-      predict(loaded.model, loaded.parameters, loaded.prepare(data.graph), data.features);
+  const Matrix<double> y = output_of(loaded, data);
   if (arguments.float64) {
     write_output(arguments.output, y);
   } else {

@@ -6,7 +6,7 @@
 #include <graphonet/graphon/sample.hpp>
 #include <graphonet/io/dataset.hpp>
 #include <graphonet/nn/batch.hpp>
-#include <grow/prepare.hpp>
+#include <tasks/prepare.hpp>
 #include <vector>
 
 namespace graphonet::examples::oversmoothing {
@@ -62,7 +62,7 @@ inline Task make_task(const Dataset<float>& data, Key key) {
 /// Readies `task` for training on the first split of `data`. Throws if the component has no node
 /// with a class to train on, or none to test on.
 inline void add_labels(Task& task, const Dataset<float>& data, Key key) {
-  const DataSplit split = grow::choose_split(data, 0, key);
+  const DataSplit split = choose_split(data, 0, key);
   if (data.labels.classes.empty()) {
     throw Error("the labels are real numbers, but training needs classes");
   }

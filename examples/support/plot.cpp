@@ -4,6 +4,7 @@
 #include <cmath>
 #include <fstream>
 #include <stdexcept>
+#include <support/csv.hpp>
 #include <support/gnuplot.hpp>
 #include <support/plot.hpp>
 
@@ -21,20 +22,6 @@ std::string colour(std::size_t series) {
   constexpr std::array colours{"0072b2", "d55e00", "009e73", "cc79a7",
                                "e69f00", "56b4e9", "000000"};
   return fmt::format("lc rgb '#{}'", colours[series % colours.size()]);
-}
-
-std::string doubled(std::string_view text, char special) {
-  std::string result;
-  for (const char letter : text) {
-    result.append(letter == special ? 2 : 1, letter);
-  }
-  return result;
-}
-
-/// A spreadsheet would take a field that starts like a formula for one, even in quotes.
-std::string csv_field(const std::string& text) {
-  const bool formula = text.find_first_of("=+-@\t\r") == 0;
-  return fmt::format("\"{}{}\"", formula ? "'" : "", doubled(text, '"'));
 }
 
 void require_length(const std::vector<double>& values, std::size_t length,

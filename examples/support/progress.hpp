@@ -18,6 +18,8 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
+  /// Corrects the total, for work whose end shows only as it goes.
+  void set_total(double total) { total_ = total; }
   /// Says that `done` of the total is done. The line is redrawn at most ten times a second.
   void update(double done, const std::string& note = "");
   /// Says that `amount` more is done.

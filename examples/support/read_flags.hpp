@@ -24,6 +24,8 @@ class ReadFlags {
   explicit ReadFlags(Program& program) : program_(program) {
     program.option("--features", options_.features, "A table or matrix of node features");
     program.option("--labels", options_.labels, "A table or matrix of node labels");
+    program.option("--label", options_.label,
+                   "The heading of the labels' column, in --labels or else in --features");
     program.option("--nodes", nodes_, "The number of nodes, isolated ones included").at_least(0);
     program.option("--first-id", first_id_, "The nodes' ids count up from this").at_least(0);
     ask("--regression", regression_, "Whether whole-number labels are real targets");

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <vector>
 
 namespace graphonet::examples {
 
@@ -19,6 +21,12 @@ inline double deviation(std::span<const double> values) {
     sum += (value - centre) * (value - centre);
   }
   return values.size() < 2 ? 0 : std::sqrt(sum / static_cast<double>(values.size() - 1));
+}
+
+/// The middle one of some values, or the mean of the middle two. They may be infinite.
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 }  // namespace graphonet::examples

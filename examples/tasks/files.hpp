@@ -4,8 +4,8 @@
 #include <graphonet/io/model_file.hpp>
 #include <graphonet/io/read.hpp>
 
-// The program's reading and saving, which files.cpp compiles when the program is built on its own.
-#ifdef GROW_SEPARATE_FILES
+// Reading and saving, which files.cpp compiles when a program is built on its own.
+#ifdef SEPARATE_FILES
 namespace graphonet {
 
 extern template decltype(read_dataset<float>) read_dataset<float>;

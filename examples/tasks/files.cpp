@@ -1,4 +1,4 @@
-#include <grow/files.hpp>
+#include <tasks/files.hpp>
 
 namespace graphonet {
 

@@ -6,11 +6,12 @@
 #include <graphonet/core/random.hpp>
 #include <graphonet/io/dataset.hpp>
 #include <map>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
-namespace graphonet::examples::grow {
+namespace graphonet::examples {
 
 /// Deals `nodes` to `hands` in turn, in random order but class after class, so that each hand gets
 /// its share of a rare class.
@@ -77,24 +78,40 @@ inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) 
 
 /// The mean and deviation of each column over some rows. A constant column has deviation 1.
 struct Scaling {
-  Scaling(const Matrix<float>& values, const std::vector<Index>& rows) {
-    Eigen::ArrayXXd some(rows.size(), values.cols());
-    for (Index i = 0; i < some.rows(); ++i) {
-      some.row(i) = values.row(rows[i]).cast<double>();
+  template <class Rows>
+  Scaling(const Matrix<float>& values, const Rows& rows) {
+    using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
+    const auto count = static_cast<double>(rows.size());
+    Row center = Row::Zero(values.cols());
+    Row squares = center;
+    for (const Index row : rows) {
+      center += values.row(row).cast<double>().array();
     }
-    const Eigen::Array<double, 1, Eigen::Dynamic> center = some.colwise().mean();
+    center /= count;
+    for (const Index row : rows) {
+      squares += (values.row(row).cast<double>().array() - center).square();
+    }
     mean = center.cast<float>();
-    deviation = (some.rowwise() - center).square().colwise().mean().sqrt().cast<float>();
+    deviation = (squares / count).sqrt().cast<float>();
     deviation = (deviation > 1e-6F * mean.abs()).select(deviation, 1);
   }
+  /// Over all rows.
+  explicit Scaling(const Matrix<float>& values)
+      : Scaling(values, std::views::iota(Index{0}, values.rows())) {}
 
   /// `values` with mean 0 and deviation 1 over those rows.
-  Matrix<float> apply(const Matrix<float>& values) const {
-    return (values.array().rowwise() - mean).rowwise() / deviation;
+  Matrix<float> apply(Matrix<float> values) const {
+    values = (values.array().rowwise() - mean).rowwise() / deviation;
+    return values;
+  }
+
+  /// The inverse of `apply`.
+  Matrix<float> undo(const Matrix<float>& values) const {
+    return (values.array().rowwise() * deviation).rowwise() + mean;
   }
 
   Eigen::Array<float, 1, Eigen::Dynamic> mean;
   Eigen::Array<float, 1, Eigen::Dynamic> deviation;
 };
 
-}  // namespace graphonet::examples::grow
+}  // namespace graphonet::examples

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <graphonet/graphon/families.hpp>
+#include <graphonet/io/dataset.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <graphonet/train/graphon_source.hpp>
-#include <grow/task.hpp>
 #include <memory>
 #include <numbers>
+#include <support/require.hpp>
+#include <tasks/task.hpp>
 
 // The built-in task is to recover a smooth signal from noise twice its size. Only averaging over
 // many neighbours removes such noise, so a network that never meets a large graph learns to
 // distrust its neighbours, and does clearly worse on one.
-namespace graphonet::examples::grow {
+namespace graphonet::examples {
 
 /// `count` signals a + b·cos(πu) with a and b uniform on ±1, and their noisy copies.
 inline Batch<float> noisy_signals(const SampledGraph<float>& graph, Index count, Key key) {
@@ -31,21 +33,41 @@ inline Batch<float> noisy_signals(const SampledGraph<float>& graph, Index count,
   return {.input = std::move(noisy), .target = std::move(clean)};
 }
 
-/// Validation and test are on graphs of their own, of `nodes` nodes.
-inline Task graphon_task(Index nodes, Key key) {
+/// The size of the built-in task that the flags for reading ask for.
+inline Index built_in_nodes(const DatasetOptions& reading) {
+  require(reading.features.empty() && reading.labels.empty() && reading.label.empty(),
+          "--features and --labels need --graph");
+  require(reading.nodes != 0, "--nodes must be at least 1");
+  return reading.nodes.value_or(8000);
+}
+
+/// A sampled graph serves `steps` steps, each with its own signals. `Method::full` keeps one graph
+/// throughout. Validation and test are on graphs of their own, of `nodes` nodes.
+inline Task graphon_task(Index nodes, Index steps, Key key) {
   constexpr ExponentialGraphon graphon{.scale = 0.8, .rate = 2};
-  constexpr Index steps = 20;
   Model model(1);
   model.add(GraphFilter{.width = 32, .taps = 3})
       .add(Tanh{})
       .add(GraphFilter{.width = 1, .taps = 3});
 
-  const auto draw = [](const SampledGraph<float>& graph, Key signals) {
-    std::vector<Batch<float>> batches(steps);
-    for (Index step = 0; step < steps; ++step) {
-      batches[step] = noisy_signals(graph, 8, signals.child(step));
+  const auto source = [=](Method method) {
+    if (method == Method::full) {
+      const auto graph = sample(graphon, nodes, key.child(2));
+      const auto draw = [graph](Index /*nodes*/, Key signals) {
+        Batch<float> batch = noisy_signals(graph, 8, signals);
+        batch.graph = graph;
+        return batch;
+      };
+      return TaskSource(draw, nodes, nodes);
     }
-    return batches;
+    const auto draw = [steps](const SampledGraph<float>& graph, Key signals) {
+      std::vector<Batch<float>> batches(steps);
+      for (Index step = 0; step < steps; ++step) {
+        batches[step] = noisy_signals(graph, 8, signals.child(step));
+      }
+      return batches;
+    };
+    return TaskSource(GraphonSource(graphon, draw), nodes, nodes);
   };
   const auto relative_error = [&](Index count, Key held_out) {
     const auto graph = sample(graphon, nodes, held_out.child(0));
@@ -58,12 +80,9 @@ inline Task graphon_task(Index nodes, Key key) {
   };
   return {.description = "Denoising signals on graphs from W(u, v) = 0.8 exp(-2 |u - v|)",
           .nodes = nodes,
-          .start = std::min<Index>(50, nodes),
-          .steps_per_epoch = steps,
-          .weight_decay = 0,
           .model = model,
-          .source = TaskSource(GraphonSource(graphon, draw)),
           .loss = MeanSquaredError{},
+          .source = source,
           .metric = "relative_error",
           .higher_is_better = false,
           .validation_score = relative_error(16, key.child(0)),
@@ -73,4 +92,4 @@ inline Task graphon_task(Index nodes, Key key) {
           .usage = {.normalization = Normalization::by_size}};
 }
 
-}  // namespace graphonet::examples::grow
+}  // namespace graphonet::examples

@@ -1,0 +1,156 @@
+// Times growing and its rivals to the score of training on the full graph.
+
+#include <fmt/format.h>
+
+#include <race/tuning.hpp>
+#include <tasks/fit_flags.hpp>
+#include <tasks/graphon_task.hpp>
+
+namespace graphonet::examples::race {
+
+struct Arguments {
+  Index runs = 5;
+  double margin = 0.005;
+};
+
+/// A method at its best settings, with its laps in the race.
+struct Entrant {
+  Trial trial;
+  std::vector<double> scores{};  ///< On the test nodes, when each lap ended.
+};
+
+/// The laps of the methods take turns, so that a busy spell of the machine falls on all alike.
+void run_laps(const Task& task, std::vector<Entrant>& entrants, const Rules& rules, Index runs,
+              Key key) {
+  Progress progress("racing", static_cast<double>(runs * std::ssize(entrants)));
+  for (Index run = 0; run < runs; ++run) {
+    for (auto& [trial, scores] : entrants) {
+      trial.laps.push_back(run_lap(task, trial.plan, rules, key.child(run)));
+      scores.push_back(task.test_score(std::exchange(trial.laps.back().best, {})));
+      progress.advance();
+    }
+  }
+}
+
+/// The best score so far, in the lap of middling time.
+Series median_curve(const Task& task, Trial trial, double target) {
+  std::ranges::sort(trial.laps, {}, [&](const Lap& lap) {
+    return std::pair(lap.seconds_to(target), lap.best_cost());
+  });
+  const Lap& lap = trial.laps[trial.laps.size() / 2];
+  Series curve{name_of(trial.plan.method), lap.times};
+  double best = never;
+  for (const double cost : lap.costs) {
+    best = std::min(best, cost);
+    curve.y.push_back(task.flipped(best));
+  }
+  return curve;
+}
+
+void report(Program& program, const Task& task, const std::vector<Entrant>& entrants,
+            const Rules& rules) {
+  const double target = task.flipped(rules.target);
+  const double full =
+      entrants[static_cast<std::size_t>(Method::full)].trial.seconds_to(rules.target);
+  program.results()["metric"] = task.metric;
+  program.results()["target"] = target;
+  Table table({"method", "size", "learning rate", "seconds", "sooner than full", "reached",
+               "test " + task.metric, "peak MB"});
+  LinePlot plot{
+      .title = task.description, .x = {"seconds", true}, .y = {"best validation " + task.metric}};
+  Series line{.name = "target", .x = {never, 0}, .y = {target, target}, .stroke = Stroke::dashed};
+  for (const auto& [trial, scores] : entrants) {
+    const double seconds = trial.seconds_to(rules.target);
+    Index reached = 0;
+    std::vector<double> sizes;
+    double megabytes = trial.laps.front().megabytes;
+    for (const Lap& lap : trial.laps) {
+      reached += lap.seconds_to(rules.target) < never ? 1 : 0;
+      sizes.push_back(static_cast<double>(lap.last_size));
+      megabytes = std::max(megabytes, lap.megabytes);
+    }
+    const Method method = trial.plan.method;
+    const Results results = program.results()["methods"][name_of(method)];
+    results["seconds"] = seconds;
+    results["reached"] = reached;
+    results["score"] = median(scores);
+    results["size"] = std::lround(median(sizes));
+    results["learning_rate"] = trial.plan.learning_rate;
+    results["peak_megabytes"] = megabytes;
+    table.add({name_of(method),
+               fmt::format("{}{:.0f}", method == Method::growing ? "up to " : "", median(sizes)),
+               fmt::format("{:.2g}", trial.plan.learning_rate),
+               seconds < never ? fmt::format("{:.3f}", seconds) : "missed",
+               std::max(seconds, full) < never ? fmt::format("{:.1f} times", full / seconds) : "-",
+               fmt::format("{} of {}", reached, scores.size()),
+               fmt::format("{:.4f}", median(scores)), fmt::format("{:.0f}", megabytes)});
+    plot.series.push_back(median_curve(task, trial, rules.target));
+    for (const double time : plot.series.back().x) {
+      line.x = {std::min(line.x[0], time), std::max(line.x[1], time)};
+    }
+  }
+  plot.series.push_back(line);
+  program.say("The target is a validation {} of {:.4f}, within {:.2f} s. Figures are medians.\n",
+              task.metric, target, rules.seconds);
+  program.print(table);
+  program.plot("race", plot);
+}
+
+void race(Program& program, const Arguments& arguments, const Task& task, const Recipe& recipe,
+          Method last) {
+  const Key tuning = Key{program.seed()}.child(1);
+  const Plan usual{.learning_rate = recipe.learning_rate,
+                   .weight_decay = recipe.weight_decay,
+                   .epochs = 100'000};
+  const auto [best, full_seconds] = best_of_full(task, usual, arguments.margin, tuning);
+  Rules rules{.target = best + arguments.margin,
+              .seconds = 1.5 * full_seconds,
+              .scale = full_seconds / 8,
+              .resolution = 8};
+  std::vector<Entrant> entrants;
+  double winner = full_seconds;
+  for (int number = 0; number <= static_cast<int>(last); ++number) {
+    const Trial tuned = tune(task, static_cast<Method>(number), usual, rules, tuning);
+    winner = std::min(winner, tuned.seconds_to(rules.target));
+    entrants.push_back({{tuned.plan}});
+  }
+  rules = {.target = rules.target, .seconds = 3 * full_seconds, .scale = winner};
+  run_laps(task, entrants, rules, arguments.runs, Key{program.seed()}.child(2));
+  report(program, task, entrants, rules);
+}
+
+void load_and_race(Program& program, const Arguments& arguments, const FitFlags& flags) {
+  const Key key = Key{program.seed()}.child(0);
+  if (!flags.has_graph()) {
+    // Each step's graph is all there is, so there are no neighbours or clusters to pick from it.
+    const Task task = graphon_task(built_in_nodes(flags.reading()), 10, key);
+    program.say("{}, of up to {} nodes.", task.description, task.nodes);
+    race(program, arguments, task, flags.adopt({}), Method::fixed);
+    return;
+  }
+  const auto data = flags.load(key);
+  const Recipe recipe = flags.recipe_for(*data);
+  const Task task = network_task(data, recipe.network);
+  program.say("{} of {}:\n{}", task.description, task.nodes, recipe.flags());
+  race(program, arguments, task, recipe, Method::clusters);
+}
+
+}  // namespace graphonet::examples::race
+
+int main(int argc, char** argv) {
+  using namespace graphonet::examples;
+  Program program("race",
+                  "Times growing, the full graph, fixed subgraphs, neighbour sampling and "
+                  "clusters to the same score, each at its best settings.");
+  program.with_seed().with_threads().with_out().with_json();
+  const FitFlags flags(
+      program, "Your graph, in any format; without one, a graphon task of --nodes (8000) nodes");
+  race::Arguments arguments;
+  program.option("--runs", arguments.runs, "The laps of each method, after tuning")
+      .between(1, 1000);
+  program
+      .option("--margin", arguments.margin,
+              "How far the target falls short of the full graph's best score")
+      .at_least(0);
+  return program.run(argc, argv, [&] { race::load_and_race(program, arguments, flags); });
+}

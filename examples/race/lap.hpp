@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <support/memory.hpp>
+#include <support/stopwatch.hpp>
+#include <tasks/history.hpp>
+#include <tasks/plan.hpp>
+#include <vector>
+
+namespace graphonet::examples::race {
+
+/// When a lap ends, and how closely it is watched. Scores are costs here: lower is better.
+struct Rules {
+  double target = -never;  ///< A lap ends when its validation cost is this low,
+  double seconds = never;  ///< or after so long; and with no such limit, when it stops improving.
+  double scale = 0;        ///< About the time of the winner.
+  double resolution = 12;  ///< Scores are taken this often in that time, or in the time so far.
+};
+
+/// One run against the clock.
+struct Lap {
+  std::vector<double> times;
+  std::vector<double> costs;  ///< On the validation nodes, at those times.
+  Vector<float> best;         ///< The parameters with the lowest.
+  Index last_size = 0;
+  double megabytes = 0;
+
+  double best_cost() const { return costs.empty() ? never : std::ranges::min(costs); }
+
+  double seconds_to(double target) const {
+    const auto at = std::ranges::find_if(costs, [&](double cost) { return cost <= target; });
+    return at == costs.end() ? never : times[at - costs.begin()];
+  }
+};
+
+/// Trains by `plan`. The clock counts making the source, its draws, and the validation that growing
+/// does for itself. It stands still while the race scores both the latest parameters and their
+/// running average, of which the better counts.
+inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key key) {
+  Vector<float> parameters = task.model.initialize(key.child(2));
+  Lap lap{.best = parameters};
+  const auto cost_of = validator(task);
+  cost_of(parameters);  // The memory for scoring is not the lap's.
+  const MemoryWatch memory;
+  const Stopwatch watch;
+  double paused = 0;
+  double next_score = rules.scale / rules.resolution;
+  bool is_over = false;
+  Index steps = 0;
+  Index last_gain = 0;
+  double cost_to_beat = never;
+
+  const TaskSource source = task.source(plan.method);
+  TrainOptions<float> options = plan.options(task, source, key.child(1));
+  options.average_parameters = true;
+  options.patience.reset();
+  if (plan.method != Method::growing) {
+    options.validate = {};
+  }
+  options.should_stop = [&](const TrainState<float>& /*state*/) { return is_over; };
+  options.on_step = [&](const TrainState<float>& state) {
+    const double now = watch.seconds() - paused;
+    ++steps;
+    if (is_over || now < std::min(next_score, rules.seconds)) {
+      return;
+    }
+    double cost = never;
+    for (const Vector<float>* candidate : {&state.parameters, &state.average}) {
+      const double own = cost_of(*candidate);
+      if (own < std::min(cost, lap.best_cost())) {
+        lap.best = *candidate;
+      }
+      cost = std::fmin(cost, own);
+    }
+    lap.times.push_back(now);
+    lap.costs.push_back(cost);
+    if (cost < cost_to_beat) {
+      cost_to_beat = cost - options.min_improvement;
+      last_gain = steps;
+    }
+    const bool has_stalled =
+        rules.seconds == never && steps - last_gain > std::max<Index>(50, last_gain);
+    is_over = cost <= rules.target || now >= rules.seconds || has_stalled;
+    next_score = now + std::max(now, rules.scale) / rules.resolution;
+    paused = watch.seconds() - now;
+  };
+  const TrainResult result =
+      run_training(task, parameters, source, plan.schedule(source), plan.optimizer(), options);
+  lap.last_size = result.history.empty() ? 0 : result.history.back().nodes;
+  lap.megabytes = memory.peak();
+  return lap;
+}
+
+}  // namespace graphonet::examples::race

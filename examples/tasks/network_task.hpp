@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <graphonet/train/neighbor_source.hpp>
+#include <graphonet/train/subgraph_source.hpp>
+#include <memory>
+#include <tasks/network.hpp>
+#include <tasks/node_task.hpp>
+#include <vector>
+
+namespace graphonet::examples {
+
+/// Whether a few thousand nodes, picked at random, have labels to learn from and a neighbour each.
+inline bool suits_random_subsets(const NodeData& data) {
+  constexpr Index few_thousand = 4096;
+  const Index n = data.graph.size();
+  return !data.has_few_labels() &&
+         (n <= 4 * few_thousand || few_thousand * data.graph.entries() / n >= n);
+}
+
+/// Whether the size of a batch counts seeds, whose neighbours come on top.
+inline bool samples_neighbors(const NodeData& data, const Network& network, Method method) {
+  return method == Method::neighbors ||
+         (method == Method::growing && (network.hops() == 0 || !suits_random_subsets(data)));
+}
+
+inline TaskSource node_source(const NodeData& data, const Network& network, Method method) {
+  const Index n = data.graph.size();
+  if (samples_neighbors(data, network, method)) {
+    std::vector<Index> fanouts(network.hops(), 5);
+    std::fill_n(fanouts.begin(), std::min<Index>(2, network.hops()), 10);
+    NeighborSource source(data.graph, data.input, data.target, data.training_weights(),
+                          {.fanouts = fanouts, .normalization = Normalization::none});
+    const Index seeds = source.max_nodes();
+    return {std::move(source), seeds, std::ssize(validation_nodes(data)) / 4};
+  }
+  const NodeSelection selection = method == Method::clusters ? NodeSelection::clusters
+                                  : method == Method::full || suits_random_subsets(data)
+                                      ? NodeSelection::stratified
+                                      : NodeSelection::regions;
+  return {SubgraphSource(data.graph, data.input, data.target, data.training_weights(),
+                         {.selection = selection, .normalization = Normalization::none}),
+          n, std::min<Index>(n, 100'000)};
+}
+
+/// To learn `data` with `network`, by any method.
+inline Task network_task(const std::shared_ptr<const NodeData>& data, const Network& network) {
+  const auto add_layers = [network, outputs = data->outputs()](Model<float>& model) {
+    network.add_to(model, outputs);
+  };
+  Task task = node_task(data, add_layers, data->graph);
+  task.source = [=](Method method) { return node_source(*data, network, method); };
+  return task;
+}
+
+}  // namespace graphonet::examples

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <tasks/run_training.hpp>
+
+namespace graphonet::examples {
+
+/// How to train by one of the methods. An epoch is one step on the whole graph, or ten steps that
+/// each have a fresh sample.
+struct Plan {
+  Method method = Method::growing;
+  Index size = 0;  ///< Of a batch; for growing, the largest. If 0, all that the source has.
+  double learning_rate = 0.01;
+  double weight_decay = 0;
+  Index epochs = 0;    ///< The most. If 0, more than any run needs.
+  Index patience = 0;  ///< The validations without a gain that end a run. If 0, it is chosen.
+
+  AnySchedule schedule(const TaskSource& source) const {
+    const Index nodes = size > 0 ? std::min(size, source.max_nodes()) : source.max_nodes();
+    return method == Method::growing ? AnySchedule{AutomaticGrowth{nodes}}
+                                     : AnySchedule{FixedSize{nodes}};
+  }
+
+  Adam optimizer() const { return {.learning_rate = learning_rate, .weight_decay = weight_decay}; }
+
+  /// They borrow `task`.
+  TrainOptions<float> options(const Task& task, const TaskSource& source, Key key) const {
+    const bool samples = method != Method::full;
+    const Index usual_patience = samples ? 3 : std::max<Index>(50, epochs / 10);
+    return {.epochs = epochs > 0 ? epochs : 5000,
+            .steps_per_epoch = samples ? 10 : 1,
+            .key = key,
+            .validate = validator(task),
+            .patience = patience > 0 ? patience : usual_patience,
+            .fresh_batches = true,
+            .average_parameters = samples,
+            .nodes_between_validations = samples ? 8 * source.validation_cost() : 0,
+            .min_improvement = (samples ? 1e-3 : 5e-4) * task.score_scale};
+  }
+};
+
+}  // namespace graphonet::examples
