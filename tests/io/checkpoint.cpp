@@ -77,6 +77,23 @@ TEST_CASE("5 steps, save, load and 5 steps give the bits of 10 steps") {
   check_same(load_checkpoint(folder / "run", small_model()), run(plan(10)));
 }
 
+TEST_CASE("A run on fresh batches resumes with its average, and only with the same options") {
+  const Folder folder;
+  TrainOptions<float> whole = plan(10);
+  whole.steps_per_epoch = 3;
+  whole.fresh_batches = whole.average_parameters = true;
+  whole.nodes_between_validations = 50;
+  TrainOptions<float> half = with_checkpoint(folder / "run", small_model(), whole);
+  half.should_stop = [](const TrainState<float>& state) { return state.history.size() == 5; };
+  run(half);
+  const TrainState resumed = run(with_checkpoint(folder / "run", small_model(), whole));
+  check_same(resumed, run(whole));
+  CHECK(resumed.average == run(whole).average);
+  whole.average_parameters = false;
+  CHECK_THROWS_WITH(run(with_checkpoint(folder / "run", small_model(), whole)),
+                    says("average_parameters"));
+}
+
 TEST_CASE("Training that is killed at random moments resumes to the same bits") {
   constexpr Index epochs = 60;
   const Folder folder;

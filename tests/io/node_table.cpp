@@ -21,6 +21,26 @@ TEST_CASE("a feature table reads the same however it was saved") {
   }
 }
 
+TEST_CASE("sparse features of their own file stay sparse, and dense ones stay dense") {
+  const std::string sparse = "%%MatrixMarket matrix coordinate real general\n3 2 2\n3 1 5\n1 2 4\n";
+  const Dataset kept = read_bytes("0 1\n", sparse, "", {.keep_sparse = true});
+  CHECK(listing(Matrix<float>(kept.kept_sparse)) == "0 4; 0 0; 5 0");
+  CHECK((kept.graph.size() == 3 && kept.features.cols() == 0));
+  const Dataset table = read_bytes("0 1\n", "0.5 0\n0 2.5\n", "", {.keep_sparse = true});
+  CHECK((listing(table.features) == "0.5 0; 0 2.5" && table.kept_sparse.cols() == 0));
+}
+
+TEST_CASE("the labels' column can be named, in any letter case") {
+  const std::string nodes = "id,Churn,age\na,0,31.5\nb,1,42.5\n";
+  const Dataset data = read_bytes("a b\n", nodes, "", {.label = "churn"});
+  CHECK(data.labels.classes == Indices{0, 1});
+  CHECK(listing(data.features) == "31.5; 42.5");
+  CHECK(listing(read_bytes("a b\n", "", nodes, {.label = "age"}).labels.targets) == "31.5; 42.5");
+  CHECK_THROWS_WITH(read_bytes("a b\n", nodes, "", {.label = "size"}), says("'size'"));
+  CHECK_THROWS_WITH(read_bytes("a b\n", nodes, "", {.label = "id"}), says("holds the ids"));
+  CHECK_THROWS_WITH(read_bytes("a b\n", {.label = "age"}), says("needs a table"));
+}
+
 TEST_CASE("rows without ids bring in the isolated nodes of a numbered edge list") {
   const std::string four = reals("4,", {5, 6, 7, 8});
   const Dataset from_zero = read_bytes("0 2\n", four);

@@ -79,6 +79,23 @@ TEST_CASE("the layout of compressed rows keeps its names, unless they are pickle
   CHECK_THAT(notes(read(arrays)), says("'node_names'") && says("left out"));
 }
 
+TEST_CASE("sparse features can stay sparse, however many columns they have") {
+  const Folder folder;
+  Arrays arrays = compressed_rows();
+  const auto read_sparse = [&] {
+    return read_dataset(folder.write_npz("a.npz", arrays), {.keep_sparse = true});
+  };
+  CHECK(listing(Matrix<float>(read_sparse().sparse_features())) == "0 0 0; 0 0 9");
+  arrays["attr_shape"] = integers("2,", {2, 9'000'000});
+  const Dataset data = read_sparse();
+  CHECK((data.features.cols() == 0 && data.feature_count() == 9'000'000));
+  CHECK(data.kept_sparse.coeff(1, 2) == 9);
+  arrays["attr_data"] = reals("1,", {1e300});
+  CHECK_THROWS_WITH(read_sparse(), says("row 1, column 2"));
+  arrays["attr_shape"] = integers("2,", {2, 2'000'000'000});
+  CHECK_THROWS_WITH(read_sparse(), says("the limit"));
+}
+
 TEST_CASE("arrays that disagree are refused by key") {
   const auto with = [](const std::string& key, const std::string& bytes) {
     Arrays arrays = compressed_rows();

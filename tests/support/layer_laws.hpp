@@ -2,6 +2,7 @@
 
 #include <graphonet/nn/check_gradients.hpp>
 #include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/nn/piecewise_predictor.hpp>
 #include <support/catch.hpp>
 #include <support/symmetry_laws.hpp>
 
@@ -83,6 +84,21 @@ inline void precision(const Model<double>& model, const Model<float>& single,
             outcome_of(model, parameters, random_batch(model, graph), training)) < 1e-4);
 }
 
+inline void pieces(const Model<double>& model) {
+  if (model.output_domain() != Domain::nodes()) {
+    return;
+  }
+  const Vector<double> parameters = lively_parameters(model);
+  const Batch<double> batch = random_batch(model, awkward_batch({25, 2, 9}));
+  const Matrix<double> expected = predict(model, parameters, batch);
+  const std::vector<Index> some{30, 3, 24, 3};
+  for (const Index size : {1, 20}) {
+    const PiecewisePredictor predictor(model, batch, {.piece_size = size});
+    CHECK(distance(predictor.predict(parameters), expected) < 1e-12);
+    CHECK(distance(predictor.predict(parameters, some), expected(some, Eigen::all)) < 1e-12);
+  }
+}
+
 inline void all(const Model<double>& model, const Model<float>& single,
                 const Graph<double>& graph) {
   INFO(model.layers().back().type << " from " << model.input_width() << " to "
@@ -94,6 +110,7 @@ inline void all(const Model<double>& model, const Model<float>& single,
   storage_and_reuse(model);
   threads(model, lively_parameters(model), random_batch(model, large));
   precision(model, single, graph);
+  pieces(model);
 }
 
 }  // namespace laws

@@ -28,7 +28,8 @@ SubgraphSource<double> numbered(const Graph<double>& graph, const SubgraphSource
 
 TEST_CASE("a subgraph source gives nested sets, their data, and the subgraph normalised anew") {
   const auto selection =
-      GENERATE(NodeSelection::uniform, NodeSelection::regions, NodeSelection::ordered);
+      GENERATE(NodeSelection::uniform, NodeSelection::regions, NodeSelection::ordered,
+               NodeSelection::clusters, NodeSelection::stratified);
   const auto graph = awkward_graph(60, 400, 1);
   const auto source = numbered(
       graph,
@@ -50,11 +51,54 @@ TEST_CASE("a subgraph source gives nested sets, their data, and the subgraph nor
   CHECK_THROWS_WITH(source(61, Key{}), says("61 nodes of a graph of 60"));
 }
 
+TEST_CASE("a uniform draw is the start of the key's permutation, in a graph of any size") {
+  const Index nodes = GENERATE(50, 20'000);
+  std::vector<Index> expected = Random(Key{4}).permutation(nodes);
+  expected.resize(30);
+  std::ranges::sort(expected);
+  CHECK(numbered(ring(nodes), {}).nodes(30, Key{4}) == expected);
+}
+
+TEST_CASE("two in three nodes of a stratified draw count, and none of a kind is favoured") {
+  Matrix<double> weights = Matrix<double>::Zero(40, 1);
+  weights.bottomRows(12).setOnes();
+  const auto source = numbered(ring(40), {.selection = NodeSelection::stratified}, weights);
+  CHECK(source(9, Key{1}).weights.sum() == 6);
+  CHECK(source(39, Key{1}).weights.sum() == 12);
+  Matrix<double> share = Matrix<double>::Zero(40, 1);
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
+    share(source.nodes(9, Key{seed}), 0).array() += 1.0 / 2000;
+  }
+  CHECK(distance(share, (3.0 / 28 + (0.5 - 3.0 / 28) * weights.array()).matrix()) < 0.04);
+}
+
+TEST_CASE("given clusters are drawn whole, but for the last") {
+  std::vector<Index> clusters(40);
+  for (Index node = 0; node < 40; ++node) {
+    clusters[node] = 2 * (node % 5);
+  }
+  const auto with = [&](NodeSelection selection) {
+    return numbered(ring(40), {.selection = selection, .clusters = clusters});
+  };
+  std::vector<Index> sizes(5);
+  for (const Index node : with(NodeSelection::clusters).nodes(19, Key{1})) {
+    ++sizes[node % 5];
+  }
+  std::ranges::sort(sizes);
+  CHECK(sizes == std::vector<Index>{0, 0, 3, 8, 8});
+  CHECK_THROWS_WITH(with(NodeSelection::uniform), says("NodeSelection::clusters"));
+  clusters.back() = 40;
+  CHECK_THROWS_WITH(with(NodeSelection::clusters), says("0 to 39"));
+  clusters.pop_back();
+  CHECK_THROWS_WITH(with(NodeSelection::clusters), says("for 39 nodes"));
+}
+
 TEST_CASE("regions keep a sparse graph's edges, and start at training nodes") {
-  Matrix<double> weights = Matrix<double>::Zero(1000, 1);
+  const Index nodes = GENERATE(1000, 70'000);
+  Matrix<double> weights = Matrix<double>::Zero(nodes, 1);
   weights(123) = weights(700) = 1;
   const auto source =
-      numbered(ring(1000), {.selection = NodeSelection::regions, .region_size = 25}, weights);
+      numbered(ring(nodes), {.selection = NodeSelection::regions, .region_size = 25}, weights);
   const Batch<double> batch = source(50, Key{1});
   CHECK(connected_components(batch.graph.to_graph()).sizes == std::vector<Index>{25, 25});
   CHECK(batch.weights.sum() == 2);

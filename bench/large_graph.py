@@ -1,0 +1,48 @@
+"""Writes a synthetic graph whose labels need the graph: large_graph.py FILE.npz [NODES]
+
+Each node has one of 8 classes and 20 neighbours on average. An edge joins two nodes of one class
+with probability 0.7, and otherwise any two. The 16 features are the class's unit vector plus normal
+noise of deviation 1.5, so that a node's own say little. Half of the nodes train, a quarter validate
+and a quarter test.
+"""
+
+import sys
+
+import numpy as np
+
+CLASSES, FEATURES, DEGREE, WITHIN_CLASS, NOISE = 8, 16, 20, 0.7, 1.5
+
+
+def main() -> None:
+    nodes = int(sys.argv[2]) if len(sys.argv) > 2 else 2_000_000
+    random = np.random.default_rng(1)
+    labels = random.integers(CLASSES, size=nodes)
+    by_class = np.argsort(labels)
+    sizes = np.bincount(labels, minlength=CLASSES)
+    starts = np.cumsum(sizes) - sizes
+
+    sources = random.integers(nodes, size=nodes * DEGREE // 2)
+    own = labels[sources]
+    alike = by_class[starts[own] + random.integers(sizes[own])]
+    anywhere = random.integers(nodes, size=len(sources))
+    targets = np.where(random.random(len(sources)) < WITHIN_CLASS, alike, anywhere)
+    # The key "edges" lists each undirected edge once.
+    low, high = np.minimum(sources, targets), np.maximum(sources, targets)
+    pairs = np.unique((low * nodes + high)[low < high])
+
+    features = NOISE * random.standard_normal((nodes, FEATURES), dtype=np.float32)
+    features[np.arange(nodes), labels] += 1
+    part = random.integers(4, size=nodes)
+    np.savez(
+        sys.argv[1],
+        edges=np.stack([pairs // nodes, pairs % nodes], axis=1).astype(np.int32),
+        x=features,
+        y=labels.astype(np.int8),
+        train_mask=part < 2,
+        val_mask=part == 2,
+        test_mask=part == 3,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+#include <graphonet/nn/layers/gat.hpp>
+#include <graphonet/nn/layers/gcn.hpp>
+#include <graphonet/nn/layers/gin.hpp>
+#include <graphonet/nn/layers/graph_filter.hpp>
+#include <graphonet/nn/layers/sage.hpp>
+#include <graphonet/train/neighbor_source.hpp>
+#include <support/catch.hpp>
+#include <support/trials.hpp>
+
+namespace graphonet::test::neighbor_source_tests {
+
+/// Each node's target is its number.
+NeighborSource<double> numbered(const Graph<double>& graph, const NeighborSourceOptions& options,
+                                const Matrix<double>& weights = {}) {
+  Matrix<double> numbers(graph.size(), 1);
+  std::iota(numbers.data(), numbers.data() + graph.size(), 0);
+  return {graph, random_matrix(graph.size(), 2, 1), numbers, weights, options};
+}
+
+Index node_of(const Batch<double>& batch, Index row) {
+  return static_cast<Index>(batch.target(row));
+}
+
+TEST_CASE("With all their neighbours, seeds get the outputs of the whole graph") {
+  const auto normalization = GENERATE(Normalization::none, Normalization::symmetric);
+  const Graph<double> graph = awkward_batch({90});
+  const auto source = numbered(graph, {.fanouts = {99, 99}, .normalization = normalization})
+                          .with_edge_features(random_matrix(graph.edge_count(), 2, 2));
+  const Model<double> start(2, 2);
+  for (const Model<double>& model :
+       {Model(start).add(Gcn{.width = 3}).add(Gcn{.width = 2}),
+        Model(start).add(GraphFilter{.width = 2, .taps = 3}),
+        Model(start).add(Sage{.width = 2}).add(Gine(Linear{.width = 2})),
+        Model(start).add(WithEdgeFeatures(Gat{.width = 2})).add(Gcn{.width = 1})}) {
+    const Vector<double> parameters = lively_parameters(model);
+    const Matrix<double> expected = predict(model, parameters, source.whole());
+    const Batch<double> batch = source(5, Key{3});
+    const Matrix<double> y = predict(model, parameters, batch);
+    CHECK(y.rows() < 60);
+    CHECK(batch.weights.sum() == 5);
+    for (Index row = 0; row < y.rows(); ++row) {
+      CHECK((batch.weights(row) == 0 ||
+             distance(y.row(row), expected.row(node_of(batch, row))) < 1e-12));
+    }
+  }
+}
+
+TEST_CASE("A sample of neighbours keeps to its fanout, and shifts without bias") {
+  constexpr Index draws = 3000;
+  const auto source = numbered(awkward_graph(12, 90, 1), {.fanouts = {2}});
+  const Model<double> gcn = Model<double>(2).add(Gcn{.width = 2});
+  const Vector<double> parameters = lively_parameters(gcn);
+  Matrix<double> shifted = Matrix<double>::Zero(12, 2);
+  Matrix<double> convolved = shifted;
+  for (Index draw = 0; draw < draws; ++draw) {
+    const Batch<double> batch = source(12, Key{1}.child(draw));
+    shifted += batch.graph * batch.input.to_dense() / draws;
+    convolved += predict(gcn, parameters, batch) / draws;
+  }
+  const Batch<double>& whole = source.whole();
+  CHECK(distance(shifted, whole.graph * whole.input.to_dense()) < 0.04);
+  CHECK(distance(convolved, predict(gcn, parameters, whole)) < 0.04);
+
+  const Graph<double> sample = source(12, Key{1}).graph.to_graph();
+  for (Index node = 0; node < 11; ++node) {
+    const auto kept = sample.neighbors(node);
+    CHECK(std::ssize(kept) - std::ranges::count(kept, node) == 2);
+  }
+}
+
+TEST_CASE("Seeds are the nodes that count, with their own weights") {
+  Matrix<double> weights = Matrix<double>::Zero(30, 1);
+  weights(4) = 2;
+  weights(17) = 3;
+  const Graph<double> graph = awkward_graph(30, 90, 1);
+  const auto source = numbered(graph, {}, weights);
+  CHECK(source.max_nodes() == 2);
+  const Batch<double> batch = source(2, Key{1});
+  CHECK(batch.weights.sum() == 5);
+  for (Index row = 0; row < batch.weights.rows(); ++row) {
+    CHECK(batch.weights(row) == weights(node_of(batch, row)));
+  }
+  CHECK(numbered(graph, {.fanouts = {}}, weights)(2, Key{1}).graph.size() == 2);
+  CHECK(source.settings() != numbered(graph, {.fanouts = {10, 5}}, weights).settings());
+
+  CHECK_THROWS_WITH(source(3, Key{}), says("3 seeds"));
+  CHECK_THROWS_WITH(numbered(graph, {}, 0 * weights), says("no node counts"));
+  CHECK_THROWS_WITH(numbered(graph, {.fanouts = {3, 0}}), says("a fanout is 0"));
+  CHECK_THROWS_WITH(numbered(graph, {.normalization = Normalization::laplacian}),
+                    says("Laplacian"));
+  CHECK_THROWS_WITH(source.with_edge_features(weights), says("30 rows") && says("90 edges"));
+}
+
+}  // namespace graphonet::test::neighbor_source_tests
