@@ -2,7 +2,9 @@ source "$(dirname "$0")/../support/programs.sh"
 
 has_usage
 expect '.nodes == 200 and .metric == "relative_error" and .growing.score < 0.9 and .full.seconds > 0
-  and .growing.sizes == [50, 100, 200]' --nodes 200 --epochs 3 --out plots
+  and .growing.sizes == [50, 100, 200] and .full.seconds_to_target <= .full.seconds
+  and .full.seconds_to_target > 0 and (.growing | has("seconds_to_target"))' \
+  --nodes 200 --epochs 3 --out plots
 has_plot plots/validation
 expect 'has("full") | not' --nodes 100 --epochs 3 --schedule adaptive --only growing
 
