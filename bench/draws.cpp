@@ -35,6 +35,9 @@ void at_two_sizes(benchmark::internal::Benchmark* timed) {
 BENCHMARK_CAPTURE(subgraphs, uniform, NodeSelection::uniform)
     ->Name("draws/uniform")
     ->Apply(at_two_sizes);
+BENCHMARK_CAPTURE(subgraphs, stratified, NodeSelection::stratified)
+    ->Name("draws/stratified")
+    ->Apply(at_two_sizes);
 BENCHMARK_CAPTURE(subgraphs, regions, NodeSelection::regions)
     ->Name("draws/regions")
     ->Apply(at_two_sizes);

@@ -36,17 +36,6 @@ struct Run {
   double best_cost() const { return examples::best_cost(result); }
 };
 
-/// The size of a batch if the user gives none. Seeds bring in a hundred times as many nodes, so
-/// growing by seeds has a limit too.
-Index usual_size(const NodeData& data, const Network& network, Method method) {
-  if (samples_neighbors(data, network, method)) {
-    return method == Method::growing ? 4096 : 512;
-  }
-  return method == Method::growing || method == Method::full
-             ? 0
-             : std::clamp<Index>(data.graph.size() / 4, 1024, 16384);
-}
-
 Run train_once(const std::string& name, const Task& task, const Plan& plan,
                const std::filesystem::path& checkpoint, Key key) {
   const Stopwatch watch;
@@ -71,7 +60,8 @@ Run train_once(const std::string& name, const Task& task, const Plan& plan,
       run_training(task, run.parameters, source, plan.schedule(source), plan.optimizer(), options);
   require_no_divergence(run.result);
   run.score = task.test_score(run.parameters);
-  run.seconds = watch.seconds();
+  const bool has_resumed = options.resume && !options.resume->history.empty();
+  run.seconds = watch.seconds() + (has_resumed ? options.resume->history.back().seconds : 0);
   return run;
 }
 
@@ -139,8 +129,9 @@ void fit(Program& program, const Arguments& arguments, const FitFlags& flags) {
   plan.size = plan.size > 0 ? plan.size : usual_size(*data, recipe.network, plan.method);
   plan.learning_rate = recipe.learning_rate;
   plan.weight_decay = recipe.weight_decay;
-  program.say("{} of {}, with {} parameters:\n{} --training {}\n", task.description, task.nodes,
-              task.model.parameter_count(), recipe.flags(), arguments.training);
+  program.say("{} of {}, with {} parameters:\n{} --training {}\n{}", task.description, task.nodes,
+              task.model.parameter_count(), recipe.flags(), arguments.training,
+              describe_batches(*data, recipe.network, plan.method));
 
   std::vector<Run> runs;
   for (Index run = 0; run < arguments.runs; ++run) {

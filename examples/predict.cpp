@@ -128,8 +128,11 @@ Matrix<double> output_of(const LoadedModel<double>& loaded, Dataset<double>& dat
 
 void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
   Dataset data = read(arguments, options);
-  require(data.feature_count() > 0, "{} holds no node features; give them with --features",
-          arguments.graph.string());
+  if (data.feature_count() == 0) {
+    require(arguments.layers.empty() && load(arguments, data).usage.metadata["features"] == "ones",
+            "{} holds no node features; give them with --features", arguments.graph.string());
+    data.features = Matrix<double>::Ones(data.graph.size(), 1);
+  }
   LoadedModel loaded = load(arguments, data);
   // A multiple of the width would pass for a batch.
   require(data.feature_count() == loaded.model.input_width(),

@@ -11,6 +11,7 @@ namespace graphonet::examples::race {
 struct Arguments {
   Index runs = 5;
   double margin = 0.005;
+  Index epochs = 1000;
 };
 
 /// A method at its best settings, with its laps in the race.
@@ -96,25 +97,33 @@ void report(Program& program, const Task& task, const std::vector<Entrant>& entr
   program.plot("race", plot);
 }
 
+/// Races the methods up to `last`. `growth_limit` is as `Plan::size`.
 void race(Program& program, const Arguments& arguments, const Task& task, const Recipe& recipe,
-          Method last) {
+          Method last, Index growth_limit) {
   const Key tuning = Key{program.seed()}.child(1);
   const Plan usual{.learning_rate = recipe.learning_rate,
                    .weight_decay = recipe.weight_decay,
                    .epochs = 100'000};
-  const auto [best, full_seconds] = best_of_full(task, usual, arguments.margin, tuning);
-  Rules rules{.target = best + arguments.margin,
-              .seconds = 1.5 * full_seconds,
-              .scale = full_seconds / 8,
-              .resolution = 8};
+  std::vector<Trial> of_full = trials_of(Method::full, usual, {0});
+  const Trial best = train_to_the_end(task, of_full, arguments.epochs, tuning);
+  const double target = best.best_cost() + arguments.margin;
+  const double full_seconds = best.seconds_to(target);
   std::vector<Entrant> entrants;
   double winner = full_seconds;
   for (int number = 0; number <= static_cast<int>(last); ++number) {
-    const Trial tuned = tune(task, static_cast<Method>(number), usual, rules, tuning);
-    winner = std::min(winner, tuned.seconds_to(rules.target));
+    const auto method = static_cast<Method>(number);
+    const std::vector<Trial> trials = method == Method::full ? of_full
+                                      : method == Method::growing
+                                          ? trials_of(method, usual, {growth_limit})
+                                          : trials_of(method, usual, sizes_of(task, method));
+    const Rules rules{.target = target,
+                      .seconds = 1.5 * full_seconds,
+                      .scale = std::min(winner, full_seconds / 8)};
+    const Trial tuned = tune(task, trials, rules, tuning);
+    winner = std::min(winner, tuned.seconds_to(target));
     entrants.push_back({{tuned.plan}});
   }
-  rules = {.target = rules.target, .seconds = 3 * full_seconds, .scale = winner};
+  const Rules rules{.target = target, .seconds = 3 * full_seconds, .scale = winner};
   run_laps(task, entrants, rules, arguments.runs, Key{program.seed()}.child(2));
   report(program, task, entrants, rules);
 }
@@ -125,14 +134,16 @@ void load_and_race(Program& program, const Arguments& arguments, const FitFlags&
     // Each step's graph is all there is, so there are no neighbours or clusters to pick from it.
     const Task task = graphon_task(built_in_nodes(flags.reading()), 10, key);
     program.say("{}, of up to {} nodes.", task.description, task.nodes);
-    race(program, arguments, task, flags.adopt({}), Method::fixed);
+    race(program, arguments, task, flags.adopt({}), Method::fixed, 0);
     return;
   }
   const auto data = flags.load(key);
   const Recipe recipe = flags.recipe_for(*data);
   const Task task = network_task(data, recipe.network);
-  program.say("{} of {}:\n{}", task.description, task.nodes, recipe.flags());
-  race(program, arguments, task, recipe, Method::clusters);
+  program.say("{} of {}:\n{}\n{}", task.description, task.nodes, recipe.flags(),
+              describe_batches(*data, recipe.network, Method::growing));
+  race(program, arguments, task, recipe, Method::clusters,
+       usual_size(*data, recipe.network, Method::growing));
 }
 
 }  // namespace graphonet::examples::race
@@ -152,5 +163,8 @@ int main(int argc, char** argv) {
       .option("--margin", arguments.margin,
               "How far the target falls short of the full graph's best score")
       .at_least(0);
+  program
+      .option("--epochs", arguments.epochs, "The most steps on the full graph that set the target")
+      .between(1, 100'000);
   return program.run(argc, argv, [&] { race::load_and_race(program, arguments, flags); });
 }

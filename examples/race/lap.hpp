@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <support/memory.hpp>
 #include <support/stopwatch.hpp>
 #include <tasks/history.hpp>
@@ -16,6 +17,7 @@ struct Rules {
   double seconds = never;  ///< or after so long; and with no such limit, when it stops improving.
   double scale = 0;        ///< About the time of the winner.
   double resolution = 12;  ///< Scores are taken this often in that time, or in the time so far.
+  Index most_steps = std::numeric_limits<Index>::max();
 };
 
 /// One run against the clock.
@@ -62,7 +64,8 @@ inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key k
   options.on_step = [&](const TrainState<float>& state) {
     const double now = watch.seconds() - paused;
     ++steps;
-    if (is_over || now < std::min(next_score, rules.seconds)) {
+    const bool is_last = now >= rules.seconds || steps >= rules.most_steps;
+    if (is_over || (now < next_score && !is_last)) {
       return;
     }
     double cost = never;
@@ -81,7 +84,7 @@ inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key k
     }
     const bool has_stalled =
         rules.seconds == never && steps - last_gain > std::max<Index>(50, last_gain);
-    is_over = cost <= rules.target || now >= rules.seconds || has_stalled;
+    is_over = cost <= rules.target || is_last || has_stalled;
     next_score = now + std::max(now, rules.scale) / rules.resolution;
     paused = watch.seconds() - now;
   };

@@ -42,12 +42,10 @@ struct Trial {
 };
 
 /// The sizes that a method picks from, with the likeliest first.
-inline std::vector<Index> sizes_of(Method method, Index nodes) {
-  if (method == Method::growing || method == Method::full) {
-    return {0};
-  }
+inline std::vector<Index> sizes_of(const Task& task, Method method) {
   // Each seed brings in many neighbours.
-  const Index most = std::min<Index>(nodes, method == Method::neighbors ? 1 << 13 : 1 << 16);
+  const Index most = std::min<Index>(task.source(method).max_nodes(),
+                                     method == Method::neighbors ? 1 << 13 : 1 << 16);
   std::vector<Index> sizes;
   for (const Index share : {8, 16, 4, 32, 2}) {
     sizes.push_back(std::max<Index>(1, most / share));
@@ -55,11 +53,12 @@ inline std::vector<Index> sizes_of(Method method, Index nodes) {
   return sizes;
 }
 
-/// `usual` by `method`, at each of its sizes and three learning rates.
-inline std::vector<Trial> trials_of(Method method, const Plan& usual, Index nodes) {
+/// `usual` by `method`, at three learning rates and each of `sizes`.
+inline std::vector<Trial> trials_of(Method method, const Plan& usual,
+                                    const std::vector<Index>& sizes) {
   std::vector<Trial> trials;
   for (const double factor : {1.0, 3.0, 1 / 3.0}) {
-    for (const Index size : sizes_of(method, nodes)) {
+    for (const Index size : sizes) {
       Plan plan = usual;
       plan.method = method;
       plan.size = size;
@@ -77,52 +76,51 @@ inline void rank(std::vector<Trial>& trials, double target) {
   });
 }
 
-/// The best validation cost of the full graph, trained until it stops improving: the median of the
-/// tuning seeds, at the learning rate that does best on the first. Also the time that it takes to
-/// come within `margin` of that.
-inline std::pair<double, double> best_of_full(const Task& task, const Plan& usual, double margin,
-                                              Key key) {
-  std::vector<Trial> trials = trials_of(Method::full, usual, task.nodes);
+/// Trains each of `trials` until it stops improving, or for `most_epochs`. The one that ends best
+/// gets more seeds, and is returned.
+inline Trial train_to_the_end(const Task& task, std::vector<Trial>& trials, Index most_epochs,
+                              Key key) {
+  const Rules rules{.resolution = 24, .most_steps = most_epochs};
   Progress progress("finding the target",
                     static_cast<double>(std::ssize(trials) + tuning_seeds - 1));
   for (Trial& trial : trials) {
-    trial.add_lap(task, {.resolution = 24}, key);
+    trial.add_lap(task, rules, key);
     progress.advance();
   }
   Trial& best = *std::ranges::min_element(trials, {}, &Trial::best_cost);
   while (std::ssize(best.laps) < tuning_seeds) {
-    best.add_lap(task, {.resolution = 24}, key);
+    best.add_lap(task, rules, key);
     progress.advance();
   }
   require(std::isfinite(best.best_cost()),
           "training on the full graph diverges; try a lower --learning-rate");
-  return {best.best_cost(), best.seconds_to(best.best_cost() + margin)};
+  return best;
 }
 
-/// The trial of `method` that reaches the target soonest. Each gets a lap, which is cut short once
-/// it cannot win, and the best three that arrive get more.
-inline Trial tune(const Task& task, Method method, const Plan& usual, const Rules& race, Key key) {
+/// The one of `trials` that reaches the target soonest. Each gets a lap if it has none, which is
+/// cut short at twice the best time. The best three that arrive by then get more.
+inline Trial tune(const Task& task, std::vector<Trial> trials, Rules rules, Key key) {
   constexpr std::size_t finalists = 3;
-  std::vector<Trial> trials = trials_of(method, usual, task.nodes);
-  Progress progress("tuning " + name_of(method),
-                    static_cast<double>(trials.size() + finalists * (tuning_seeds - 1)));
-  Rules rules = race;
-  const auto add_lap = [&](Trial& trial) {
-    trial.add_lap(task, rules, key);
-    progress.advance();
-  };
+  Progress progress("tuning " + name_of(trials.front().plan.method),
+                    static_cast<double>(trials.size() + finalists));
   for (Trial& trial : trials) {
-    add_lap(trial);
-    rules.seconds = std::min(rules.seconds, 2 * trial.seconds_to(race.target));
+    if (trial.laps.empty()) {
+      trial.add_lap(task, rules, key);
+    }
+    rules.seconds = std::min(rules.seconds, 2 * trial.seconds_to(rules.target));
+    rules.scale = std::min(rules.scale, trial.seconds_to(rules.target));
+    progress.advance();
   }
-  rank(trials, race.target);
+  rank(trials, rules.target);
   trials.resize(finalists);
   for (Trial& trial : trials) {
-    while (std::ssize(trial.laps) < tuning_seeds && trial.laps[0].seconds_to(race.target) < never) {
-      add_lap(trial);
+    const bool has_a_chance = trial.seconds_to(rules.target) <= rules.seconds;
+    while (has_a_chance && std::ssize(trial.laps) < tuning_seeds) {
+      trial.add_lap(task, rules, key);
     }
+    progress.advance();
   }
-  rank(trials, race.target);
+  rank(trials, rules.target);
   return trials.front();
 }
 

@@ -24,7 +24,7 @@ class ReadFlags {
   explicit ReadFlags(Program& program) : program_(program) {
     program.option("--features", options_.features, "A table or matrix of node features");
     program.option("--labels", options_.labels, "A table or matrix of node labels");
-    program.option("--label", options_.label,
+    program.option("--label", options_.label_heading,
                    "The heading of the labels' column, in --labels or else in --features");
     program.option("--nodes", nodes_, "The number of nodes, isolated ones included").at_least(0);
     program.option("--first-id", first_id_, "The nodes' ids count up from this").at_least(0);

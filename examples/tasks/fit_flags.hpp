@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -90,8 +91,10 @@ class FitFlags {
   std::shared_ptr<const NodeData> load(Key key) const {
     DatasetOptions options = reading();
     options.keep_sparse = true;
-    auto data = std::make_shared<const NodeData>(
+    options.edges.duplicates = DuplicatePolicy::keep;  // As `predict` does.
+    const auto data = std::make_shared<NodeData>(
         prepare_nodes(read_dataset(graph_, options), undirected_, split_, key));
+    sample_validation(*data);
     show_notes(data->notes);
     return data;
   }
@@ -111,7 +114,19 @@ class FitFlags {
     return recipe;
   }
 
-  Recipe recipe_for(const NodeData& data) const { return adopt(default_recipe(data, model_)); }
+  /// Throws if the convolution cannot take the graph's weights.
+  Recipe recipe_for(const NodeData& data) const {
+    const Recipe recipe = adopt(default_recipe(data, model_));
+    for (Index node = 0; recipe.network.reads_weights() && node < data.graph.size(); ++node) {
+      if (std::ranges::any_of(data.graph.weights(node), [](float weight) { return weight < 0; })) {
+        throw Error(fmt::format(
+            "an edge to {:?} has a negative weight, which {} cannot normalise; --model sage "
+            "ignores weights",
+            data.ids[node], recipe.network.model));
+      }
+    }
+    return recipe;
+  }
 
  private:
   Program& program_;

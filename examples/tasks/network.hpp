@@ -39,6 +39,7 @@ struct Network {
 
   /// How far a node's output looks.
   Index hops() const { return model == "mlp" ? 0 : model == "filter" ? 2 * layers : layers; }
+  bool reads_weights() const { return model == "filter" || model == "gcn" || model == "gcnii"; }
 
   void add_to(Model<float>& network, Index outputs) const {
     // These two work at the width of their input, which may be thousands of words.

@@ -4,6 +4,7 @@
 #include <graphonet/train/neighbor_source.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <memory>
+#include <string>
 #include <tasks/network.hpp>
 #include <tasks/node_task.hpp>
 #include <vector>
@@ -24,15 +25,45 @@ inline bool samples_neighbors(const NodeData& data, const Network& network, Meth
          (method == Method::growing && (network.hops() == 0 || !suits_random_subsets(data)));
 }
 
+inline std::vector<Index> fanouts_of(const Network& network) {
+  std::vector<Index> fanouts(network.hops(), 5);
+  std::fill_n(fanouts.begin(), std::min<Index>(2, network.hops()), 10);
+  return fanouts;
+}
+
+/// The size of a batch if the user gives none, or the most for growing; 0 stands for all nodes. At
+/// two hops a seed brings in a hundred nodes, so growing by seeds has a limit too.
+inline Index usual_size(const NodeData& data, const Network& network, Method method) {
+  const Index n = data.graph.size();
+  if (!samples_neighbors(data, network, method)) {
+    const bool has_all = method == Method::growing || method == Method::full;
+    return has_all ? 0 : std::clamp<Index>(n / 4, 1024, 16384);
+  }
+  Index seeds = method == Method::growing ? 4096 : 512;
+  // Further hops get fewer seeds, unless the graph itself keeps the batch small.
+  const bool can_swell = n > 100 * seeds;
+  const std::vector<Index> fanouts = fanouts_of(network);
+  for (Index hop = 2; can_swell && hop < network.hops(); ++hop) {
+    seeds = std::max<Index>(32, seeds / fanouts[hop]);
+  }
+  return seeds;
+}
+
+/// A sentence on what the batches of `method` are, where its name does not say.
+inline std::string describe_batches(const NodeData& data, const Network& network, Method method) {
+  return method != Method::growing ? ""
+         : samples_neighbors(data, network, method)
+             ? "Growing takes more and more seeds, with samples of their neighbours.\n"
+             : "Growing takes larger and larger random subgraphs.\n";
+}
+
 inline TaskSource node_source(const NodeData& data, const Network& network, Method method) {
   const Index n = data.graph.size();
   if (samples_neighbors(data, network, method)) {
-    std::vector<Index> fanouts(network.hops(), 5);
-    std::fill_n(fanouts.begin(), std::min<Index>(2, network.hops()), 10);
     NeighborSource source(data.graph, data.input, data.target, data.training_weights(),
-                          {.fanouts = fanouts, .normalization = Normalization::none});
+                          {.fanouts = fanouts_of(network), .normalization = Normalization::none});
     const Index seeds = source.max_nodes();
-    return {std::move(source), seeds, std::ssize(validation_nodes(data)) / 4};
+    return {std::move(source), seeds, std::ssize(data.split.validation) / 4};
   }
   const NodeSelection selection = method == Method::clusters ? NodeSelection::clusters
                                   : method == Method::full || suits_random_subsets(data)

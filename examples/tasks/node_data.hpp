@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/io/model_file.hpp>
 #include <graphonet/nn/features.hpp>
@@ -34,6 +35,8 @@ struct NodeData {
   Index outputs() const { return classes() > 2 ? classes() : target.cols(); }
   /// Whether under a tenth of the nodes are for training.
   bool has_few_labels() const { return 10 * std::ssize(split.train) < graph.size(); }
+  /// Whether passes over the whole graph should go in pieces.
+  bool is_large() const { return graph.size() + graph.entries() > 4'000'000; }
 
   /// 1 for the training nodes, and 0 for the others.
   Matrix<float> training_weights() const {
@@ -85,6 +88,9 @@ inline NodeData prepare_nodes(Dataset<float> raw, bool undirected, Index split, 
   if (data.classes() == 1) {
     throw Error(fmt::format("every label is '{}'; there is nothing to learn", data.class_names[0]));
   }
+  if (raw.feature_count() == 0) {
+    data.usage.metadata["features"] = "ones";
+  }
   data.input = prepare_features(raw, data.feature_scaling);
   if (data.classes() > 0) {
     data.target = ConstView<Index>(raw.labels.classes.data(), raw.graph.size(), 1).cast<float>();
@@ -99,6 +105,29 @@ inline NodeData prepare_nodes(Dataset<float> raw, bool undirected, Index split, 
   data.ids = std::move(raw.ids);
   data.notes = std::move(raw.notes);
   return data;
+}
+
+/// Keeps about 5,000 of a large graph's validation nodes, since each brings in all that it depends
+/// on. Every class stays. Two classes keep up to half each, as ROC AUC ignores their ratio.
+inline void sample_validation(NodeData& data) {
+  constexpr Index enough = 5000;
+  const std::vector<Index>& all = data.split.validation;
+  const Index stride = std::ssize(all) / enough;
+  if (!data.is_large() || stride < 2) {
+    return;
+  }
+  std::vector<Index> met(std::max<Index>(1, data.classes()));
+  std::vector<Index> nodes;
+  for (const Index place : Random(Key{}).permutation(std::ssize(all))) {
+    const Index number =
+        met[data.classes() > 0 ? static_cast<Index>(data.target(all[place])) : 0]++;
+    if (data.classes() == 2 ? number < enough / 2 : number % stride == 0) {
+      nodes.push_back(all[place]);
+    }
+  }
+  std::ranges::sort(nodes);
+  data.notes.push_back(fmt::format("validation uses {} of its {} nodes", nodes.size(), all.size()));
+  data.split.validation = std::move(nodes);
 }
 
 }  // namespace graphonet::examples

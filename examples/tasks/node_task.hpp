@@ -16,11 +16,6 @@ namespace graphonet::examples {
 /// Appends a network's layers to a model. The last must be a `Linear`.
 using AddLayers = std::function<void(Model<float>&)>;
 
-/// Whether passes over the whole of `graph` should go in pieces.
-inline bool is_large(const Graph<float>& graph) {
-  return graph.size() + graph.entries() > 4'000'000;
-}
-
 /// The output of a model at some nodes.
 using Predictor = std::function<Matrix<float>(const Vector<float>&, const std::vector<Index>&)>;
 
@@ -70,30 +65,13 @@ inline Trained for_raw_data(const NodeData& data, const AddLayers& add_layers,
   return {whole, all};
 }
 
-/// The validation nodes. Those of a large graph are sampled, to about 5,000 with every class among
-/// them, since each brings in all that it depends on.
-inline std::vector<Index> validation_nodes(const NodeData& data) {
-  const Index stride = is_large(data.graph) ? std::ssize(data.split.validation) / 5000 : 1;
-  std::vector<Index> met(std::max<Index>(1, data.classes()));
-  std::vector<Index> nodes;
-  for (const Index place : Random(Key{}).permutation(std::ssize(data.split.validation))) {
-    const Index node = data.split.validation[place];
-    const auto label = static_cast<Index>(data.classes() > 0 ? data.target(node) : 0);
-    if (stride <= 1 || met[label]++ % stride == 0) {
-      nodes.push_back(node);
-    }
-  }
-  std::ranges::sort(nodes);
-  return nodes;
-}
-
 /// To learn `data` with the network of `add_layers`, which sees the graph as `graph`. The task has
 /// no sources yet.
 inline Task node_task(const std::shared_ptr<const NodeData>& data, const AddLayers& add_layers,
                       const AnyShift<float>& graph) {
   Model<float> model(data->input.cols());
   add_layers(model);
-  const Predictor predict = predictor(model, {graph, data->input}, is_large(data->graph));
+  const Predictor predict = predictor(model, {graph, data->input}, data->is_large());
   const auto score_on = [&](const std::vector<Index>& nodes) {
     return [=](const Vector<float>& parameters) {
       return data->score(predict(parameters, nodes), nodes);
@@ -112,7 +90,7 @@ inline Task node_task(const std::shared_ptr<const NodeData>& data, const AddLaye
                                : "accuracy",
       .higher_is_better = classes > 0,
       .score_scale = classes > 0 ? 1 : data->target_scaling->deviation.mean(),
-      .validation_score = score_on(validation_nodes(*data)),
+      .validation_score = score_on(data->split.validation),
       .test_score = score_on(data->split.test),
       .for_raw_data =
           [=](const Vector<float>& parameters) {

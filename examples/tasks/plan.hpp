@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <tasks/run_training.hpp>
 
 namespace graphonet::examples {
@@ -26,7 +27,10 @@ struct Plan {
   /// They borrow `task`.
   TrainOptions<float> options(const Task& task, const TaskSource& source, Key key) const {
     const bool samples = method != Method::full;
-    const Index usual_patience = samples ? 3 : std::max<Index>(50, epochs / 10);
+    // Waiting costs little on a small graph, and a low learning rate needs more of it.
+    const Index waits = samples ? std::clamp<Index>(30'000 / task.nodes, 3, 15) : 50;
+    const Index usual_patience = std::lround(
+        static_cast<double>(waits) * std::clamp(std::sqrt(0.01 / learning_rate), 1.0, 10.0));
     return {.epochs = epochs > 0 ? epochs : 5000,
             .steps_per_epoch = samples ? 10 : 1,
             .key = key,

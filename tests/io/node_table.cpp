@@ -32,13 +32,19 @@ TEST_CASE("sparse features of their own file stay sparse, and dense ones stay de
 
 TEST_CASE("the labels' column can be named, in any letter case") {
   const std::string nodes = "id,Churn,age\na,0,31.5\nb,1,42.5\n";
-  const Dataset data = read_bytes("a b\n", nodes, "", {.label = "churn"});
+  const Dataset data = read_bytes("a b\n", nodes, "", {.label_heading = "churn"});
   CHECK(data.labels.classes == Indices{0, 1});
   CHECK(listing(data.features) == "31.5; 42.5");
-  CHECK(listing(read_bytes("a b\n", "", nodes, {.label = "age"}).labels.targets) == "31.5; 42.5");
-  CHECK_THROWS_WITH(read_bytes("a b\n", nodes, "", {.label = "size"}), says("'size'"));
-  CHECK_THROWS_WITH(read_bytes("a b\n", nodes, "", {.label = "id"}), says("holds the ids"));
-  CHECK_THROWS_WITH(read_bytes("a b\n", {.label = "age"}), says("needs a table"));
+  CHECK(listing(read_bytes("a b\n", "", nodes, {.label_heading = "age"}).labels.targets) ==
+        "31.5; 42.5");
+  const Dataset apart = read_bytes("a b\n", nodes, nodes + "\n", {.label_heading = "churn"});
+  CHECK(listing(apart.features) == "31.5; 42.5");
+  const Dataset first =
+      read_bytes("0 1\n", "kind,x\ncat,0.5\ndog,1.5\n", "", {.label_heading = "kind"});
+  CHECK(first.labels.class_names.size() == 2);
+  CHECK_THROWS_WITH(read_bytes("a b\n", nodes, "", {.label_heading = "size"}), says("'size'"));
+  CHECK_THROWS_WITH(read_bytes("a b\n", nodes, "", {.label_heading = "id"}), says("holds the ids"));
+  CHECK_THROWS_WITH(read_bytes("a b\n", {.label_heading = "age"}), says("needs a table"));
 }
 
 TEST_CASE("rows without ids bring in the isolated nodes of a numbered edge list") {

@@ -35,6 +35,21 @@ TEST_CASE("A deep model in pieces gives its whole output, however the graph was 
   }
 }
 
+struct SumOverPairs {
+  static Value<double> build(Builder<double>& /*builder*/, const Value<double>& x) {
+    return x + aggregate(at_source(x, Domain::pairs()), Aggregation::sum);
+  }
+};
+
+TEST_CASE("A model with pairs gives its whole output too") {
+  const Model<double> model = Model<double>(1).add(Gcn{.width = 2}).add(SumOverPairs{});
+  Batch<double> batch{awkward_graph(20, 60, 1), random_matrix(20, 1, 1)};
+  batch.pairs["pairs"] = {{0, 19}, {7, 3}};
+  const Vector<double> parameters = lively_parameters(model);
+  CHECK(distance(PiecewisePredictor(model, batch, {.piece_size = 8}).predict(parameters),
+                 predict(model, parameters, batch)) < 1e-12);
+}
+
 /// Y = X, and notes the most rows that it has seen.
 struct Probe {
   Index* most_rows;

@@ -17,7 +17,7 @@ expect '.task == "nodes" and .metric == "accuracy" and .score == 1 and .baseline
   "${own[@]}" --runs 2 --out plots --output classes.csv
 has_plot plots/validation
 [[ $(head -1 classes.csv) == id,class,* && $(wc -l < classes.csv) == 61 ]] &&
-  grep -q '^n59,blue,' classes.csv || fail 'the predictions are wrong'
+  grep -q '^"n59","blue",' classes.csv || fail 'the predictions are wrong'
 grep -qE '(^|,)"?=' classes.csv && fail 'a class name is a formula to a spreadsheet'
 
 for training in full fixed neighbors clusters; do
@@ -34,9 +34,13 @@ for model in filter gcn sage gat gcnii gin; do
     fail "predict cannot run the model $model"
 done
 
+expect 'has("score")' --graph edges.csv --labels nodes.csv --label colour --epochs 1 --save bare
+"$(dirname "$program")/predict" --model bare --graph edges.csv --output bare.npy > /dev/null ||
+  fail 'predict cannot run a model of a graph without features'
+
 values=(--graph edges.csv --undirected --features features.csv --labels values.csv --width 8)
 expect '.metric == "rmse" and .score < .baseline / 2' "${values[@]}" --output values.out.csv
-awk -F, '$1 == "n59" { found = $2 > 2700 && $2 < 3300 } END { exit !found }' values.out.csv ||
+awk -F, '$1 ~ /n59/ { found = $2 > 2700 && $2 < 3300 } END { exit !found }' values.out.csv ||
   fail 'the predictions are not in the units of the labels'
 
 full=("${values[@]}" --training full)
@@ -46,6 +50,8 @@ expect 'has("score")' "${full[@]}" --epochs 6 --save unbroken
 cmp resumed unbroken
 refuses 'learning_rate' "${full[@]}" --epochs 6 --checkpoint run.safetensors --learning-rate 0.5
 
+echo 'n0,n1,-2' | cat - <(sed 's/$/,1/' edges.csv) > signed.csv
+refuses '--model sage' --graph signed.csv --features nodes.csv --label colour --model gcn
 refuses '--graph' --features nodes.csv
 refuses 'no labels' --graph edges.csv
 refuses 'color' "${graph[@]}" --label color

@@ -28,7 +28,7 @@ struct Course {
                                        .epochs = epochs,
                                        .nodes = all.empty() ? 0 : all.back(),
                                        .history = history,
-                                       .parameters = parameters,
+                                       .parameter_count = parameters,
                                        .max_nodes = limit}));
       const auto nodes = static_cast<double>(all.back());
       history.push_back({.nodes = all.back(), .loss = loss(epoch, nodes)});

@@ -1,3 +1,4 @@
+#include <graphonet/nn/layers/drop_edge.hpp>
 #include <graphonet/nn/layers/gat.hpp>
 #include <graphonet/nn/layers/gcn.hpp>
 #include <graphonet/nn/layers/gin.hpp>
@@ -27,9 +28,11 @@ TEST_CASE("With all their neighbours, seeds get the outputs of the whole graph")
   const auto source = numbered(graph, {.fanouts = {99, 99}, .normalization = normalization})
                           .with_edge_features(random_matrix(graph.edge_count(), 2, 2));
   const Model<double> start(2, 2);
+  const Convention counting{.unweighted = true, .normalization = Normalization::symmetric};
   for (const Model<double>& model :
        {Model(start).add(Gcn{.width = 3}).add(Gcn{.width = 2}),
         Model(start).add(GraphFilter{.width = 2, .taps = 3}),
+        Model(start).add(GraphFilter{.width = 2, .taps = 3, .convention = counting}),
         Model(start).add(Sage{.width = 2}).add(Gine(Linear{.width = 2})),
         Model(start).add(WithEdgeFeatures(Gat{.width = 2})).add(Gcn{.width = 1})}) {
     const Vector<double> parameters = lively_parameters(model);
@@ -66,6 +69,16 @@ TEST_CASE("A sample of neighbours keeps to its fanout, and shifts without bias")
     const auto kept = sample.neighbors(node);
     CHECK(std::ssize(kept) - std::ranges::count(kept, node) == 2);
   }
+}
+
+TEST_CASE("A sample that may lose edges is still normalised by the degrees of the whole") {
+  const Batch<double> batch = numbered(awkward_graph(90, 400, 1), {.fanouts = {3}})(5, Key{1});
+  const Model<double> model = Model<double>(2).add(DropEdge{1e-8}).add(Gcn{.width = 2});
+  const Vector<double> parameters = lively_parameters(model);
+  Workspace workspace(model);
+  workspace.bind(batch.graph);
+  const Matrix<double> thinned = workspace.forward(parameters, batch.input, {.training = true});
+  CHECK(distance(thinned, predict(model, parameters, batch)) < 1e-6);
 }
 
 TEST_CASE("Seeds are the nodes that count, with their own weights") {

@@ -60,7 +60,8 @@ struct DatasetOptions {
   /// Never make features dense that their file stores sparse: see `Dataset::kept_sparse`.
   bool keep_sparse = false;
   /// The heading of the labels' column, in the table `labels` or, without that, in `features`.
-  std::string label{};
+  /// That column is never a feature.
+  std::string label_heading{};
 };
 
 namespace detail {

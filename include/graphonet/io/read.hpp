@@ -162,9 +162,9 @@ void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, Wante
     const TableOptions& table = wanted.features ? options.feature_table : options.label_table;
     const auto read = [&](WantedColumns part) {
       part.keep_sparse = options.keep_sparse;
-      part.label = options.label;
-      require(!part.labels || part.label.empty() || format == Format::table,
-              "the option `label` names a column, but only a text table has named columns");
+      part.label_heading = options.label_heading;
+      require(!part.labels || part.label_heading.empty() || format == Format::table,
+              "the labels are to be found by their heading, but only a text table has headings");
       NodeRows<T> rows = parse_node_rows<T>(format, bytes, table, &file.ids, part, own);
       if (rows.count() > file.ids.size()) {
         require_plausible_nodes(rows.count(), std::ssize(bytes));
@@ -240,9 +240,9 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   detail::GraphFile<T> file = is_linqs ? detail::read_linqs<T>(path, options, data.notes)
                                        : detail::read_graph_file<T>(path, options, data.notes);
   const std::filesystem::path& labels =
-      options.labels.empty() && !options.label.empty() ? options.features : options.labels;
-  detail::require(options.label.empty() || !labels.empty(),
-                  "the option `label` needs a table of `features` or `labels`");
+      options.labels.empty() && !options.label_heading.empty() ? options.features : options.labels;
+  detail::require(options.label_heading.empty() || !labels.empty(),
+                  "a heading for the labels needs a table of `features` or `labels`");
   const bool together = labels == options.features;
   if (!options.features.empty()) {
     detail::read_node_file(options.features, file, {.features = true, .labels = together}, options,

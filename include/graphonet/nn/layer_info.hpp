@@ -25,8 +25,9 @@ struct ParameterSlot {
   Index cols = 0;      ///< Its width.
 };
 
-/// What a layer tells a model about itself. A layer that sets only the first three fields, and
-/// `graph` if it shifts, is right; the rest let the library save work or explain the layer.
+/// What a layer tells a model about itself. A layer must set the first three fields, `graph` if it
+/// shifts, and `needs_whole_graph` if it combines rows in any other way, as a mean over the nodes
+/// does. The rest let the library save work or explain the layer.
 struct LayerInfo {
   std::string type{};                        ///< The layer's name in messages.
   Index width = 0;                           ///< The number of output features.

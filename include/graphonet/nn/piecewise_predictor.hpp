@@ -26,7 +26,8 @@ struct PiecewiseOptions {
 /// each edge, and no normalised copy of the graph. Threads may share it.
 ///
 /// A layer that looks further than one hop, such as `Appnp` or a `GraphFilter` of three taps, or
-/// that pools or sends to sources, runs on the whole graph at once, between the others' pieces. The
+/// that pools, sends to sources or sets `LayerInfo::needs_whole_graph`, runs on the whole graph at
+/// once, between the others' pieces, and the layers before it then find all their rows. The
 /// whole model does if it has pairs or further sets of nodes, if there are several signals, or if
 /// the graph is a Laplacian of a `SubgraphSource` or stores no entries.
 template <Real T = float>
@@ -99,7 +100,8 @@ bool PiecewisePredictor<T>::has_plain_inputs() const {
                                                          : -1;
     return x != nullptr && x->rows() == rows && x->cols() == input.width;
   };
-  return !detail::data_of(model_).program.uses(DomainKind::pairs) &&
+  const auto& domains = detail::data_of(model_).program.domains;
+  return std::ranges::count(domains, DomainKind::pairs, &Domain::kind) == 0 &&
          std::ranges::all_of(model_.inputs(), is_plain);
 }
 

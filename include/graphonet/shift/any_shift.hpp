@@ -33,8 +33,9 @@ struct ShiftTable {
   Index (*first_node)(const void*) = nullptr;
   /// For an operator that was normalised on its user's behalf: the stored graph that it came from.
   const AnyShift<T>& (*original)(const void*) = nullptr;
-  /// For a part of a larger graph: writes each node's degree in that graph, or returns false.
-  bool (*whole_degrees)(const void*, const DegreeRule&, double*) = nullptr;
+  /// For a part of a larger graph: replaces the part's own degrees by those to be expected in that
+  /// graph, when it keeps a share of its edges.
+  void (*whole_degrees)(const void*, const DegreeRule&, double kept_share, double*) = nullptr;
   /// For stored rows: whether they are known to equal their transpose.
   bool (*known_symmetric)(const void*) = nullptr;
   /// For a quadrature: the weight wᵢ of each node.
@@ -70,9 +71,9 @@ struct ShiftAccess {
     return shift.before_normalization(ShiftHook{});
   }
   template <class S>
-  static auto whole_degrees(const S& shift, const DegreeRule& rule, double* degrees)
-      -> decltype(shift.whole_degrees(ShiftHook{}, rule, degrees)) {
-    return shift.whole_degrees(ShiftHook{}, rule, degrees);
+  static auto whole_degrees(const S& shift, const DegreeRule& rule, double share, double* degrees)
+      -> decltype(shift.whole_degrees(ShiftHook{}, rule, share, degrees)) {
+    return shift.whole_degrees(ShiftHook{}, rule, share, degrees);
   }
   template <class S>
   static auto node_weights(const S& shift) -> decltype(shift.node_weights(ShiftHook{})) {
@@ -132,9 +133,9 @@ inline constexpr ShiftTable<T> shift_table = [] {
       return ShiftAccess::original(*Self(s));
     };
   }
-  if constexpr (requires(const S& s) { ShiftAccess::whole_degrees(s, {}, nullptr); }) {
-    table.whole_degrees = [](const void* s, const DegreeRule& rule, double* degrees) {
-      return ShiftAccess::whole_degrees(*Self(s), rule, degrees);
+  if constexpr (requires(const S& s) { ShiftAccess::whole_degrees(s, {}, 1, nullptr); }) {
+    table.whole_degrees = [](const void* s, const DegreeRule& rule, double share, double* degrees) {
+      ShiftAccess::whole_degrees(*Self(s), rule, share, degrees);
     };
   }
   if constexpr (requires(const S& s) { ShiftAccess::quadrature_entries(s); }) {

@@ -19,8 +19,7 @@ namespace graphonet {
 /// - It stops growing while its best score is no better, by a thousandth, than the best at up to a
 ///   quarter of the size. The score is the validation value, or without any the loss.
 /// - Until then it is at least limit/2ᵏ when a tenth of the epochs and k more are to follow, so
-/// even
-///   a short run settles at the limit if larger graphs keep helping.
+///   even a short run settles at the limit if larger graphs keep helping.
 struct AutomaticGrowth {
   /// The largest size; at least 1. If empty, it is the source's `max_nodes()`.
   std::optional<Index> limit{};
@@ -38,7 +37,7 @@ struct AutomaticGrowth {
     if (!larger_graphs_help(past)) {
       return context.nodes;
     }
-    double wanted = std::max(least_start, std::sqrt(static_cast<double>(context.parameters)));
+    double wanted = std::max(least_start, std::sqrt(static_cast<double>(context.parameter_count)));
     if (!past.empty()) {
       const double before = past.size() > 1 ? past[past.size() - 2].loss : detail::unbounded;
       const bool stalls = before - past.back().loss <= least_progress * std::abs(past.back().loss);

@@ -25,7 +25,7 @@ struct GrowthContext {
   /// their graphs are nested; others are independent. Each call costs a graph and a step.
   std::function<Vector<double>(Index nodes, std::uint64_t draw)> gradient{};
   std::span<const EpochRecord> history{};  ///< One record for each finished epoch.
-  Index parameters = 0;                    ///< How many the model has.
+  Index parameter_count = 0;               ///< That of the model.
   std::optional<Index> max_nodes{};        ///< That of the source, if it has one.
 };
 

@@ -21,7 +21,8 @@ enum class NodeSelection : std::uint8_t {
   /// Any n alike. Degrees shrink by n/N, so this suits graphs of high degree.
   uniform,
   /// Connected regions, grown breadth first from random nodes, those that count in the loss before
-  /// the others. Degrees mostly survive, so this suits sparse graphs.
+  /// the others. Degrees mostly survive, so this suits sparse graphs. On a graph of up to 65,536
+  /// nodes, each draw shuffles them all.
   regions,
   /// The first n of `SubgraphSourceOptions::order`.
   ordered,
@@ -51,6 +52,7 @@ struct SubgraphSourceOptions {
 /// A `Source` that grows inside one large graph: each draw is a fresh set of nodes, the subgraph
 /// on them normalised anew, and their rows of the data. Under one key, larger sets hold smaller
 /// ones. A draw takes time for the nodes that it picks and their entries, not for the whole graph.
+/// With edge features it also goes through the listed edges that were removed from the graph.
 template <Real T = float>
 class SubgraphSource {
  public:

@@ -5,7 +5,7 @@
 #include <graphonet/nn/detail/edge_rows.hpp>
 #include <graphonet/ops/detail/executor.hpp>
 #include <graphonet/ops/detail/stages.hpp>
-#include <graphonet/shift/detail/graph_part.hpp>
+#include <graphonet/shift/detail/part_shift.hpp>
 #include <map>
 #include <memory>
 #include <numeric>

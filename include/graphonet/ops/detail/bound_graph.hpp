@@ -15,6 +15,8 @@ class EdgeDropper {
   EdgeDropper(double rate, Key key)
       : threshold_(static_cast<std::uint64_t>(rate * 0x1p32)), key_(key) {}
 
+  double kept_share() const { return 1 - static_cast<double>(threshold_) / 0x1p32; }
+
   bool keeps(Index a, Index b) const {
     return threshold_ == 0 || a == b ||
            philox<1>(key_.seed, std::min(a, b), std::max(a, b))[0] >= threshold_;
@@ -62,10 +64,10 @@ class BoundGraph {
     const Csr<T>* const original =
         whole.original_ != nullptr ? stored_rows(*whole.original_) : nullptr;
     most_entries_ = std::max(all.entries(), original != nullptr ? original->entries() : 0);
-    thinned_.draw(all, dropper);
+    thinned_.draw(whole.shift_, all, dropper);
     original_ = nullptr;
     if (original != nullptr) {
-      thinned_original_.draw(*original, dropper);
+      thinned_original_.draw(*whole.original_, *original, dropper);
       original_ = &thinned_original_shift_;
     }
     shift_ = std::cref(thinned_);
@@ -92,13 +94,24 @@ class BoundGraph {
   struct Thinned {
     Csr<T> kept;
     Csr<T> reverse;
+    const AnyShift<T>* source = nullptr;
+    double kept_share = 1;
 
     Index size() const { return kept.rows(); }
     void apply(ConstView<T> x, View<T> y) const { multiply_sparse(kept, x, y); }
     void apply_transposed(ConstView<T> x, View<T> y) const { multiply_sparse(reverse, x, y); }
     const Csr<T>& compressed_rows(ShiftHook /*hook*/) const { return kept; }
 
-    void draw(const Csr<T>& all, const EdgeDropper& dropper) {
+    void whole_degrees(ShiftHook /*hook*/, const DegreeRule& rule, double share,
+                       double* degrees) const {
+      if (const auto of_whole = ShiftAccess::table(*source).whole_degrees) {
+        of_whole(ShiftAccess::object(*source).get(), rule, share * kept_share, degrees);
+      }
+    }
+
+    void draw(const AnyShift<T>& shift, const Csr<T>& all, const EdgeDropper& dropper) {
+      source = &shift;
+      kept_share = dropper.kept_share();
       kept.clear();
       kept.reserve(all.rows(), all.entries());
       reverse.reserve(all.rows(), all.entries());

@@ -108,10 +108,9 @@ class DerivedGraph {
       return;
     }
     double* const degree = ensure_size(degrees_, n);
-    const auto of_whole = ShiftAccess::table(*source_).whole_degrees;
-    const DegreeRule rule{convention_.unweighted, convention_.out_degree, edit, loop};
-    if (of_whole == nullptr || !of_whole(object(), rule, degree)) {
-      sum_degrees(degree);
+    sum_degrees(degree);
+    if (const auto of_whole = ShiftAccess::table(*source_).whole_degrees) {
+      of_whole(object(), {convention_.unweighted, convention_.out_degree, edit, loop}, 1, degree);
     }
     resize_factors(n);
     for (Index node = 0; node < n; ++node) {

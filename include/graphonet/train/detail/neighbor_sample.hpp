@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/core/random.hpp>
-#include <graphonet/shift/detail/graph_part.hpp>
+#include <graphonet/shift/detail/part_shift.hpp>
 #include <utility>
 #include <vector>
 

@@ -10,7 +10,7 @@ struct WantedColumns {
   bool features = false;
   bool labels = false;
   bool keep_sparse = false;
-  std::string_view label{};  ///< The heading of the labels' column, if the user gave it.
+  std::string_view label_heading{};  ///< If the user gave one.
 };
 
 /// Whether the first rows have words in `column`, and nothing like a number.
@@ -117,6 +117,24 @@ inline std::optional<Index> find_named_ids(const Table& table, const TableOption
   return listed ? listed : row_index;
 }
 
+/// The column with the label's heading: letter for letter, or else in any letter case. Only a table
+/// of labels must have it.
+inline std::optional<Index> find_headed_label(const Table& table, WantedColumns wanted) {
+  const std::string_view name = wanted.label_heading;
+  const std::vector<std::string>& names = table.names();
+  const bool is_exact = std::count(names.begin(), names.end(), name) > 0;
+  const auto matches = [&](const std::string& heading) {
+    return is_exact ? heading == name : lower_case(heading) == lower_case(name);
+  };
+  const Index count = std::count_if(names.begin(), names.end(), matches);
+  if (name.empty() || (count == 0 && !wanted.labels)) {
+    return std::nullopt;
+  }
+  require(count == 1, "the labels are to be in the column headed ", shown(name), ", but it has ",
+          names.empty() ? "no header" : text(count, " columns with that heading"));
+  return std::find_if(names.begin(), names.end(), matches) - names.begin();
+}
+
 inline std::optional<Index> find_id_column(const Table& table, const TableOptions& options,
                                            const Ids* nodes, WantedColumns wanted, Notes& notes) {
   if (options.id_column) {
@@ -130,6 +148,7 @@ inline std::optional<Index> find_id_column(const Table& table, const TableOption
     return named;
   }
   if (nodes != nullptr && std::count(options.columns.begin(), options.columns.end(), 0) == 0 &&
+      find_headed_label(table, wanted) != 0 &&
       (holds_text(table, 0) || starts_with_ids(table, *nodes, wanted, notes))) {
     return 0;
   }
@@ -155,19 +174,6 @@ inline void leave_out_text(const Table& table, std::vector<Index>& features, Not
   std::erase_if(features, is_text);
 }
 
-/// The column headed `name`: letter for letter, or else in any letter case.
-inline Index column_headed(const Table& table, std::string_view name) {
-  const std::vector<std::string>& names = table.names();
-  const bool is_exact = std::count(names.begin(), names.end(), name) > 0;
-  const auto matches = [&](const std::string& heading) {
-    return is_exact ? heading == name : lower_case(heading) == lower_case(name);
-  };
-  const Index count = std::count_if(names.begin(), names.end(), matches);
-  require(count == 1, "the option `label` names the column ", shown(name), ", but it has ",
-          names.empty() ? "no header" : text(count, " columns with that heading"));
-  return std::find_if(names.begin(), names.end(), matches) - names.begin();
-}
-
 inline NodeColumns assign_columns(const Table& table, const TableOptions& options, const Ids* nodes,
                                   WantedColumns wanted, Notes& notes) {
   NodeColumns columns{.id = find_id_column(table, options, nodes, wanted, notes),
@@ -184,10 +190,11 @@ inline NodeColumns assign_columns(const Table& table, const TableOptions& option
       label = column;
     }
   }
-  if (wanted.labels && !wanted.label.empty()) {
-    label = column_headed(table, wanted.label);
-    require(label != columns.id, table.describe(*label),
+  if (const std::optional<Index> headed = find_headed_label(table, wanted)) {
+    require(headed != columns.id, table.describe(*headed),
             " holds the ids, so it cannot be the label");
+    label = wanted.labels ? headed : std::nullopt;
+    std::erase(columns.features, label ? -1 : *headed);
   }
   if (wanted.labels && !wanted.features && !label) {
     columns.labels.swap(columns.features);

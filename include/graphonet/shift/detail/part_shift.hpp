@@ -21,9 +21,9 @@ struct PartLayout {
 
 /// The operator of a part.
 template <Real T>
-class GraphPart {
+class PartShift {
  public:
-  GraphPart(Graph<T> graph, std::shared_ptr<const PartLayout> layout,
+  PartShift(Graph<T> graph, std::shared_ptr<const PartLayout> layout,
             std::shared_ptr<const WholeDegrees<T>> degrees)
       : graph_(std::move(graph)), layout_(std::move(layout)), degrees_(std::move(degrees)) {}
 
@@ -34,16 +34,17 @@ class GraphPart {
   }
   const Csr<T>& compressed_rows(ShiftHook /*hook*/) const { return rows(graph_); }
 
-  bool whole_degrees(ShiftHook /*hook*/, const DegreeRule& rule, double* degrees) const {
-    // Only its weights make up for the entries that a sample lacks.
-    if (layout_->is_sample && rule.unweighted) {
-      return false;
-    }
+  void whole_degrees(ShiftHook /*hook*/, const DegreeRule& rule, double kept_share,
+                     double* degrees) const {
     const std::vector<double>& all = degrees_->under(rule);
-    for (const Index node : layout_->nodes) {
-      *degrees++ = all[node];
+    const double loop = rule.loops == LoopEdit::add_missing ? rule.loop_weight : 0;
+    // Only its weights make up for the entries that a sampled row lacks.
+    const bool counts_own = layout_->is_sample && rule.unweighted && !rule.outgoing;
+    for (Index row = 0; row < size(); ++row) {
+      if (!counts_own || layout_->offsets[row] == layout_->offsets[row + 1]) {
+        degrees[row] = kept_share * all[layout_->nodes[row]] + (1 - kept_share) * loop;
+      }
     }
-    return true;
   }
 
  private:
@@ -54,10 +55,10 @@ class GraphPart {
 
 /// A part of a graph that remembers what it was before it was normalised.
 template <Real T>
-class NormalizedPart : public GraphPart<T> {
+class NormalizedPart : public PartShift<T> {
  public:
-  NormalizedPart(GraphPart<T> part, AnyShift<T> original)
-      : GraphPart<T>(std::move(part)), original_(std::move(original)) {}
+  NormalizedPart(PartShift<T> part, AnyShift<T> original)
+      : PartShift<T>(std::move(part)), original_(std::move(original)) {}
 
   const AnyShift<T>& before_normalization(ShiftHook /*hook*/) const { return original_; }
 
@@ -91,7 +92,7 @@ class PartCutter {
     const auto original = ShiftAccess::table(shift).original;
     return original != nullptr ? &original(ShiftAccess::object(shift).get()) : nullptr;
   }
-  static GraphPart<T> weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
+  static PartShift<T> weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
                             const std::shared_ptr<const Whole>& whole);
 
   std::shared_ptr<const Whole> whole_;
@@ -135,7 +136,7 @@ AnyShift<T> PartCutter<T>::cut(const std::shared_ptr<const PartLayout>& layout) 
 }
 
 template <Real T>
-GraphPart<T> PartCutter<T>::weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
+PartShift<T> PartCutter<T>::weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
                                   const std::shared_ptr<const Whole>& whole) {
   const Csr<T>& all = *stored_rows(whole->shift);
   for (Index row = 0; row < part.rows(); ++row) {
