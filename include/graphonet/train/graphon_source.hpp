@@ -51,7 +51,7 @@ concept DrawsOn = Batches<std::invoke_result_t<const Draw&, const G&, Key>, T>;
 
 }  // namespace detail
 
-/// A `Source` that samples a fresh graph from a graphon for each epoch, stored sparse or bit-packed
+/// A `Source` that samples a fresh graph from a graphon for each draw, stored sparse or bit-packed
 /// as its density suggests.
 template <Real T = float>
 class GraphonSource {

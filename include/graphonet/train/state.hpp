@@ -21,7 +21,7 @@ struct EpochRecord {
 };
 
 /// All that a run needs to go on from the end of an epoch. Random draws follow from the key in
-/// `settings` and the epoch and step numbers, and the schedule from the last record.
+/// `settings` and the epoch and step numbers, and the schedule from the history.
 template <Real T = float>
 struct TrainState {
   Settings settings{};                 ///< What the run was started with.

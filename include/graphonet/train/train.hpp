@@ -58,7 +58,8 @@ TrainResult train_parts(const Model<T>& model, Vector<T>& parameters, TrainParts
 /// batches on a graph of that size, and `optimizer` takes steps on them. The result has the same
 /// bits on any number of threads.
 ///
-/// `parameters` end as those of the best epoch if there is validation, and otherwise as the last.
+/// `parameters` end as those of the best epoch if there is validation, and otherwise as the last;
+/// under `average_parameters`, as the average at that time.
 /// A run that diverges stops and says so in its result; its last parameters are then the last
 /// whose loss was finite. Throws, leaving `parameters` alone, on options or shapes that are wrong.
 template <Real T, Source<T> S, Schedule G, Loss<T> L, Optimizer<T> O>
