@@ -15,7 +15,7 @@ CLASSES, FEATURES, DEGREE, WITHIN_CLASS, NOISE = 8, 16, 20, 0.7, 1.5
 
 def main() -> None:
     nodes = int(sys.argv[2]) if len(sys.argv) > 2 else 2_000_000
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(2)
     labels = random.integers(CLASSES, size=nodes)
     by_class = np.argsort(labels)
     sizes = np.bincount(labels, minlength=CLASSES)

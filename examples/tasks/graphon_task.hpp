@@ -67,7 +67,8 @@ inline Task graphon_task(Index nodes, Index steps, Key key) {
       }
       return batches;
     };
-    return TaskSource(GraphonSource(graphon, draw), nodes, nodes);
+    // A dense graph costs more for each node the larger it is, so a validation is worth many nodes.
+    return TaskSource(GraphonSource(graphon, draw), nodes, 3 * nodes);
   };
   const auto relative_error = [&](Index count, Key held_out) {
     const auto graph = sample(graphon, nodes, held_out.child(0));

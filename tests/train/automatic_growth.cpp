@@ -18,7 +18,7 @@ using Sizes = std::vector<Index>;
 struct Course {
   std::function<double(Index epoch, double nodes)> loss;
   std::function<double(double nodes)> validation{};
-  Index parameters = 100;
+  Index parameters = 5000;
 
   Sizes sizes(Index limit, Index epochs) const {
     std::vector<EpochRecord> history;
@@ -45,6 +45,8 @@ double level(Index /*epoch*/, double /*nodes*/) { return 1; }
 TEST_CASE("Automatic growth starts by the size of the model, and within the source") {
   CHECK(Course{level}.sizes(10'000, 100)[0] == 512);
   CHECK(Course{.loss = level, .parameters = 1'000'000}.sizes(10'000, 100)[0] == 1000);
+  CHECK(Course{.loss = level, .parameters = 1600}.sizes(10'000, 100)[0] == 200);
+  CHECK(Course{.loss = level, .parameters = 10}.sizes(10'000, 100)[0] == 64);
   CHECK(Course{level}.sizes(300, 3) == Sizes{300, 300, 300});
   CHECK_THROWS_WITH(AutomaticGrowth{}({}), says("needs a limit"));
   CHECK_THROWS_WITH(AutomaticGrowth{0}({}), says("limit"));

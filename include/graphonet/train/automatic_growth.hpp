@@ -12,10 +12,11 @@ namespace graphonet {
 /// Growth that needs no tuning. It measures nothing of its own: it reads the run's history. It is
 /// made for epochs of about ten steps, with `TrainOptions::fresh_batches`.
 ///
-/// - The first size is the root of the number of parameters, and at least 512. Below that a step's
-///   fixed costs outweigh the graph's.
+/// - For P parameters, its unit is P/16 nodes, but from 16 to 256: a small model learns from few.
+/// - The first size is two units, and at least 64 and √P. On fewer nodes, a step's fixed costs
+///   outweigh the graph's.
 /// - While the loss falls by 2% an epoch, the size still has something to teach, and stays as it
-///   is. Otherwise it grows by a tenth, and by at least 256.
+///   is. Otherwise it grows by a tenth, and by at least a unit.
 /// - It stops growing while its best score is no better, by a thousandth, than the best at up to a
 ///   quarter of the size. The score is the validation value, or without any the loss.
 /// - Until then it is at least limit/2ᵏ when a tenth of the epochs and k more are to follow, so
@@ -26,9 +27,8 @@ struct AutomaticGrowth {
 
   /// See `Schedule`. Throws if there is no limit, or it is below 1.
   Index operator()(const GrowthContext& context) const {
-    constexpr double least_start = 512;
+    constexpr double least_start = 64;
     constexpr double least_progress = 0.02;
-    constexpr double least_step = 256;
     detail::require(limit || context.max_nodes,
                     "AutomaticGrowth needs a limit, since the source has no max_nodes()");
     const Index most = limit ? *limit : *context.max_nodes;
@@ -37,12 +37,14 @@ struct AutomaticGrowth {
     if (!larger_graphs_help(past)) {
       return context.nodes;
     }
-    double wanted = std::max(least_start, std::sqrt(static_cast<double>(context.parameter_count)));
+    const auto parameters = static_cast<double>(context.parameter_count);
+    const double unit = std::clamp(parameters / 16, 16.0, 256.0);
+    double wanted = std::max({2 * unit, least_start, std::sqrt(parameters)});
     if (!past.empty()) {
       const double before = past.size() > 1 ? past[past.size() - 2].loss : detail::unbounded;
       const bool stalls = before - past.back().loss <= least_progress * std::abs(past.back().loss);
       const auto nodes = static_cast<double>(context.nodes);
-      wanted = nodes + (stalls ? std::max(least_step, nodes / 10) : 0);
+      wanted = nodes + (stalls ? std::max(unit, nodes / 10) : 0);
     }
     const Index to_spare = context.epochs - 1 - context.epoch - context.epochs / 10;
     const double to_finish = static_cast<double>(most) * std::exp2(-static_cast<double>(to_spare));
