@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/nn/detail/fields.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <optional>
 #include <span>

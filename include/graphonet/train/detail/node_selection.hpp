@@ -95,8 +95,11 @@ inline std::function<Index()> roots_in_turn(const NodeGroups& groups, Random& ra
   for (Index i = 0; i < groups.size_of(0); ++i) {
     is_first[groups.members[i]] = true;
   }
-  std::vector<Index> order = random.permutation(std::ssize(is_first));
-  std::stable_partition(order.begin(), order.end(), [&](Index node) { return is_first[node]; });
+  const std::vector<Index> shuffled = random.permutation(std::ssize(is_first));
+  std::vector<Index> order(shuffled.size());
+  std::partition_copy(shuffled.begin(), shuffled.end(), order.begin(),
+                      order.begin() + groups.size_of(0),
+                      [&](Index node) { return is_first[node]; });
   return [order = std::move(order), next = Index{0}]() mutable { return order[next++]; };
 }
 
