@@ -43,6 +43,8 @@ foreach(component IN LISTS graphonet_components)
     message(STATUS "graphonet::${component} is off: ${graphonet_missing} not found")
   else()
     target_link_libraries(graphonet_${component} INTERFACE "$<BUILD_INTERFACE:${graphonet_found}>")
+    target_compile_definitions(graphonet_${component}
+                               INTERFACE "$<BUILD_INTERFACE:${graphonet_definitions}>")
     add_library(graphonet::${component} ALIAS graphonet_${component})
   endif()
 endforeach()

@@ -17,6 +17,8 @@ foreach(graphonet_component graphonet ${graphonet_named})
     if(NOT graphonet_missing)
       include(${CMAKE_CURRENT_LIST_DIR}/graphonet-${graphonet_component}-target.cmake)
       target_link_libraries(graphonet::${graphonet_component} INTERFACE ${graphonet_found})
+      target_compile_definitions(graphonet::${graphonet_component}
+                                 INTERFACE ${graphonet_definitions})
     endif()
   endif()
 

@@ -21,11 +21,7 @@
 #include <utility>
 #include <vector>
 
-namespace {
-
-using namespace graphonet;
-using namespace graphonet::examples;
-using namespace graphonet::examples::classify;
+namespace graphonet::examples::classify {
 
 struct Task {
   DataSplit split;
@@ -142,9 +138,14 @@ void train_and_report(Program& program, const Model<float>& model, const Recipe&
   program.plot("validation_loss", std::move(curves));
 }
 
-}  // namespace
+}  // namespace graphonet::examples::classify
 
 int main(int argc, char** argv) {
+  using namespace graphonet;
+  using namespace graphonet::examples;
+  using namespace graphonet::examples::classify;
+  using classify::Recipe;
+  using classify::Task;
   Program program("classify",
                   "Classifies nodes with GCN, GAT or GCNII, and reports the test accuracy at the "
                   "epoch of least validation loss. Settings default to the published ones for "

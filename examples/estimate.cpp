@@ -69,7 +69,7 @@ void compare_on_test_graphons(Program& program, const Names& names, Index nodes)
         row.push_back(fmt::format("{:.2e}", error));
       };
       for (const std::string& name : names) {
-        record(chances_of(fit(name, graph, key)));
+        record(chances_of(estimate_by(name, graph, key)));
         progress.advance(1, known.formula);
       }
       record(constant_chance(graph));
@@ -99,7 +99,7 @@ std::string compare_on_held_out(const Program& program, const Names& names,
     Progress progress("fitting", static_cast<double>(names.size()));
     for (const std::string& name : names) {
       const Stopwatch watch;
-      const GraphonEstimate estimate = fit(name, held_out.training(), Key{program.seed()});
+      const GraphonEstimate estimate = estimate_by(name, held_out.training(), Key{program.seed()});
       const double seconds = watch.seconds();
       const HeldOutScore score = held_out.score(chances_of(estimate));
       Names row = record(name, score);
@@ -212,7 +212,7 @@ void study_graph(Program& program, const Names& names, const Dataset<float>& dat
       compare_on_held_out(program, usable(program, names, graph.size()), held_out);
 
   const Stopwatch watch;
-  const GraphonEstimate estimate = fit(best, graph, key);
+  const GraphonEstimate estimate = estimate_by(best, graph, key);
   const double seconds = watch.seconds();
   program.results()["best"] = best;
   program.results()["blocks"] = estimate.blocks();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fit/jobs.hpp>
+#include <fit/missing_links.hpp>
 #include <fit/predictions.hpp>
 #include <graphonet/io/write_file.hpp>
 #include <support/progress.hpp>
@@ -14,7 +16,9 @@
 namespace graphonet::examples::fit {
 
 struct Arguments {
-  std::string training = "growing";
+  std::string training;
+  std::string link_score = Network{}.link_score;
+  Index top = 1000;
   Plan plan;
   Index runs = 1;
   std::filesystem::path save;
@@ -36,20 +40,30 @@ struct Run {
   double best_cost() const { return examples::best_cost(result); }
 };
 
-Run train_once(const std::string& name, const Task& task, const Plan& plan,
-               const std::filesystem::path& checkpoint, Key key) {
+/// Calls `on_start` after the first step, when a checkpoint can no longer be refused.
+Run train_once(
+    const std::string& name, const Job& job, const std::filesystem::path& checkpoint, Key key,
+    const std::function<void()>& on_start = [] {}) {
+  const Task& task = job.task;
+  const Plan& plan = job.plan;
   const Stopwatch watch;
   TaskSource source = task.source(plan.method);
   TrainOptions<float> options = plan.options(task, source, key.child(1));
-  Progress progress(name, static_cast<double>(options.epochs));
+  std::optional<Progress> progress;
+  options.on_step = [&](const TrainState<float>& /*state*/) {
+    if (!progress) {
+      on_start();
+      progress.emplace(name, static_cast<double>(options.epochs));
+    }
+  };
   options.on_epoch = [&](const TrainState<float>& state) {
     std::string note = fmt::format("size {}", state.history.back().nodes);
     if (state.best_epoch) {
       note += fmt::format(", {} {:.4f}", task.metric,
                           task.flipped(*state.history[*state.best_epoch].validation));
     }
-    progress.set_total(expected_epochs(state, options));
-    progress.update(static_cast<double>(state.history.size()), note);
+    progress->set_total(expected_epochs(state, options));
+    progress->update(static_cast<double>(state.history.size()), note);
   };
   if (!checkpoint.empty()) {
     options = with_checkpoint(checkpoint, task.model, options);
@@ -65,38 +79,50 @@ Run train_once(const std::string& name, const Task& task, const Plan& plan,
   return run;
 }
 
-/// The test score of the same network with a `Linear` in place of each convolution.
-double baseline_score(const std::shared_ptr<const NodeData>& data, Recipe recipe, Key key) {
-  recipe.network.model = "mlp";
-  recipe.network.residual = false;
-  const Plan plan{.size = usual_size(*data, recipe.network, Method::growing),
-                  .learning_rate = std::min(recipe.learning_rate, 0.01),
-                  .weight_decay = recipe.weight_decay,
-                  .patience = 15};
-  return train_once("baseline", network_task(data, recipe.network), plan, {}, key).score;
+Method usual_method(const TaskData& data) {
+  return data.domain == DomainKind::nodes ? Method::growing : Method::full;
 }
 
-void write_files(const Arguments& arguments, const NodeData& data, const Task& task,
+/// The test score of the same network with a `Linear` in place of each convolution.
+double baseline_score(const Problem& problem, Recipe recipe, Index epochs, Key key) {
+  recipe.network.model = "mlp";
+  recipe.network.residual = false;
+  recipe.learning_rate = std::min(recipe.learning_rate, 0.01);
+  const bool on_nodes = problem.data->domain == DomainKind::nodes;
+  const Plan plan{.method = usual_method(*problem.data),
+                  .epochs = on_nodes ? 0 : epochs,
+                  .patience = on_nodes ? 15 : 0};
+  return train_once("baseline", make_job(problem, recipe, plan), {}, key).score;
+}
+
+void write_files(const Arguments& arguments, const TaskData& data, const Task& task,
                  const Run& best) {
   if (!arguments.save.empty()) {
     const Trained trained = task.for_raw_data(best.parameters);
     save_model(arguments.save, trained.model, trained.parameters, task.usage);
   }
-  if (!arguments.output.empty()) {
-    const PiecewisePredictor pieces(task.model, {data.graph, data.input});
-    write_file_atomically(arguments.output, predictions_csv(data, pieces.predict(best.parameters)));
+  if (!arguments.output.empty() && data.domain == DomainKind::pairs) {
+    write_file_atomically(arguments.output,
+                          missing_links_csv(data, task.model, best.parameters, arguments.top));
+  } else if (!arguments.output.empty()) {
+    std::vector<Index> rows(data.target.rows());
+    std::iota(rows.begin(), rows.end(), Index{0});
+    write_file_atomically(arguments.output,
+                          predictions_csv(data, task.predict(best.parameters, rows)));
   }
 }
 
 void report(Program& program, const Task& task, const std::vector<Run>& runs, double baseline) {
-  Table table({"seed", "test " + task.metric, "size", "best epoch", "epochs", "seconds"});
+  Table table(
+      {"seed", "test " + task.metric, "validation", "size", "best epoch", "epochs", "seconds"});
   LinePlot curves{.title = task.description, .x = {"seconds"}, .y = {"validation " + task.metric}};
   std::vector<double> scores;
   std::vector<double> seconds;
   for (const Run& run : runs) {
     const std::string seed = std::to_string(program.seed() + scores.size());
     const std::vector<EpochRecord>& history = run.result.history;
-    table.add({seed, fmt::format("{:.4f}", run.score), size_range(history),
+    table.add({seed, fmt::format("{:.4f}", run.score),
+               fmt::format("{:.4f}", task.flipped(run.best_cost())), size_range(history),
                std::to_string(run.result.best_epoch.value_or(0) + 1),
                std::to_string(history.size()), fmt::format("{:.2f}", run.seconds)});
     curves.series.push_back(validation_curve("seed " + seed, task, history));
@@ -108,7 +134,6 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs, do
               mean(scores), runs.size() > 1 ? fmt::format(" ± {:.4f}", deviation(scores)) : "",
               baseline);
   const Results results = program.results();
-  results["task"] = "nodes";
   results["metric"] = task.metric;
   results["score"] = mean(scores);
   results["deviation"] = deviation(scores);
@@ -119,27 +144,43 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs, do
 }
 
 void fit(Program& program, const Arguments& arguments, const FitFlags& flags) {
+  const Key data_key = Key{program.seed()}.child(0);
+  const Problem problem = make_problem(flags.load(data_key), data_key.child(flags.split()));
+  const TaskData& data = *problem.data;
+  require(problem.links || (!program.given("--link-score") && !program.given("--top")),
+          "--link-score and --top need --task links");
+  Recipe recipe = flags.recipe_for(data);
+  recipe.network.link_score = arguments.link_score;
   Plan plan = arguments.plan;
-  plan.method = static_cast<Method>(std::ranges::find(method_names, arguments.training) -
-                                    method_names.begin());
-  require(plan.method != Method::full || plan.size == 0, "--training full has no --size");
-  const auto data = flags.load(Key{program.seed()}.child(0));
-  const Recipe recipe = flags.recipe_for(*data);
-  const Task task = network_task(data, recipe.network);
-  plan.size = plan.size > 0 ? plan.size : usual_size(*data, recipe.network, plan.method);
-  plan.learning_rate = recipe.learning_rate;
-  plan.weight_decay = recipe.weight_decay;
-  program.say("{} of {}, with {} parameters:\n{} --training {}\n{}", task.description, task.nodes,
-              task.model.parameter_count(), recipe.flags(), arguments.training,
-              describe_batches(*data, recipe.network, plan.method));
+  plan.method = arguments.training.empty()
+                    ? usual_method(data)
+                    : static_cast<Method>(std::ranges::find(method_names, arguments.training) -
+                                          method_names.begin());
+  const Job job = make_job(problem, recipe, plan);
+  const Task& task = job.task;
+  bool has_announced = false;
+  const auto announce = [&] {
+    if (!std::exchange(has_announced, true)) {
+      program.say(
+          "{} of {}, with {} parameters:\n--task {} {} --training {}\n{}", task.description,
+          problem.links ? fmt::format("a graph of {} nodes", task.nodes)
+                        : std::to_string(task.nodes),
+          task.model.parameter_count(), data.task_name(), recipe.flags(), name_of(plan.method),
+          data.domain == DomainKind::nodes ? describe_batches(data, recipe.network, plan.method)
+                                           : "");
+    }
+  };
 
   std::vector<Run> runs;
+  runs.reserve(arguments.runs);
   for (Index run = 0; run < arguments.runs; ++run) {
-    runs.push_back(train_once(fmt::format("run {} of {}", run + 1, arguments.runs), task, plan,
-                              arguments.checkpoint_of(run), Key{program.seed() + run}));
+    runs.push_back(train_once(fmt::format("run {} of {}", run + 1, arguments.runs), job,
+                              arguments.checkpoint_of(run), Key{program.seed() + run}, announce));
   }
-  write_files(arguments, *data, task, *std::ranges::min_element(runs, {}, &Run::best_cost));
-  report(program, task, runs, baseline_score(data, recipe, Key{program.seed()}));
+  announce();
+  write_files(arguments, data, task, *std::ranges::min_element(runs, {}, &Run::best_cost));
+  program.results()["task"] = data.task_name();
+  report(program, task, runs, baseline_score(problem, recipe, plan.epochs, Key{program.seed()}));
 }
 
 }  // namespace graphonet::examples::fit
@@ -147,20 +188,29 @@ void fit(Program& program, const Arguments& arguments, const FitFlags& flags) {
 int main(int argc, char** argv) {
   using namespace graphonet::examples;
   Program program("fit",
-                  "Trains a network to predict the labels of a graph's nodes, and scores it "
-                  "beside one that ignores the graph.");
+                  "Trains a network to predict the labels of nodes, edges or graphs, or missing "
+                  "links, and scores it beside one that ignores the graph.");
   program.with_seed().with_threads().with_out().with_json();
-  FitFlags flags(program, "Your graph, in any format");
+  FitFlags flags(program, "Your graph or collection of graphs, in any format",
+                 {"nodes", "edges", "links", "graphs"});
   flags.require_graph();
   fit::Arguments arguments;
-  program.option("--training", arguments.training, "What each step sees").choices(method_names);
   program
-      .option("--size", arguments.plan.size,
-              "The nodes or seeds of a batch, or the most for growing; 0 chooses")
+      .option("--training", arguments.training,
+              "What each step sees; by default growing for nodes, and otherwise full")
+      .choices(method_names);
+  program.option("--link-score", arguments.link_score, "What scores a pair of nodes")
+      .choices({"dot", "mlp"});
+  program.option("--top", arguments.top, "How many missing links --output lists").between(1, 1e7);
+  program
+      .option(
+          "--size", arguments.plan.size,
+          "The nodes, seeds, graphs or links of a batch, or the most nodes for growing; 0 chooses")
       .at_least(0);
   program
-      .option("--epochs", arguments.plan.epochs,
-              "The most. Each is one step on the full graph, or ten on samples")
+      .option(
+          "--epochs", arguments.plan.epochs,
+          "The most. Each is a step on the full graph, ten on samples, or a pass over all graphs")
       .at_least(1);
   program
       .option("--patience", arguments.plan.patience,
@@ -170,7 +220,8 @@ int main(int argc, char** argv) {
       .between(1, 1000);
   program.output("--save", arguments.save,
                  "Write the model that validates best here; predict runs it on the raw files");
-  program.output("--output", arguments.output, "Write its prediction for each node here, as CSV");
+  program.output("--output", arguments.output,
+                 "Write its predictions, or the likeliest missing links, here as CSV");
   program.output(
       "--checkpoint", arguments.checkpoint,
       "Save here after each epoch, and resume if it exists; later runs add .2, .3 and so on", [&] {

@@ -40,8 +40,8 @@ Setup load_task(const Arguments& arguments, DatasetOptions reading, Key key) {
     return {graphon_task(nodes, steps, key), std::min<Index>(50, nodes), steps};
   }
   reading.keep_sparse = true;
-  const auto data = std::make_shared<const NodeData>(prepare_nodes(
-      read_dataset(arguments.graph, reading), arguments.undirected, arguments.split, key));
+  const auto data = std::make_shared<const TaskData>(prepare_data(
+      read_dataset(arguments.graph, reading), {arguments.undirected, arguments.split}, key));
   show_notes(data->notes);
   return file_task(data, arguments.start);
 }

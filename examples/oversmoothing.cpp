@@ -14,11 +14,7 @@
 #include <support/read_flags.hpp>
 #include <vector>
 
-namespace {
-
-using namespace graphonet;
-using namespace graphonet::examples;
-using namespace graphonet::examples::oversmoothing;
+namespace graphonet::examples::oversmoothing {
 
 struct Experiment {
   std::vector<std::string> models{"gat", "gcn", "gcnii"};
@@ -158,9 +154,13 @@ void declare(Program& program, Experiment& experiment) {
                  "A folder to save trained networks in and reuse them from");
 }
 
-}  // namespace
+}  // namespace graphonet::examples::oversmoothing
 
 int main(int argc, char** argv) {
+  using namespace graphonet;
+  using namespace graphonet::examples;
+  using namespace graphonet::examples::oversmoothing;
+  using oversmoothing::Task;
   Program program("oversmoothing",
                   "Measures how the features of deep networks come to agree, on a graph's largest "
                   "component with loops added, and splits the decay between its causes.");

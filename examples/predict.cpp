@@ -9,6 +9,8 @@
 #include <graphonet/io/torch.hpp>
 #include <graphonet/io/write_file.hpp>
 #include <graphonet/nn/piecewise_predictor.hpp>
+#include <map>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <support/program.hpp>
@@ -65,10 +67,7 @@ bool has_improved_gcn(const Model<double>& model) {
   });
 }
 
-LoadedModel<double> load(const Arguments& arguments, Dataset<double>& data) {
-  if (arguments.layers.empty()) {
-    return load_model<double>(arguments.model);
-  }
+LoadedModel<double> import_model(const Arguments& arguments, Dataset<double>& data) {
   const auto imported = [&](bool edge_weights) -> LoadedModel<double> {
     return import_torch<double>(
         arguments.model, arguments.layers,
@@ -118,22 +117,82 @@ void write_output(const std::filesystem::path& path, const Matrix<T>& y) {
 
 /// Takes the features of `data`.
 Matrix<double> output_of(const LoadedModel<double>& loaded, Dataset<double>& data) {
-  const Batch<double> whole{loaded.prepare(data.graph), data.kept_sparse.cols() > 0
-                                                            ? Features<double>(data.kept_sparse)
-                                                            : std::move(data.features)};
+  const Batch<double> whole{.graph = loaded.prepare(data.graph),
+                            .input = data.kept_sparse.cols() > 0
+                                         ? Features<double>(data.kept_sparse)
+                                         : std::move(data.features),
+                            .edge_features = std::move(data.edge_features)};
   return loaded.model.output_domain() == Domain::nodes()
              ? PiecewisePredictor(loaded.model, whole).predict(loaded.parameters)
              : predict(loaded.model, loaded.parameters, whole);
 }
 
-void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
-  Dataset data = read(arguments, options);
-  if (data.feature_count() == 0) {
-    require(arguments.layers.empty() && load(arguments, data).usage.metadata["features"] == "ones",
-            "{} holds no node features; give them with --features", arguments.graph.string());
-    data.features = Matrix<double>::Ones(data.graph.size(), 1);
+/// The place of each of `ids` among the `known`, which are quoted and one to a line.
+Matrix<double> numbers_among(const std::string& known, const Ids& ids) {
+  std::map<std::string, double> numbers;
+  std::istringstream lines(known);
+  for (std::string line; std::getline(lines, line);) {
+    numbers.emplace(line, numbers.size());
   }
-  LoadedModel loaded = load(arguments, data);
+  Matrix<double> column(ids.size(), 1);
+  for (Index node = 0; node < ids.size(); ++node) {
+    const auto found = numbers.find(fmt::format("{:?}", ids[node]));
+    require(found != numbers.end(),
+            "the model has learnt a vector for each node, but none for {:?}", ids[node]);
+    column(node) = found->second;
+  }
+  return column;
+}
+
+/// Reads edges that may still have the column of labels that a model of `width` features learnt.
+Dataset<double> read_edges(const Arguments& arguments, DatasetOptions options,
+                           const std::string& heading, Index width) {
+  options.keep_edge_features = true;
+  DatasetOptions labeled = options;
+  labeled.label_domain = DomainKind::edges;
+  labeled.label_heading = options.label_heading.empty() ? heading : options.label_heading;
+  try {
+    Dataset data = read(arguments, labeled);
+    return data.edge_features.cols() == width ? data : read(arguments, options);
+  } catch (const Error&) {
+    return read(arguments, options);
+  }
+}
+
+/// Reads what a `saved` model needs beside the graph, and the features that it makes up for nodes
+/// that have none.
+Dataset<double> read_for(const LoadedModel<double>& saved, const Arguments& arguments,
+                         DatasetOptions options) {
+  const DomainKind rows = saved.model.output_domain().kind;
+  require(rows != DomainKind::pairs,
+          "the model scores pairs of nodes, which only C++ can give it; fit --output lists links");
+  options.keep_edge_features = saved.model.edge_width() > 0;
+  if (rows != DomainKind::nodes) {
+    options.label_domain.reset();
+  }
+  std::map<std::string, std::string> metadata = saved.usage.metadata;
+  Dataset data =
+      metadata.contains("edge_label")
+          ? read_edges(arguments, options, metadata["edge_label"], saved.model.edge_width())
+          : read(arguments, options);
+  if (data.feature_count() == 0 && metadata["features"] == "ones") {
+    data.features = Matrix<double>::Ones(data.graph.size(), 1);
+  } else if (data.feature_count() == 0 && metadata["features"] == "numbers") {
+    data.features = numbers_among(metadata["ids"], data.ids);
+  }
+  require(data.edge_features.cols() == saved.model.edge_width() || data.edge_features.cols() == 0,
+          "the model takes {} features on each edge, but the edges have {}",
+          saved.model.edge_width(), data.edge_features.cols());
+  return data;
+}
+
+void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
+  const std::optional<LoadedModel<double>> saved =
+      arguments.layers.empty() ? std::optional(load_model<double>(arguments.model)) : std::nullopt;
+  Dataset data = saved ? read_for(*saved, arguments, options) : read(arguments, options);
+  require(data.feature_count() > 0, "{} holds no node features; give them with --features",
+          arguments.graph.string());
+  LoadedModel loaded = saved ? *saved : import_model(arguments, data);
   // A multiple of the width would pass for a batch.
   require(data.feature_count() == loaded.model.input_width(),
           "the model takes {} features, but the nodes have {}", loaded.model.input_width(),

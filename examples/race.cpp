@@ -137,9 +137,9 @@ void load_and_race(Program& program, const Arguments& arguments, const FitFlags&
     race(program, arguments, task, flags.adopt({}), Method::fixed, 0);
     return;
   }
-  const auto data = flags.load(key);
+  const std::shared_ptr<const TaskData> data = flags.load(key);
   const Recipe recipe = flags.recipe_for(*data);
-  const Task task = network_task(data, recipe.network);
+  const Task task = node_task(data, recipe.network);
   program.say("{} of {}:\n{}\n{}", task.description, task.nodes, recipe.flags(),
               describe_batches(*data, recipe.network, Method::growing));
   race(program, arguments, task, recipe, Method::clusters,
@@ -155,7 +155,8 @@ int main(int argc, char** argv) {
                   "clusters to the same score, each at its best settings.");
   program.with_seed().with_threads().with_out().with_json();
   const FitFlags flags(
-      program, "Your graph, in any format; without one, a graphon task of --nodes (8000) nodes");
+      program, "Your graph, in any format; without one, a graphon task of --nodes (8000) nodes",
+      {"nodes"});
   race::Arguments arguments;
   program.option("--runs", arguments.runs, "The laps of each method, after tuning")
       .between(1, 1000);

@@ -20,7 +20,7 @@ inline bool can_fit(const std::string& name, Index nodes) {
 }
 
 /// The estimator of this name, with its default options.
-inline GraphonEstimate fit(const std::string& name, const Graph<float>& graph, Key key) {
+inline GraphonEstimate estimate_by(const std::string& name, const Graph<float>& graph, Key key) {
   if (name == "usvt") {
     return usvt(graph);
   }

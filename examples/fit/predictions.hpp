@@ -5,7 +5,7 @@
 #include <iterator>
 #include <string>
 #include <support/csv.hpp>
-#include <tasks/node_data.hpp>
+#include <tasks/task_data.hpp>
 
 namespace graphonet::examples::fit {
 
@@ -17,26 +17,38 @@ inline Eigen::ArrayXf probabilities(const Eigen::ArrayXf& output) {
   return odds / odds.sum();
 }
 
-/// A CSV table with a row for each node: its id, and then its likeliest class and the probability
-/// of each, or its predicted values.
-inline std::string predictions_csv(const NodeData& data, const Matrix<float>& output) {
-  std::string csv = data.classes() > 0 ? "id,class" : "id";
+/// A CSV table with a row for each node, edge or graph: its id or ends, and then its likeliest
+/// class and the probability of each, the probability of each label, or its predicted values.
+inline std::string predictions_csv(const TaskData& data, const Matrix<float>& output) {
+  const bool on_edges = data.domain == DomainKind::edges;
+  const std::vector<Edge> edges = on_edges ? edge_list(data.graph) : std::vector<Edge>();
+  // A collection numbers its graphs from where it numbers its nodes.
+  const Ids ids = data.domain == DomainKind::graphs
+                      ? Ids::counting(output.rows(), data.ids.number(0).value_or(0))
+                      : data.ids;
+  std::string csv = on_edges ? "source,target" : "id";
+  csv += data.classes() > 0 ? ",class" : "";
   for (const std::string& name : data.class_names) {
     csv += ',' + csv_name(name);
   }
   for (Index column = 0; data.classes() == 0 && column < output.cols(); ++column) {
-    csv += output.cols() == 1 ? ",value" : fmt::format(",value{}", column);
+    csv += data.target_scaling ? ",value" : ",label";
+    csv += output.cols() == 1 ? "" : std::to_string(column);
   }
-  for (Index node = 0; node < output.rows(); ++node) {
-    csv += '\n' + csv_name(data.ids[node]);
-    Eigen::ArrayXf values;
+  for (Index row = 0; row < output.rows(); ++row) {
+    csv += '\n';
+    csv += on_edges ? csv_name(ids[edges[row].source]) + ',' + csv_name(ids[edges[row].target])
+                    : csv_name(ids[row]);
+    Eigen::ArrayXf values = output.row(row).transpose();
     if (data.classes() > 0) {
-      values = probabilities(output.row(node).transpose());
+      values = probabilities(values);
       Index likeliest = 0;
       values.maxCoeff(&likeliest);
       csv += ',' + csv_name(data.class_names[likeliest]);
+    } else if (data.target_scaling) {
+      values = data.target_scaling->undo(output.row(row)).transpose();
     } else {
-      values = data.target_scaling->undo(output.row(node)).transpose();
+      values = values.logistic();
     }
     fmt::format_to(std::back_inserter(csv), ",{}", fmt::join(values, ","));
   }

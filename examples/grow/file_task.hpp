@@ -7,7 +7,8 @@
 #include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <memory>
-#include <tasks/node_task.hpp>
+#include <tasks/data_task.hpp>
+#include <tasks/prepare_data.hpp>
 
 namespace graphonet::examples::grow {
 
@@ -20,8 +21,8 @@ struct Setup {
 };
 
 /// Two filters and a readout. Bags of words need dropout against overfitting.
-inline AddLayers two_filters(const NodeData& data, const Convention& convention) {
-  return [convention, bag_of_words = data.input.is_sparse(),
+inline AddLayers two_filters(const TaskData& data, const Convention& convention) {
+  return [convention, bag_of_words = data.nodes.values.is_sparse(),
           outputs = data.outputs()](Model<float>& model) {
     for (int layer = 0; layer < 2; ++layer) {
       if (bag_of_words) {
@@ -43,22 +44,24 @@ inline NodeSelection selection_for(const Graph<float>& graph, Index start) {
 }
 
 /// Node classification or regression on `data`. A `start` of 0 is chosen from the graph's size.
-inline Setup file_task(const std::shared_ptr<const NodeData>& data, Index start) {
+inline Setup file_task(const std::shared_ptr<const TaskData>& data, Index start) {
   const Index n = data->graph.size();
   start = start > 0 ? start : std::max(std::min<Index>(1000, (n + 3) / 4), n / 100);
   const NodeSelection selection = selection_for(data->graph, start);
-  const SubgraphSource source(data->graph, data->input, data->target, data->training_weights(),
-                              {.selection = selection});
-  Task task = node_task(data, two_filters(*data, {}), source.whole().graph);
+  const SubgraphSource source(data->graph, data->nodes.values, data->target,
+                              data->training_weights(), {.selection = selection});
+  Task task = data_task(data, two_filters(*data, {}), 0, [&](const Model<float>& model) {
+    return predictor(model, {source.whole().graph, data->nodes.values}, data->is_large());
+  });
   task.description += selection == NodeSelection::uniform ? ", growing by uniform subsets"
                                                           : ", growing by connected regions";
   task.source = [any = TaskSource(source, n, n)](Method /*method*/) { return any; };
   // The source normalises the graph for training. The saved model must do that itself.
   task.for_raw_data = [data](const Vector<float>& parameters) {
-    return for_raw_data(*data, two_filters(*data, {.normalization = Normalization::symmetric}),
+    return for_raw_data(*data, two_filters(*data, {.normalization = Normalization::symmetric}), 0,
                         parameters);
   };
-  return {task, start, 10, data->input.is_sparse() ? 5e-4 : 0};
+  return {task, start, 10, data->nodes.values.is_sparse() ? 5e-4 : 0};
 }
 
 }  // namespace graphonet::examples::grow

@@ -2,8 +2,11 @@
 
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
-#include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/nn/layers/mlp.hpp>
 #include <graphonet/nn/objective.hpp>
+#include <graphonet/ops/arithmetic.hpp>
+#include <graphonet/ops/columns.hpp>
+#include <graphonet/ops/shift.hpp>
 #include <memory>
 #include <movielens/problem.hpp>
 #include <movielens/similarity.hpp>
@@ -31,6 +34,9 @@ class Biases {
     return ratings;
   }
 
+  double of_user(Index user) const { return user_[user]; }
+  double of_item(Index item) const { return item_[item]; }
+
  private:
   static std::vector<double> shrunk_means(const std::vector<Rating>& ratings, Index Rating::* owner,
                                           Index owners) {
@@ -51,12 +57,22 @@ class Biases {
 
 /// Ratings that make the biases, the graph and the signals, and others to predict from them.
 struct Stage {
+  static constexpr Index width = 6;
+
   Stage(const Ratings& data, const std::vector<Rating>& given, const std::vector<Rating>& asked,
-        const std::vector<Index>& node_of, Index nodes) {
-    const Biases biases(given, data.users.size(), data.items.size());
-    shown = by_user(biases.residuals(given), data.users.size(), node_of, nodes);
-    hidden = by_user(biases.residuals(asked), data.users.size(), node_of, data.items.size());
-    similarity = similarities(shown, nodes, 100);
+        const std::vector<Index>& node_of, Index nodes)
+      : biases(given, data.users.size(), data.items.size()),
+        shown(by_user(biases.residuals(given), data.users.size(), node_of, nodes)),
+        hidden(by_user(biases.residuals(asked), data.users.size(), node_of, data.items.size())),
+        similarity(affinities(shown, nodes)),
+        of_items(Matrix<float>::Zero(nodes, 2)) {
+    for (const Rating& rating : given) {
+      if (const Index node = node_of[rating.item]; node < nodes) {
+        of_items(node, 0) = static_cast<float>(biases.of_item(rating.item));
+        ++of_items(node, 1);
+      }
+    }
+    of_items.col(1) = of_items.col(1).unaryExpr(&activity);
     for (Index user = 0; user < data.users.size(); ++user) {
       if (!hidden[user].empty()) {
         users.push_back(user);
@@ -64,23 +80,33 @@ struct Stage {
     }
   }
 
-  AnyShift<float> graph(Index nodes) const { return similarity_graph(similarity, nodes, 100); }
+  AnyShift<float> graph(Index nodes) const {
+    return similarity_graph(similarity, nodes, 100, Normalization::random_walk);
+  }
 
-  /// A signal of (residual, rated or not) for each of `group`.
+  /// A number of ratings, on a scale of about ±1.
+  static float activity(float count) { return std::log1p(count) / 2 - 2; }
+
+  /// A signal for each of `group`: the residual, whether there is one, and the bias and activity of
+  /// the item and of the user.
   Batch<float> batch(const std::vector<Index>& group, const AnyShift<float>& shift) const {
     const Index nodes = shift.size();
-    Matrix<float> input = Matrix<float>::Zero(nodes, 2 * std::ssize(group));
+    Matrix<float> input = Matrix<float>::Zero(nodes, width * std::ssize(group));
     Matrix<float> target = Matrix<float>::Zero(nodes, std::ssize(group));
     Matrix<float> weights = target;
     for (Index b = 0; b < std::ssize(group); ++b) {
       for (const auto& [user, node, value] : shown[group[b]]) {
         if (node < nodes) {
-          input(node, 2 * b) = static_cast<float>(value);
-          input(node, 2 * b + 1) = 1;
+          input(node, width * b) = static_cast<float>(value);
+          input(node, width * b + 1) = 1;
         }
       }
+      const auto bias = static_cast<float>(biases.of_user(group[b]));
+      const float active = activity(static_cast<float>(shown[group[b]].size()));
       for (const auto& [user, node, value] : hidden[group[b]]) {
         if (node < nodes) {
+          // These never travel along the graph, so only the items to predict need them.
+          input.block(node, width * b + 2, 1, width - 2) << of_items.row(node), bias, active;
           target(node, b) = static_cast<float>(value);
           weights(node, b) = 1;
         }
@@ -106,9 +132,11 @@ struct Stage {
     return std::sqrt(sum / count);
   }
 
+  Biases biases;
   UserRatings shown;
   UserRatings hidden;
   Matrix<float> similarity;
+  Matrix<float> of_items;
   std::vector<Index> users;  ///< Those with a hidden rating.
 };
 
@@ -126,8 +154,16 @@ inline Problem all_items_problem(const Ratings& data, Index nodes, Key key) {
   const std::vector<Rating> targets = hold_out(known, 0.15, key.child(1));
   const auto training = std::make_shared<const Stage>(data, known, targets, node_of, nodes);
 
-  Model model(2);
-  model.add(GraphFilter{.width = 16, .taps = 3}).add(Tanh{}).add(Linear{.width = 1});
+  Model model(Stage::width);
+  model.add([](auto& builder, auto x) {
+    const auto ratings = slice(x, 0, 2);
+    const auto heard = builder.apply(GraphFilter{.width = 8, .taps = 3}, ratings);
+    // A filter only adds, and cannot take the mean over the neighbours that the user has rated.
+    const auto sums = shifted(ratings);
+    const auto rated_mean = slice(sums, 0, 1) / (slice(sums, 1, 1) + 0.03);
+    return concat(builder.apply(Tanh{}, heard), rated_mean, slice(x, 2, Stage::width - 2));
+  });
+  model.add(Mlp({16, 1}, Tanh{}));
   return {
       .model = model,
       .loss = MeanSquaredError{},

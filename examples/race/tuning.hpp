@@ -21,6 +21,7 @@ struct Trial {
 
   double seconds_to(double target) const {
     std::vector<double> seconds;
+    seconds.reserve(laps.size());
     for (const Lap& lap : laps) {
       seconds.push_back(lap.seconds_to(target));
     }
@@ -29,6 +30,7 @@ struct Trial {
 
   double best_cost() const {
     std::vector<double> costs;
+    costs.reserve(laps.size());
     for (const Lap& lap : laps) {
       costs.push_back(lap.best_cost());
     }

@@ -7,70 +7,40 @@
 #include <memory>
 #include <string>
 #include <support/read_flags.hpp>
+#include <support/require.hpp>
 #include <tasks/files.hpp>
-#include <tasks/network_task.hpp>
 #include <tasks/plan.hpp>
+#include <tasks/prepare_data.hpp>
+#include <tasks/recipe.hpp>
 
 namespace graphonet::examples {
-
-/// A network, and the settings of its optimiser.
-struct Recipe {
-  Network network{};
-  double learning_rate = 0.01;
-  double weight_decay = 0;
-
-  /// As the flags that give it.
-  std::string flags() const {
-    return fmt::format(
-        "--model {} --layers {} --width {} --dropout {} --norm {}{} --learning-rate {} "
-        "--weight-decay {}",
-        network.model, network.layers, network.width, network.dropout, network.norm,
-        network.residual ? " --residual" : "", learning_rate, weight_decay);
-  }
-};
-
-/// What suits `data`, with the convolution `model` if that is not empty. Many features say most of
-/// a node themselves, and need a guard against overfitting and, given the labels to train it, a
-/// path around the graph. A few leave more to the graph, into which a filter sees twice as far.
-inline Recipe default_recipe(const NodeData& data, const std::string& model) {
-  const bool has_many_features = data.input.cols() > 100;
-  const bool filters =
-      model.empty() ? !has_many_features && suits_random_subsets(data) : model == "filter";
-  Recipe recipe{.learning_rate = filters && !has_many_features ? 0.03 : 0.01,
-                .weight_decay = data.input.is_sparse() ? 5e-4 : 0};
-  if (has_many_features) {
-    recipe.network.dropout = data.has_few_labels() ? 0.5 : 0.2;
-  }
-  if (filters) {
-    recipe.network.model = "filter";
-    recipe.network.width = 32;
-  } else if (!model.empty()) {
-    recipe.network.model = model;
-  } else if (!data.has_few_labels()) {
-    recipe.network.norm = "layer";
-    recipe.network.residual = true;
-  }
-  return recipe;
-}
 
 /// The flags for the data and the model, which `fit` and `race` share.
 class FitFlags {
  public:
   /// Offers the flags. Without `--graph`, those that describe a file or a model are refused.
-  FitFlags(Program& program, const std::string& graph_help)
+  /// `tasks` are the choices of `--task`.
+  FitFlags(Program& program, const std::string& graph_help, const std::vector<std::string>& tasks)
       : program_(program),
         graph_argument_(program.option("--graph", graph_, graph_help)),
-        reading_(program) {
+        reading_(program),
+        task_(tasks.size() == 1 ? tasks[0] : "") {
     Network& network = given_.network;
     for (Argument argument :
          {program.flag("--undirected", undirected_, "Add each missing reverse edge"),
           program.option("--split", split_, "Which of the file's splits, or which random one")
               .at_least(0),
-          program.option("--task", task_, "What has the labels").choices({"nodes"}),
+          program.option("--task", task_, "What to predict; by default, what the labels suit")
+              .choices(tasks),
+          program.option("--metric", metric_, "The score that chooses the epoch and is reported")
+              .choices({"accuracy", "macro_f1", "roc_auc", "average_precision", "hits@10",
+                        "hits@20", "hits@50", "hits@100", "rmse", "mae"}),
+          program.flag("--balance-classes", balances_classes_,
+                       "Weigh each class alike in the loss"),
           program
               .option("--model", model_,
                       "The convolution. Without this, it and the settings below suit the data")
-              .choices({"filter", "gcn", "sage", "gat", "gcnii", "gin"}),
+              .choices({"filter", "gcn", "sage", "gat", "gcnii", "gin", "gine"}),
           program.option("--layers", network.layers, "The number of convolutions").between(1, 1000),
           program.option("--width", network.width, "The features after each").between(1, 8192),
           program.option("--dropout", network.dropout, "The rate after each").between(0, 0.99),
@@ -84,16 +54,49 @@ class FitFlags {
   }
 
   void require_graph() { graph_argument_.required(); }
+  Index split() const { return split_; }
   bool has_graph() const { return !graph_.empty(); }
   DatasetOptions reading() const { return reading_.options(); }
 
   /// Reads the files, and shows what was assumed of them.
-  std::shared_ptr<const NodeData> load(Key key) const {
+  std::shared_ptr<TaskData> load(Key key) const {
     DatasetOptions options = reading();
     options.keep_sparse = true;
     options.edges.duplicates = DuplicatePolicy::keep;  // As `predict` does.
-    const auto data = std::make_shared<NodeData>(
-        prepare_nodes(read_dataset(graph_, options), undirected_, split_, key));
+    options.keep_edge_features = model_ == "gine";
+    options.label_domain = task_.empty()       ? std::optional<DomainKind>()
+                           : task_ == "edges"  ? DomainKind::edges
+                           : task_ == "graphs" ? DomainKind::graphs
+                                               : DomainKind::nodes;
+    Dataset raw = read_dataset(graph_, options);
+    const bool has_no_labels = raw.labels.classes.empty() && raw.labels.targets.size() == 0;
+    const bool guesses_links =
+        task_.empty() && has_no_labels && raw.label_domain == DomainKind::nodes;
+    if (guesses_links) {
+      raw.notes.emplace_back("there are no labels, so the task is to predict links; see --labels");
+    }
+    const auto data =
+        std::make_shared<TaskData>(prepare_data(std::move(raw),
+                                                {.undirected = undirected_,
+                                                 .split = split_,
+                                                 .links = guesses_links || task_ == "links",
+                                                 .several_labels = true,
+                                                 .regression = options.regression == true},
+                                                key));
+    const std::vector<std::string> metrics = data->metrics();
+    require(metric_.empty() || std::ranges::count(metrics, metric_) > 0,
+            "--metric {} does not suit these labels; choose from {}", metric_,
+            fmt::join(metrics, ", "));
+    require(!balances_classes_ || (data->classes() > 0 && data->domain != DomainKind::pairs),
+            "--balance-classes needs labels that are classes");
+    require(model_ != "gine" || data->edges.values.cols() > 0,
+            "--model gine needs features on the edges, but {} has none; try gin", graph_.string());
+    data->metric = metric_.empty() ? data->metric : metric_;
+    data->balances_classes = balances_classes_;
+    if (data->domain == DomainKind::edges) {
+      data->usage.metadata["edge_label"] = options.label_heading;
+    }
+    require_disjoint(data->split, data->target.rows());
     sample_validation(*data);
     show_notes(data->notes);
     return data;
@@ -115,7 +118,7 @@ class FitFlags {
   }
 
   /// Throws if the convolution cannot take the graph's weights.
-  Recipe recipe_for(const NodeData& data) const {
+  Recipe recipe_for(const TaskData& data) const {
     const Recipe recipe = adopt(default_recipe(data, model_));
     for (Index node = 0; recipe.network.reads_weights() && node < data.graph.size(); ++node) {
       if (std::ranges::any_of(data.graph.weights(node), [](float weight) { return weight < 0; })) {
@@ -133,9 +136,11 @@ class FitFlags {
   std::filesystem::path graph_;
   Argument graph_argument_;
   ReadFlags reading_;
+  std::string task_;
   bool undirected_ = false;
   Index split_ = 0;
-  std::string task_ = "nodes";
+  std::string metric_;
+  bool balances_classes_ = false;
   std::string model_;
   Recipe given_;
 };

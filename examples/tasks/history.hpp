@@ -43,7 +43,7 @@ inline Series validation_curve(const std::string& name, const Task& task,
 /// About when a run with patience will end, if it gains nothing more.
 inline double expected_epochs(const TrainState<float>& state, const TrainOptions<float>& options) {
   const auto epoch_nodes =
-      static_cast<double>(state.history.back().nodes * *options.steps_per_epoch);
+      static_cast<double>(state.history.back().nodes * options.steps_per_epoch.value_or(1));
   const double between =
       std::max(1.0, static_cast<double>(options.nodes_between_validations) / epoch_nodes);
   const double end = static_cast<double>(state.best_epoch.value_or(0) + 1) +

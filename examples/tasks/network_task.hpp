@@ -5,14 +5,14 @@
 #include <graphonet/train/subgraph_source.hpp>
 #include <memory>
 #include <string>
+#include <tasks/data_task.hpp>
 #include <tasks/network.hpp>
-#include <tasks/node_task.hpp>
 #include <vector>
 
 namespace graphonet::examples {
 
 /// Whether a few thousand nodes, picked at random, have labels to learn from and a neighbour each.
-inline bool suits_random_subsets(const NodeData& data) {
+inline bool suits_random_subsets(const TaskData& data) {
   constexpr Index few_thousand = 4096;
   const Index n = data.graph.size();
   return !data.has_few_labels() &&
@@ -20,7 +20,7 @@ inline bool suits_random_subsets(const NodeData& data) {
 }
 
 /// Whether the size of a batch counts seeds, whose neighbours come on top.
-inline bool samples_neighbors(const NodeData& data, const Network& network, Method method) {
+inline bool samples_neighbors(const TaskData& data, const Network& network, Method method) {
   return method == Method::neighbors ||
          (method == Method::growing && (network.hops() == 0 || !suits_random_subsets(data)));
 }
@@ -33,7 +33,7 @@ inline std::vector<Index> fanouts_of(const Network& network) {
 
 /// The size of a batch if the user gives none, or the most for growing; 0 stands for all nodes. At
 /// two hops a seed brings in a hundred nodes, so growing by seeds has a limit too.
-inline Index usual_size(const NodeData& data, const Network& network, Method method) {
+inline Index usual_size(const TaskData& data, const Network& network, Method method) {
   const Index n = data.graph.size();
   if (!samples_neighbors(data, network, method)) {
     const bool has_all = method == Method::growing || method == Method::full;
@@ -50,36 +50,50 @@ inline Index usual_size(const NodeData& data, const Network& network, Method met
 }
 
 /// A sentence on what the batches of `method` are, where its name does not say.
-inline std::string describe_batches(const NodeData& data, const Network& network, Method method) {
+inline std::string describe_batches(const TaskData& data, const Network& network, Method method) {
   return method != Method::growing ? ""
          : samples_neighbors(data, network, method)
              ? "Growing takes more and more seeds, with samples of their neighbours.\n"
              : "Growing takes larger and larger random subgraphs.\n";
 }
 
-inline TaskSource node_source(const NodeData& data, const Network& network, Method method) {
+/// `source`, with the edges' features if the network takes them.
+template <class S>
+S for_network(const S& source, const TaskData& data, const Network& network) {
+  return network.edge_width(data) > 0 ? source.with_edge_features(data.edges.values) : source;
+}
+
+inline TaskSource node_source(const TaskData& data, const Network& network, Method method) {
   const Index n = data.graph.size();
   if (samples_neighbors(data, network, method)) {
-    NeighborSource source(data.graph, data.input, data.target, data.training_weights(),
-                          {.fanouts = fanouts_of(network), .normalization = Normalization::none});
-    const Index seeds = source.max_nodes();
-    return {std::move(source), seeds, std::ssize(data.split.validation) / 4};
+    const NeighborSource source(
+        data.graph, data.nodes.values, data.target, data.training_weights(),
+        {.fanouts = fanouts_of(network), .normalization = Normalization::none});
+    return {for_network(source, data, network), source.max_nodes(),
+            std::ssize(data.split.validation) / 4};
   }
   const NodeSelection selection = method == Method::clusters ? NodeSelection::clusters
                                   : method == Method::full || suits_random_subsets(data)
                                       ? NodeSelection::stratified
                                       : NodeSelection::regions;
-  return {SubgraphSource(data.graph, data.input, data.target, data.training_weights(),
-                         {.selection = selection, .normalization = Normalization::none}),
-          n, std::min<Index>(n, 100'000)};
+  const SubgraphSource source(data.graph, data.nodes.values, data.target, data.training_weights(),
+                              {.selection = selection, .normalization = Normalization::none});
+  return {for_network(source, data, network), n, std::min<Index>(n, 100'000)};
 }
 
-/// To learn `data` with `network`, by any method.
-inline Task network_task(const std::shared_ptr<const NodeData>& data, const Network& network) {
-  const auto add_layers = [network, outputs = data->outputs()](Model<float>& model) {
-    network.add_to(model, outputs);
-  };
-  Task task = node_task(data, add_layers, data->graph);
+/// `data_task` for `network`.
+inline Task network_task(const std::shared_ptr<const TaskData>& data, const Network& network,
+                         const std::function<Predictor(const Model<float>&)>& predictor_of) {
+  return data_task(
+      data, [network, data](Model<float>& model) { network.add_to(model, *data); },
+      network.edge_width(*data), predictor_of);
+}
+
+/// To learn the labels of the nodes with `network`, by any method.
+inline Task node_task(const std::shared_ptr<const TaskData>& data, const Network& network) {
+  Task task = network_task(data, network, [&](const Model<float>& model) {
+    return predictor(model, data->whole(), data->is_large());
+  });
   task.source = [=](Method method) { return node_source(*data, network, method); };
   return task;
 }

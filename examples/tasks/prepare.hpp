@@ -29,18 +29,20 @@ inline void deal(const std::vector<Index>& nodes, const Labels<float>& labels,
   }
 }
 
-/// The labelled nodes of the file's split number `which`, with a quarter of its training nodes for
-/// validation if it has none. A file without splits is divided 60/20/20, anew for each `which`.
-inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) {
-  const std::vector<Index> labeled = data.labels.labeled_nodes();
+/// The `labeled` rows of the file's split number `which`, with a quarter of its training rows for
+/// validation if it has none. A file without splits is divided 60/20/20, or a collection of graphs
+/// 80/10/10, anew for each `which`.
+inline DataSplit choose_split(const Dataset<float>& data, const std::vector<Index>& labeled,
+                              Index which, Key key) {
+  const std::string owners = Domain{.kind = data.label_domain}.text();
   if (labeled.empty()) {
-    throw std::runtime_error("the nodes have no labels; give them with --labels");
+    throw std::runtime_error(fmt::format("the {} have no labels; give them with --labels", owners));
   }
   DataSplit split;
   if (data.splits.empty()) {
-    deal(labeled, data.labels,
-         {&split.train, &split.validation, &split.test, &split.train, &split.train},
-         key.child(which));
+    std::vector<std::vector<Index>*> hands{&split.train, &split.validation, &split.test};
+    hands.resize(data.label_domain == DomainKind::graphs ? 10 : 5, &split.train);
+    deal(labeled, data.labels, hands, key.child(which));
   } else if (which >= std::ssize(data.splits)) {
     throw std::runtime_error(fmt::format("there is no split {}: the file has {}, numbered from 0",
                                          which, data.splits.size()));
@@ -58,9 +60,9 @@ inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) 
   }
   if (split.train.empty() || split.validation.empty() || split.test.empty()) {
     throw std::runtime_error(
-        fmt::format("the split has {} labelled nodes for training, {} for validation and {} for "
+        fmt::format("the split has {} labelled {} for training, {} for validation and {} for "
                     "testing; each needs one",
-                    split.train.size(), split.validation.size(), split.test.size()));
+                    split.train.size(), owners, split.validation.size(), split.test.size()));
   }
   for (const auto& [name, part] :
        {std::pair("validation", &split.validation), std::pair("test", &split.test)}) {
@@ -69,27 +71,51 @@ inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) 
     };
     if (data.labels.class_names.size() == 2 &&
         std::adjacent_find(part->begin(), part->end(), differs) == part->end()) {
-      throw std::runtime_error(fmt::format("the {} {} nodes all have one label; ROC AUC needs both",
-                                           part->size(), name));
+      throw std::runtime_error(fmt::format("the {} {} {} all have one label; ROC AUC needs both",
+                                           part->size(), name, owners));
     }
   }
   return split;
 }
 
-/// The mean and deviation of each column over some rows. A constant column has deviation 1.
+/// The same of the rows that have all their labels.
+inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) {
+  return choose_split(data, data.labels.labeled_nodes(), which, key);
+}
+
+/// Throws if one of `rows` rows is in two parts of `split`.
+inline void require_disjoint(const DataSplit& split, Index rows) {
+  std::vector<bool> seen(rows);
+  for (const std::vector<Index>* part : {&split.train, &split.validation, &split.test}) {
+    for (const Index row : *part) {
+      if (seen[row]) {
+        throw std::runtime_error(fmt::format(
+            "the file's split has row {} (from 0) in two of training, validation and test", row));
+      }
+      seen[row] = true;
+    }
+  }
+}
+
+/// The mean and deviation of each column over some rows, less any NaN. A constant column has
+/// deviation 1.
 struct Scaling {
   template <class Rows>
   Scaling(const Matrix<float>& values, const Rows& rows) {
     using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
-    const auto count = static_cast<double>(rows.size());
-    Row center = Row::Zero(values.cols());
-    Row squares = center;
+    Row count = Row::Zero(values.cols());
+    Row center = count;
+    Row squares = count;
     for (const Index row : rows) {
-      center += values.row(row).cast<double>().array();
+      const auto x = values.row(row).cast<double>().array();
+      center += x.isNaN().select(0, x);
+      count += 1 - x.isNaN().template cast<double>();
     }
+    count = count.max(1);
     center /= count;
     for (const Index row : rows) {
-      squares += (values.row(row).cast<double>().array() - center).square();
+      const auto x = values.row(row).cast<double>().array();
+      squares += x.isNaN().select(0, x - center).square();
     }
     mean = center.cast<float>();
     deviation = (squares / count).sqrt().cast<float>();

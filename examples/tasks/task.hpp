@@ -64,12 +64,18 @@ struct Trained {
   Vector<float> parameters;
 };
 
+using AnyLoss = std::variant<MeanSquaredError, CrossEntropy, BinaryCrossEntropy,
+                             SkipMissing<MeanSquaredError>, SkipMissing<BinaryCrossEntropy>>;
+
+/// Some rows of a model's output, given its parameters.
+using Predictor = std::function<Matrix<float>(const Vector<float>&, const std::vector<Index>&)>;
+
 /// Something to learn, and how to judge it.
 struct Task {
   std::string description;
   Index nodes;
   Model<float> model;
-  std::variant<MeanSquaredError, CrossEntropy, BinaryCrossEntropy> loss;
+  AnyLoss loss;
   /// Makes the source of a method, with whatever that must prepare.
   std::function<TaskSource(Method)> source;
 
@@ -80,7 +86,8 @@ struct Task {
   std::function<double(const Vector<float>&)> test_score;
   /// The model that does on raw data what these parameters do on the task's prepared data.
   std::function<Trained(const Vector<float>&)> for_raw_data;
-  ModelUsage usage{};  ///< What else `predict` must know of that model.
+  ModelUsage usage{};   ///< What else `predict` must know of that model.
+  Predictor predict{};  ///< On the prepared data, if there is a fixed set of it.
 
   /// A score as a cost, which is lower if better; and a cost as a score.
   double flipped(double score) const { return higher_is_better ? -score : score; }

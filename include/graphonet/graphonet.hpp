@@ -54,6 +54,7 @@
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/jumping_knowledge.hpp>
 #include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/nn/layers/link_scores.hpp>
 #include <graphonet/nn/layers/mlp.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/pooling.hpp>
@@ -93,8 +94,11 @@
 #include <graphonet/shift/shift.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
 #include <graphonet/train/automatic_growth.hpp>
+#include <graphonet/train/class_weights.hpp>
+#include <graphonet/train/collection_source.hpp>
 #include <graphonet/train/graphon_source.hpp>
 #include <graphonet/train/learning_rate.hpp>
+#include <graphonet/train/link_source.hpp>
 #include <graphonet/train/metrics.hpp>
 #include <graphonet/train/neighbor_source.hpp>
 #include <graphonet/train/optimizers.hpp>

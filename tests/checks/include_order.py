@@ -20,7 +20,7 @@ BELOW = {
     "mpi": ["train"],
 }
 # The folders that may use each dependency besides Eigen.
-USERS = {"nlohmann/": "io", "zip.h": "io", "mpi.h": "mpi"}
+USERS = {"nlohmann/": "io", "zip.h": "io", "zlib.h": "io", "mpi.h": "mpi"}
 UMBRELLA = "graphonet/graphonet.hpp"
 NOT_IN_UMBRELLA = re.compile(r"Spectra/|nlohmann/|zip\.h|mpi\.h|Eigen/(?!Core$|SparseCore$)")
 

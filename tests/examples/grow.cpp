@@ -35,7 +35,7 @@ TEST_CASE("the model that grow saves scores on raw data as the trained one does 
   data.labels.targets = 7 * random_matrix<float>(40, 2, 3).array() - 50;
   const DataSplit split = choose_split(data, 0, Key{1});
   const Task task =
-      grow::file_task(std::make_shared<NodeData>(prepare_nodes(data, false, 0, Key{1})), 0).task;
+      grow::file_task(std::make_shared<TaskData>(prepare_data(data, {}, Key{1})), 0).task;
   const auto parameters = task.model.initialize(Key{4});
   const Trained raw = task.for_raw_data(parameters);
   CHECK_THAT(rmse(predict(raw.model, raw.parameters, data.graph, data.features),

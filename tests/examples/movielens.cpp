@@ -14,6 +14,7 @@ TEST_CASE("similarity is Pearson's correlation over co-raters, shrunk by their n
   const UserRatings users = by_user(ratings, 4, rank_items(ratings, 3), 3);
   CHECK(similarities(users, 3, 0) == Matrix<float>{{0, 0.5, 0}, {0.5, 0, 0}, {0, 0, 0}});
   CHECK(similarities(users, 3, 3)(0, 1) == 0.25);
+  CHECK_THAT(affinities(users, 3)(0, 1), near(std::pow(0.75, 1.5) * std::exp(12.0 / 103), 1e-6));
 }
 
 TEST_CASE("the rating to predict is hidden from the signal") {

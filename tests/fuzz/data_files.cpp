@@ -11,14 +11,19 @@ void check_dataset(const Dataset<float>& data) {
   const Labels<float>& labels = data.labels;
   check(data.ids.size() == nodes && data.features.rows() == nodes, "a row and an id for each node");
   check(data.features.size() > 100'000 || data.features.allFinite(), "finite features");
-  check(labels.classes.empty() || std::ssize(labels.classes) == nodes, "a class for each node");
-  check(labels.targets.size() == 0 || labels.targets.rows() == nodes, "a target for each node");
+  const Index rows = data.label_domain == DomainKind::graphs  ? data.graph.graph_count()
+                     : data.label_domain == DomainKind::edges ? data.graph.edge_count()
+                                                              : nodes;
+  check(labels.classes.empty() || std::ssize(labels.classes) == rows, "a class for each row");
+  check(labels.targets.size() == 0 || labels.targets.rows() == rows, "a target for each row");
+  check(data.edge_features.cols() == 0 || data.edge_features.rows() == data.graph.edge_count(),
+        "features for each edge");
   for (const Index label : labels.classes) {
     check(label >= -1 && label < std::ssize(labels.class_names), "a name for each class");
   }
   for (const DataSplit& split : data.splits) {
     for (const auto* part : {&split.train, &split.validation, &split.test}) {
-      check(part->empty() || part->back() < nodes, "splits within the graph");
+      check(part->empty() || part->back() < rows, "splits within the graph");
     }
   }
 }
@@ -68,7 +73,9 @@ void text(std::string_view input, const test::Folder& folder) {
                          .regression = choice('G', 'g'),
                          .edge_table = table,
                          .feature_table = table,
-                         .label_table = table};
+                         .label_table = table,
+                         .label_domain = has('E') ? DomainKind::edges : DomainKind::nodes,
+                         .keep_edge_features = has('e')};
   if (const std::string_view features = take_until(input, '\f'); has('L')) {
     folder.write("pair.content", features);
   } else if (!features.empty()) {
@@ -78,7 +85,7 @@ void text(std::string_view input, const test::Folder& folder) {
       input.empty() ? (has('b') ? options.features : "") : folder.write("labels", input);
   const Dataset data = read_dataset(edges, options);
   check_dataset(data);
-  if (has('w')) {
+  if (has('w') && !has('E') && !has('e')) {
     check_round_trip(data, folder);
   }
 }
@@ -87,6 +94,7 @@ void text(std::string_view input, const test::Folder& folder) {
 void read_every_way(const std::filesystem::path& file, const test::Folder& folder) {
   static const auto pair = folder.write("pair.txt", "0 1\n");
   accepts([&] { check_dataset(read_dataset(file)); });
+  accepts([&] { check_dataset(read_dataset(file, {.label_domain = std::nullopt})); });
   if (accepts([&] { read_matrix(file); }) || file.extension() != ".mtx") {
     accepts([&] { check_dataset(read_dataset(pair, {.labels = file})); });
   }
@@ -122,7 +130,19 @@ void npz_layouts(std::string_view input, const test::Folder& folder) {
   read_every_way(folder.write_npz("input.npz", arrays), folder);
 }
 
-const bool known = enrol("text", text) && enrol("matrix_market", matrix_market) &&
-                   enrol("npy", npy) && enrol("npz", npz) && enrol("npz_layouts", npz_layouts);
+/// Files of a collection, separated by form feeds, each with its name on its first line.
+void collections(std::string_view input, const test::Folder& folder) {
+  std::map<std::string, std::string> files;
+  while (!input.empty()) {
+    std::string_view file = take_until(input, '\f');
+    const std::string name(take_until(file, '\n'));
+    files[name] = file;
+  }
+  check_dataset(read_collection(folder.write_zip("input.zip", files)));
+}
+
+const bool known = enrol("collections", collections) && enrol("text", text) &&
+                   enrol("matrix_market", matrix_market) && enrol("npy", npy) &&
+                   enrol("npz", npz) && enrol("npz_layouts", npz_layouts);
 
 }  // namespace graphonet::fuzz::data_files

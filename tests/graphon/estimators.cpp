@@ -13,8 +13,8 @@
 
 namespace graphonet::test::estimators_tests {
 
+using examples::estimate_by;
 using examples::estimator_names;
-using examples::fit;
 
 Matrix<double> probabilities(const GraphonEstimate& estimate) {
   return Matrix<double>::NullaryExpr(estimate.nodes(), estimate.nodes(),
@@ -32,7 +32,7 @@ TEST_CASE("Every estimate is a graphon near the truth, the same on any number of
   const Graph<float> graph = drawn.adjacency();
   for (const std::string& name : estimator_names()) {
     CAPTURE(name);
-    const GraphonEstimate estimate = fit(name, graph, Key{});
+    const GraphonEstimate estimate = estimate_by(name, graph, Key{});
     const Matrix<double> p = probabilities(estimate);
     const Vector<double>& at = estimate.latents();
     CHECK(estimate.converged());
@@ -47,7 +47,7 @@ TEST_CASE("Every estimate is a graphon near the truth, the same on any number of
     const auto again = sample(estimate, 250, Key{2}, {.latents = at});
     CHECK_THAT(edge_density(again.adjacency()), near(edge_density(graph), 0.01));
     const ThreadScope threads(3);
-    CHECK((probabilities(fit(name, drawn.to_graph(), Key{})) == p));
+    CHECK((probabilities(estimate_by(name, drawn.to_graph(), Key{})) == p));
   }
 }
 
@@ -56,7 +56,7 @@ TEST_CASE("All but sort and smooth tell apart nodes of equal degree") {
   const auto drawn = sample(w, 250, Key{3});
   for (const std::string& name : estimator_names()) {
     CAPTURE(name);
-    CHECK((error_of(fit(name, drawn.adjacency(), Key{}), w, drawn) < 0.012) ==
+    CHECK((error_of(estimate_by(name, drawn.adjacency(), Key{}), w, drawn) < 0.012) ==
           (name != "sort_and_smooth"));
   }
 }
@@ -154,14 +154,15 @@ TEST_CASE("Estimators take the extreme graphs, and refuse what they cannot take"
   const Graph<float> pair = from_edges(2, {{0, 1}}, {.undirected = true});
   for (const std::string& name : estimator_names()) {
     CAPTURE(name);
-    CHECK(fit(name, sample(ConstantGraphon{0}, 200, Key{}).adjacency(), Key{}).bound() == 0);
-    CHECK(fit(name, sample(ConstantGraphon{1}, 200, Key{}).adjacency(), Key{}).probability(3, 150) >
-          0.99);
-    CHECK(fit(name, pair, Key{}).nodes() == 2);
-    CHECK(
-        probabilities(fit(name, from_edges(3, {{0, 1}}, {.undirected = true}), Key{})).allFinite());
-    CHECK_THROWS_WITH(fit(name, from_edges(3, {{0, 1}}), Key{}), says("nodes 0 and 1"));
-    CHECK_THROWS_WITH(fit(name, Graph<float>(), Key{}), says("2 nodes"));
+    CHECK(estimate_by(name, sample(ConstantGraphon{0}, 200, Key{}).adjacency(), Key{}).bound() ==
+          0);
+    CHECK(estimate_by(name, sample(ConstantGraphon{1}, 200, Key{}).adjacency(), Key{})
+              .probability(3, 150) > 0.99);
+    CHECK(estimate_by(name, pair, Key{}).nodes() == 2);
+    CHECK(probabilities(estimate_by(name, from_edges(3, {{0, 1}}, {.undirected = true}), Key{}))
+              .allFinite());
+    CHECK_THROWS_WITH(estimate_by(name, from_edges(3, {{0, 1}}), Key{}), says("nodes 0 and 1"));
+    CHECK_THROWS_WITH(estimate_by(name, Graph<float>(), Key{}), says("2 nodes"));
   }
   CHECK_THROWS_WITH(neighborhood_smoothing(from_edges(5001, {{0, 0}})),
                     says("5001") && says("5000"));

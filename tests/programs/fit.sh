@@ -51,9 +51,9 @@ cmp resumed unbroken
 refuses 'learning_rate' "${full[@]}" --epochs 6 --checkpoint run.safetensors --learning-rate 0.5
 
 echo 'n0,n1,-2' | cat - <(sed 's/$/,1/' edges.csv) > signed.csv
-refuses '--model sage' --graph signed.csv --features nodes.csv --label colour --model gcn
+refuses '--model sage' --graph signed.csv --undirected --features nodes.csv --label colour --model gcn
 refuses '--graph' --features nodes.csv
-refuses 'no labels' --graph edges.csv
+refuses 'no labels' --graph edges.csv --task nodes
 refuses 'color' "${graph[@]}" --label color
 refuses 'no --size' "${own[@]}" --training full --size 10
 refuses 'also the file of --features' "${own[@]}" --output nodes.csv

@@ -38,6 +38,7 @@ class Folder {
   /// Makes the file `name`, and returns its path.
   std::filesystem::path write(const std::string& name, std::string_view bytes) const {
     std::filesystem::remove(path_ / name);  // Truncating in place makes ext4 wait for the disk.
+    std::filesystem::create_directories((path_ / name).parent_path());
     std::ofstream(path_ / name, std::ios::binary) << bytes;
     return path_ / name;
   }
@@ -45,10 +46,17 @@ class Folder {
   /// Makes an uncompressed NPZ archive of NPY files by key, and returns its path.
   std::filesystem::path write_npz(const std::string& name,
                                   const std::map<std::string, std::string>& arrays) const {
+    return write_zip(name, arrays, ".npy");
+  }
+
+  /// The same of any files, whose names get the `ending`.
+  std::filesystem::path write_zip(const std::string& name,
+                                  const std::map<std::string, std::string>& files,
+                                  const std::string& ending = "") const {
     zip_t* const zip = zip_open((path_ / name).c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    for (const auto& [key, bytes] : arrays) {
+    for (const auto& [key, bytes] : files) {
       zip_source_t* const source = zip_source_buffer(zip, bytes.data(), bytes.size(), 0);
-      const zip_int64_t index = zip_file_add(zip, (key + ".npy").c_str(), source, 0);
+      const zip_int64_t index = zip_file_add(zip, (key + ending).c_str(), source, 0);
       if (index < 0) {
         zip_source_free(source);
       } else {

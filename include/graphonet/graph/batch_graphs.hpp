@@ -56,4 +56,15 @@ Graph<T> batch_graphs(const Graph<T>& graph, const std::vector<Index>& sizes) {
   return detail::GraphAccess::adopt(std::move(rows));
 }
 
+/// The number of nodes in each graph of a batch. Any other graph is a batch of one.
+template <Real T>
+std::vector<Index> graph_sizes(const Graph<T>& graph) {
+  const detail::GraphMembers* const members = detail::rows(graph).members.get();
+  std::vector<Index> sizes(graph.graph_count());
+  for (Index node = 0; node < graph.size(); ++node) {
+    ++sizes[members != nullptr ? members->graph_of_node[node] : 0];
+  }
+  return sizes;
+}
+
 }  // namespace graphonet

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/graph/build.hpp>
+#include <graphonet/graph/detail/filter_entries.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <numeric>
 #include <utility>
@@ -118,9 +119,7 @@ Graph<T> top_k(const Graph<T>& graph, Index k) {
   const auto heavier = [&](Index a, Index b) {
     return std::pair(in.weights[a], b) > std::pair(in.weights[b], a);
   };
-  detail::Csr<T> out;
-  const detail::EdgeOrigins before(detail::listing_of(in));
-  detail::Buffer<detail::Origin> origins;
+  std::vector<bool> is_kept(in.entries());
   std::vector<Index> kept;
   for (Index row = 0; row < in.rows(); ++row) {
     kept.resize(in.offsets[row + 1] - in.offsets[row]);
@@ -128,16 +127,12 @@ Graph<T> top_k(const Graph<T>& graph, Index k) {
     if (std::ssize(kept) > k) {
       std::nth_element(kept.begin(), kept.begin() + k, kept.end(), heavier);
       kept.resize(k);
-      std::sort(kept.begin(), kept.end());
     }
     for (const Index entry : kept) {
-      out.push(in.columns[entry], in.weights[entry]);
-      origins.push_back(static_cast<detail::Origin>(before.origin(entry)));
+      is_kept[entry] = true;
     }
-    out.end_row();
   }
-  detail::carry_through_edit(in, std::move(origins), out);
-  return detail::GraphAccess::adopt(std::move(out));
+  return detail::filter_entries(graph, [&](Index /*row*/, Index entry) { return is_kept[entry]; });
 }
 
 }  // namespace graphonet

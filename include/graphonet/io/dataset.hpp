@@ -5,20 +5,23 @@
 #include <graphonet/io/ids.hpp>
 #include <graphonet/io/labels.hpp>
 #include <graphonet/io/table.hpp>
+#include <graphonet/ops/domain.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace graphonet {
 
-/// A file's division of the nodes, each part in increasing order. A part that it lacks is empty.
+/// A file's division of the labels' rows, each part in increasing order. A part that it lacks is
+/// empty.
 struct DataSplit {
   std::vector<Index> train;       ///< To fit.
   std::vector<Index> validation;  ///< To choose an epoch.
   std::vector<Index> test;        ///< To report.
 };
 
-/// A graph with what is known of its nodes. Row i of everything belongs to node i.
+/// A graph with what is known of it. Row i of the features belongs to node i, and so does that of
+/// the labels unless `label_domain` says otherwise.
 template <Real T = float>
 struct Dataset {
   Graph<T> graph;                  ///< As listed: not normalised, and with no loops added.
@@ -30,6 +33,11 @@ struct Dataset {
   /// Under `DatasetOptions::keep_sparse`, the features of a file that stores them sparse.
   /// `features` then has no columns. Otherwise this has none.
   SparseMatrix<T> kept_sparse{};
+  /// A row for each listed edge, if they were asked for. It has no columns if there are none.
+  Matrix<T> edge_features{};
+  /// What the rows of the labels and splits stand for: nodes, listed edges, or graphs. In the last
+  /// case `graph` is a batch, as `batch_graphs` makes it.
+  DomainKind label_domain = DomainKind::nodes;
 
   /// The number of features, in whichever field they are.
   Index feature_count() const { return features.cols() + kept_sparse.cols(); }
@@ -59,9 +67,14 @@ struct DatasetOptions {
   TableOptions label_table{};    ///< For labels in a text file.
   /// Never make features dense that their file stores sparse: see `Dataset::kept_sparse`.
   bool keep_sparse = false;
-  /// The heading of the labels' column, in the table `labels` or, without that, in `features`.
-  /// That column is never a feature.
+  /// The heading of the labels' column, in the table `labels` or, without that, in `features` or
+  /// for edges in the edge list. That column is never a feature.
   std::string label_heading{};
+  /// What has the labels: nodes, edges or graphs. If empty, it is what the files suit.
+  std::optional<DomainKind> label_domain = DomainKind::nodes;
+  /// Read the features of edges, as is always done if edges or graphs have the labels. An edge with
+  /// a feature or label is never merged with a duplicate.
+  bool keep_edge_features = false;
 };
 
 namespace detail {
@@ -85,6 +98,17 @@ struct GraphFile {
   RawLabels labels;
   std::vector<DataSplit> splits;
   SparseMatrix<T> kept_sparse{};
+  Matrix<T> edge_features{};
+  DomainKind label_domain = DomainKind::nodes;
+  std::vector<Index> graph_sizes{};  ///< If graphs have the labels.
+
+  Index label_rows() const {
+    return label_domain == DomainKind::graphs  ? std::ssize(graph_sizes)
+           : label_domain == DomainKind::edges ? std::ssize(edges)
+                                               : ids.size();
+  }
+  /// What those rows are called.
+  std::string label_owners() const { return Domain{.kind = label_domain}.text(); }
 };
 
 }  // namespace detail

@@ -13,6 +13,7 @@
 namespace graphonet {
 
 /// What is to be predicted at each node: classes or real targets, or neither if the data has none.
+/// Under `Dataset::label_domain`, edges or graphs may take the place of the nodes.
 template <Real T = float>
 struct Labels {
   /// The class of each node, from 0, or −1 where it has none. Empty unless the labels are classes.

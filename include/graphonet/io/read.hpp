@@ -1,80 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <graphonet/io/detail/join.hpp>
-#include <graphonet/io/detail/numpy/npz_graph.hpp>
-#include <graphonet/io/matrix_market.hpp>
+#include <graphonet/graph/batch_graphs.hpp>
+#include <graphonet/io/detail/collections/layouts.hpp>
+#include <graphonet/io/detail/read_rows.hpp>
 
 namespace graphonet {
 namespace detail {
-
-enum class Format : std::uint8_t { npy, npz, matrix_market, table };
-
-/// By content; an extension only decides which reader explains a damaged file.
-inline Format find_format(const std::filesystem::path& path, std::string_view bytes,
-                          bool may_be_empty = false) {
-  require(may_be_empty || !bytes.empty(), "it is empty");
-  if (bytes.starts_with(npy_magic)) {
-    return Format::npy;
-  }
-  if (is_zip(bytes)) {
-    return Format::npz;
-  }
-  const std::string extension = lower_case(path.extension().string());
-  if (!market_banner(bytes).empty() || extension == ".mtx") {
-    return Format::matrix_market;
-  }
-  require(
-      !is_one_of(extension, {".graphml", ".gexf", ".gml", ".dot", ".gv", ".json", ".pt", ".pkl"}),
-      extension, " files cannot be read; save an edge list, or a Matrix Market, NPY or NPZ file");
-  return extension == ".npy" ? Format::npy : extension == ".npz" ? Format::npz : Format::table;
-}
-
-template <Real T>
-NodeRows<T> rows_from_array(const NpyArray& array, WantedColumns wanted) {
-  return wanted.features ? NodeRows<T>{.features = array.matrix<T>()}
-                         : NodeRows<T>{.labels = labels_from_array(array)};
-}
-
-template <Real T>
-NodeRows<T> rows_from_entries(const CoordinateMatrix& entries, Index bytes, WantedColumns wanted) {
-  return wanted.features ? features_from_entries<T>(entries, bytes, wanted.keep_sparse)
-                         : NodeRows<T>{.labels = {.values = entries.dense<double>(bytes)}};
-}
-
-template <Real T>
-NodeRows<T> rows_from_archive(const NpzArchive& archive, WantedColumns wanted, Notes& notes) {
-  if (archive.has("format")) {
-    return rows_from_entries<T>(read_sparse(archive, ""), archive.bytes(), wanted);
-  }
-  if (auto rows =
-          wanted.features ? archived_features<T>(archive, wanted.keep_sparse) : std::nullopt) {
-    return std::move(*rows);
-  }
-  if (auto labels = wanted.labels ? archived_labels(archive, notes) : std::nullopt) {
-    return {.labels = std::move(*labels)};
-  }
-  const std::vector<std::string> keys = archive.keys();
-  require(keys.size() == 1, "it holds ", archive.listing(), "; call the array to read '",
-          wanted.features ? 'x' : 'y', "', or save it alone");
-  return archive.with(keys[0],
-                      [&](const NpyArray& array) { return rows_from_array<T>(array, wanted); });
-}
-
-template <Real T>
-NodeRows<T> parse_node_rows(Format format, std::string_view bytes, const TableOptions& options,
-                            const Ids* nodes, WantedColumns wanted, Notes& notes) {
-  switch (format) {
-    case Format::npy:
-      return rows_from_array<T>(NpyArray(bytes), wanted);
-    case Format::npz:
-      return rows_from_archive<T>(NpzArchive(bytes), wanted, notes);
-    case Format::matrix_market:
-      return rows_from_entries<T>(MarketReader(bytes).read(), std::ssize(bytes), wanted);
-    default:
-      return parse_node_table<T>(bytes, options, nodes, wanted, notes);
-  }
-}
 
 template <Real T>
 GraphFile<T> parse_graph(Format format, std::string_view bytes, const DatasetOptions& options,
@@ -83,11 +15,14 @@ GraphFile<T> parse_graph(Format format, std::string_view bytes, const DatasetOpt
     case Format::npy:
       return graph_from_array<T>(NpyArray(bytes), notes);
     case Format::npz:
+      if (const FileSet files(bytes); has_tu_layout(files) || has_ogb_layout(files)) {
+        return read_layout<T>(files, options, notes);
+      }
       return NpzGraphReader<T>(NpzArchive(bytes), notes).read(options);
     case Format::matrix_market:
       return graph_from_entries<T>(MarketReader(bytes).read(), 1);
     default:
-      return parse_edge_list<T>(bytes, options.edge_table, notes);
+      return parse_edge_list<T>(bytes, options, notes);
   }
 }
 
@@ -142,6 +77,13 @@ void settle_nodes(GraphFile<T>& file, const DatasetOptions& options, Index bytes
 template <Real T>
 GraphFile<T> read_graph_file(const std::filesystem::path& path, const DatasetOptions& options,
                              Notes& notes) {
+  if (std::error_code unreadable; std::filesystem::is_directory(path, unreadable)) {
+    return naming(path.string(), [&] {
+      GraphFile<T> file = read_layout<T>(FileSet(path), options, notes);
+      settle_nodes(file, options, std::ssize(file.edges) + std::ssize(file.graph_sizes));
+      return file;
+    });
+  }
   return read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
     const Format format = find_format(path, bytes, options.nodes || !options.features.empty());
     GraphFile<T> file = parse_graph<T>(format, bytes, options, own);
@@ -150,34 +92,6 @@ GraphFile<T> read_graph_file(const std::filesystem::path& path, const DatasetOpt
             "it holds no edges; a graph without any needs the option `nodes`");
     require_finite(const_view(file.features), "a feature");
     return file;
-  });
-}
-
-/// Joins features or labels to the graph; both at once if `wanted` and the file is a table.
-template <Real T>
-void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, WantedColumns wanted,
-                    const DatasetOptions& options, Notes& notes) {
-  read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
-    const Format format = find_format(path, bytes);
-    const TableOptions& table = wanted.features ? options.feature_table : options.label_table;
-    const auto read = [&](WantedColumns part) {
-      part.keep_sparse = options.keep_sparse;
-      part.label_heading = options.label_heading;
-      require(!part.labels || part.label_heading.empty() || format == Format::table,
-              "the labels are to be found by their heading, but only a text table has headings");
-      NodeRows<T> rows = parse_node_rows<T>(format, bytes, table, &file.ids, part, own);
-      if (rows.count() > file.ids.size()) {
-        require_plausible_nodes(rows.count(), std::ssize(bytes));
-      }
-      join(file, std::move(rows), part, options, own);
-    };
-    if (format != Format::table && wanted.features && wanted.labels) {
-      require(format == Format::npz, "one matrix cannot be both the features and the labels");
-      read({.features = true});
-      wanted.features = false;
-    }
-    read(wanted);
-    return true;
   });
 }
 
@@ -225,6 +139,39 @@ GraphFile<T> read_linqs(const std::filesystem::path& path, DatasetOptions option
   return file;
 }
 
+/// Joins the files of features and labels to `file`. Returns the path of the labels' file, if any.
+template <Real T>
+std::filesystem::path read_tables(GraphFile<T>& file, const DatasetOptions& options, Notes& notes) {
+  const bool on_nodes = file.label_domain == DomainKind::nodes;
+  const bool heads_features = on_nodes && options.labels.empty() && !options.label_heading.empty();
+  const std::filesystem::path& labels = heads_features ? options.features : options.labels;
+  require(!heads_features || !labels.empty(),
+          "a heading for the labels needs a table of `features` or `labels`");
+  const bool together = on_nodes && labels == options.features;
+  if (!options.features.empty()) {
+    read_node_file(options.features, file, {.features = true, .labels = together}, options, notes);
+  }
+  if (!labels.empty() && !on_nodes) {
+    read_row_labels(file, options, notes);
+  } else if (!labels.empty() && !together) {
+    read_node_file(labels, file, {.labels = true}, options, notes);
+  }
+  return labels;
+}
+
+template <Real T>
+Graph<T> build_graph(const GraphFile<T>& file, EdgeOptions options) {
+  if ((file.edge_features.cols() > 0 || file.label_domain == DomainKind::edges) &&
+      options.duplicates != DuplicatePolicy::refuse) {
+    options.duplicates = DuplicatePolicy::keep;
+  }
+  Graph<T> graph = from_edges<T>(file.ids.size(), file.edges, options);
+  if (file.undirected) {
+    graph = with_reverse_edges(graph);
+  }
+  return file.label_domain == DomainKind::graphs ? batch_graphs(graph, file.graph_sizes) : graph;
+}
+
 }  // namespace detail
 
 /// Reads a graph, with the features, labels and splits that its file holds or `options` names. The
@@ -234,32 +181,33 @@ GraphFile<T> read_linqs(const std::filesystem::path& path, DatasetOptions option
 /// the line or key, and the cause, on what is damaged, ambiguous or past a limit.
 template <Real T = float>
 Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions& options = {}) {
+  DatasetOptions settled = options;
+  if (!options.label_domain && detail::features_hold_labels(options)) {
+    settled.label_domain = DomainKind::nodes;
+  }
+  const DomainKind asked = options.label_domain.value_or(DomainKind::nodes);
+  detail::require(
+      asked == DomainKind::nodes || asked == DomainKind::edges || asked == DomainKind::graphs,
+      "labels can be read for nodes, edges or graphs");
   Dataset<T> data;
   const bool is_linqs =
       detail::is_one_of(detail::lower_case(path.extension().string()), {".cites", ".content"});
-  detail::GraphFile<T> file = is_linqs ? detail::read_linqs<T>(path, options, data.notes)
-                                       : detail::read_graph_file<T>(path, options, data.notes);
-  const std::filesystem::path& labels =
-      options.labels.empty() && !options.label_heading.empty() ? options.features : options.labels;
-  detail::require(options.label_heading.empty() || !labels.empty(),
-                  "a heading for the labels needs a table of `features` or `labels`");
-  const bool together = labels == options.features;
-  if (!options.features.empty()) {
-    detail::read_node_file(options.features, file, {.features = true, .labels = together}, options,
-                           data.notes);
+  detail::GraphFile<T> file = is_linqs ? detail::read_linqs<T>(path, settled, data.notes)
+                                       : detail::read_graph_file<T>(path, settled, data.notes);
+  detail::require(asked != DomainKind::graphs || file.label_domain == asked, path.string(),
+                  ": it is one graph; a collection is a folder, a zip archive or an NPZ file");
+  if (asked == DomainKind::edges && file.label_domain != asked) {
+    file.label_domain = asked;
+    file.labels = {};
   }
-  if (!labels.empty() && !together) {
-    detail::read_node_file(labels, file, {.labels = true}, options, data.notes);
-  }
+  const std::filesystem::path labels = detail::read_tables(file, settled, data.notes);
   data.labels = detail::naming((labels.empty() ? path : labels).string(), [&] {
     return detail::interpret_labels<T>(std::move(file.labels), options.regression, data.notes);
   });
-  data.graph = detail::naming(path.string() + " (with nodes numbered from 0)", [&] {
-    return from_edges<T>(file.ids.size(), file.edges, options.edges);
-  });
-  if (file.undirected) {
-    data.graph = with_reverse_edges(data.graph);
-  }
+  data.graph = detail::naming(path.string() + " (with nodes numbered from 0)",
+                              [&] { return detail::build_graph(file, options.edges); });
+  data.label_domain = file.label_domain;
+  data.edge_features = std::move(file.edge_features);
   data.features =
       file.features.size() == 0 ? Matrix<T>(file.ids.size(), 0) : std::move(file.features);
   data.kept_sparse.swap(file.kept_sparse);
@@ -268,13 +216,21 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   return data;
 }
 
+/// `read_dataset` for a collection of graphs with a label for each: the TU layout or the Open Graph
+/// Benchmark's, in a folder or a zip archive, or an NPZ file with `node_ptr` or `batch`.
+template <Real T = float>
+Dataset<T> read_collection(const std::filesystem::path& path, DatasetOptions options = {}) {
+  options.label_domain = DomainKind::graphs;
+  return read_dataset<T>(path, options);
+}
+
 /// Reads a matrix as it stands: from NPY (a vector is one column), Matrix Market, an NPZ file of
 /// one array or from SciPy, or a text table, less any title, header and column headed as ids.
 /// Throws as `read_dataset` does.
 template <Real T = float>
 Matrix<T> read_matrix(const std::filesystem::path& path, const TableOptions& options = {}) {
-  return detail::read_with(path, [&](std::string_view bytes) {
-    detail::Notes notes;
+  detail::Notes unused;
+  return detail::read_noting(path, unused, [&](std::string_view bytes, detail::Notes& notes) {
     return detail::parse_node_rows<T>(detail::find_format(path, bytes), bytes, options, nullptr,
                                       {.features = true}, notes)
         .features;

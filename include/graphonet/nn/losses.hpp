@@ -106,4 +106,31 @@ struct BinaryCrossEntropy {
   static Settings settings() { return {{"type", "BinaryCrossEntropy"}}; }
 };
 
+/// A loss that is a mean over features, for targets of which some are missing, as in
+/// `SkipMissing<BinaryCrossEntropy>{}`. A target that is NaN adds 0 to that mean.
+template <class L>
+  requires(!requires { L::target_width; })
+struct SkipMissing {
+  L loss{};  ///< It is given one feature at a time.
+
+  /// See `Loss`.
+  template <Real T>
+  T operator()(ConstView<T> output, ConstView<T> target, View<T> gradient) const {
+    const T share = T{1} / static_cast<T>(output.size());
+    T sum = 0;
+    gradient.setZero();
+    for (Index j = 0; j < output.size(); ++j) {
+      if (!detail::is_nan(target(j))) {
+        sum += loss(ConstView<T>(output.data() + j, 1, 1), ConstView<T>(target.data() + j, 1, 1),
+                    View<T>(gradient.data() + j, 1, 1));
+      }
+    }
+    gradient *= share;
+    return share * sum;
+  }
+
+  /// See `Settings`.
+  Settings settings() const { return detail::settings_of(loss); }
+};
+
 }  // namespace graphonet

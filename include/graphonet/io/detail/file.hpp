@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <graphonet/core/detail/buffer.hpp>
 #include <graphonet/core/error.hpp>
+#include <graphonet/io/detail/gzip.hpp>
 #include <graphonet/io/detail/limits.hpp>
 #include <memory>
 #include <string>
@@ -69,12 +70,14 @@ auto read_with(const std::filesystem::path& path, const Parse& parse) {
   return naming(path.string(), [&] { return parse(as_text(read_file(path))); });
 }
 
-/// Returns `parse(bytes, notes)` for a file, whose path is put before errors and notes alike.
+/// Returns `parse(bytes, notes)` for a data file, which may be gzip. Its path is put before errors
+/// and notes alike.
 template <class Parse>
 auto read_noting(const std::filesystem::path& path, std::vector<std::string>& notes,
                  const Parse& parse) {
   std::vector<std::string> own;
-  auto result = read_with(path, [&](std::string_view bytes) { return parse(bytes, own); });
+  auto result =
+      naming(path.string(), [&] { return parse(as_text(without_gzip(read_file(path))), own); });
   for (const std::string& note : own) {
     notes.push_back(path.string() + ": " + note);
   }

@@ -17,6 +17,9 @@ inline constexpr Index max_npy_header_bytes = Index{1} << 20;
 /// Of the train, validation and test splits in one archive.
 inline constexpr Index max_splits = 100'000;
 
+/// In a folder that holds a collection of graphs.
+inline constexpr Index max_folder_files = 10'000;
+
 /// Of a safetensors header, as that format says, and of a list of layers.
 inline constexpr Index max_json_bytes = 100'000'000;
 

@@ -1,48 +1,29 @@
 #pragma once
 
-#include <zip.h>
-
+#include <graphonet/io/detail/zip.hpp>
 #include <graphonet/io/npy.hpp>
-#include <memory>
+#include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace graphonet::detail {
 
-inline bool is_zip(std::string_view bytes) {
-  return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6");
-}
-
 /// An archive of NPY arrays, each of which is touched only when it is asked for.
 class NpzArchive {
  public:
   /// `bytes` must outlive this.
-  explicit NpzArchive(std::string_view bytes) : bytes_(std::ssize(bytes)) {
-    zip_error_t error;
-    zip_error_init(&error);
-    zip_source_t* const source =
-        zip_source_buffer_create(std::to_address(bytes.begin()), bytes.size(), 0, &error);
-    zip_.reset(source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, &error));
-    const std::string reason = zip_error_strerror(&error);
-    zip_error_fini(&error);
-    if (zip_ == nullptr) {
-      zip_source_free(source);
-      fail("the archive is damaged or cut short: ", reason);
-    }
-  }
+  explicit NpzArchive(std::string_view bytes) : zip_(bytes) {}
 
-  Index bytes() const { return bytes_; }
+  Index bytes() const { return zip_.bytes(); }
 
-  bool has(const std::string& key) const {
-    return zip_name_locate(zip_.get(), (key + ".npy").c_str(), 0) >= 0;
-  }
+  bool has(const std::string& key) const { return zip_.has(key + ".npy"); }
 
   std::vector<std::string> keys() const {
     std::vector<std::string> keys;
-    for (zip_int64_t entry = 0; entry < zip_get_num_entries(zip_.get(), 0); ++entry) {
-      const char* const name = zip_get_name(zip_.get(), entry, 0);
-      if (const std::string_view key = name == nullptr ? "" : name; key.ends_with(".npy")) {
-        keys.emplace_back(key.substr(0, key.size() - 4));
+    for (const std::string& name : zip_.names()) {
+      if (name.ends_with(".npy")) {
+        keys.push_back(name.substr(0, name.size() - 4));
       }
     }
     return keys;
@@ -72,53 +53,21 @@ class NpzArchive {
   }
 
  private:
-  struct Close {
-    void operator()(zip_t* zip) const { zip_discard(zip); }
-    void operator()(zip_file_t* file) const { zip_fclose(file); }
-  };
-
   Buffer<char> extract(const std::string& key) const {
-    zip_stat_t entry;
-    if (zip_stat(zip_.get(), (key + ".npy").c_str(), 0, &entry) != 0) {
+    if (!has(key)) {
       fail("it is missing; the archive holds ", listing());
     }
-    require(entry.comp_method == ZIP_CM_STORE || entry.comp_method == ZIP_CM_DEFLATE,
-            "it is compressed by method ", entry.comp_method, "; NumPy stores or deflates");
-    const zip_uint64_t ratio = entry.comp_method == ZIP_CM_STORE ? 1 : max_compression;
-    require(std::cmp_less_equal(entry.comp_size, bytes_) && entry.size <= ratio * entry.comp_size,
-            "it declares ", entry.size, " bytes, more than the archive can hold");
-    const auto size = static_cast<Index>(entry.size);
-    require_plausible_expansion(size, bytes_);
-
-    const std::unique_ptr<zip_file_t, Close> file(zip_fopen_index(zip_.get(), entry.index, 0));
-    if (file == nullptr) {
-      fail("cannot open it: ", zip_strerror(zip_.get()));
-    }
-    // The array's own header must agree before the bulk of it is decompressed.
-    Buffer<char> bytes;
-    read_up_to(file.get(), std::min(size, 2 * max_npy_header_bytes), bytes);
-    parse_npy_header(as_text(bytes), size);
-    // Reading on to the end makes libzip compare the checksum.
-    read_up_to(file.get(), size + 1, bytes);
-    require(std::ssize(bytes) == size, "it is damaged: it does not hold the ", size,
-            " bytes that it declares");
-    return bytes;
+    return zip_.extract(key + ".npy", 2 * max_npy_header_bytes, parse_npy_header);
   }
 
-  static void read_up_to(zip_file_t* file, Index size, Buffer<char>& bytes) {
-    Index filled = std::ssize(bytes);
-    bytes.resize(size);
-    for (Index got = 1; got > 0 && filled < size; filled += got) {
-      got = zip_fread(file, bytes.data() + filled, std::min(size - filled, Index{1} << 30));
-      if (got < 0 || zip_error_code_zip(zip_file_get_error(file)) != ZIP_ER_OK) {
-        fail("it is damaged: ", zip_file_strerror(file));
-      }
-    }
-    bytes.resize(filled);
-  }
-
-  Index bytes_;
-  std::unique_ptr<zip_t, Close> zip_;
+  ZipArchive zip_;
 };
+
+inline std::optional<std::string> first_key(const NpzArchive& archive,
+                                            std::initializer_list<std::string> keys) {
+  const auto* const key =
+      std::find_if(keys.begin(), keys.end(), [&](const std::string& k) { return archive.has(k); });
+  return key == keys.end() ? std::nullopt : std::optional(*key);
+}
 
 }  // namespace graphonet::detail

@@ -1,18 +1,13 @@
 #pragma once
 
 #include <graphonet/io/detail/numpy/array_graph.hpp>
+#include <graphonet/io/detail/numpy/npz_collection.hpp>
 #include <graphonet/io/detail/numpy/npz_sparse.hpp>
 #include <graphonet/io/detail/text/node_table.hpp>
 #include <initializer_list>
+#include <numeric>
 
 namespace graphonet::detail {
-
-inline std::optional<std::string> first_key(const NpzArchive& archive,
-                                            std::initializer_list<std::string> keys) {
-  const auto* const key =
-      std::find_if(keys.begin(), keys.end(), [&](const std::string& k) { return archive.has(k); });
-  return key == keys.end() ? std::nullopt : std::optional(*key);
-}
 
 template <Real T>
 NodeRows<T> features_from_entries(const CoordinateMatrix& entries, Index bytes, bool keep_sparse) {
@@ -78,17 +73,14 @@ class NpzGraphReader {
       file_.features = std::move(rows->features);
       file_.kept_sparse.swap(rows->kept_sparse);
     }
-    if (auto labels = options.labels.empty() ? archived_labels(archive_, notes_) : std::nullopt) {
-      if (labels->values.rows() == 1 && file_.ids.size() > 1) {
-        notes_.emplace_back("its one label is for the whole graph, and is left out");
-      } else {
-        expect_nodes(labels->values.rows(), "the labels");
-        file_.labels = std::move(*labels);
-      }
-    }
+    read_labels(options);
+    read_edge_features(options.keep_edge_features || file_.label_domain != DomainKind::nodes);
     read_masks({"train_mask", "train_masks"}, &DataSplit::train);
     read_masks({"val_mask", "val_masks", "valid_mask"}, &DataSplit::validation);
     read_masks({"test_mask", "test_masks"}, &DataSplit::test);
+    if (file_.splits.empty() && file_.label_domain != DomainKind::nodes) {
+      file_.splits = archived_splits(archive_, file_.label_rows());
+    }
     with_names(archive_, "node_names", notes_, [&](std::vector<std::string> names) {
       Ids ids = Ids::names(std::move(names));
       expect_nodes(ids.size(), "they");
@@ -120,7 +112,7 @@ class NpzGraphReader {
   void read_weights() {
     const auto key = first_key(archive_, {"edge_weight", "edge_weights"});
     if (!key) {
-      if (const auto other = first_key(archive_, {"weight", "weights", "edge_attr"})) {
+      if (const auto other = first_key(archive_, {"weight", "weights"})) {
         notes_.push_back(text("key '", *other, "' is left out; weights go under 'edge_weight'"));
       }
       return;
@@ -133,6 +125,81 @@ class NpzGraphReader {
         file_.edges[e].weight = weights[e];
       }
     });
+  }
+
+  /// Under 'edge_label_index', 'edge_label' is for other pairs than the edges.
+  std::optional<std::string> edge_label_key() const {
+    return archive_.has("edge_label_index") ? std::nullopt
+                                            : first_key(archive_, {"edge_label", "edge_labels"});
+  }
+
+  DomainKind likely_domain(const std::optional<RawLabels>& labels, bool has_label_file) const {
+    const Index rows = labels ? labels->values.rows() : -1;
+    if (rows == file_.ids.size()) {
+      return DomainKind::nodes;
+    }
+    if (rows == std::ssize(file_.edges) || (!labels && !has_label_file && edge_label_key())) {
+      return DomainKind::edges;
+    }
+    return border_key(archive_) ? DomainKind::graphs : DomainKind::nodes;
+  }
+
+  void read_labels(const DatasetOptions& options) {
+    const bool is_wanted = options.labels.empty();
+    std::optional<RawLabels> labels = is_wanted ? archived_labels(archive_, notes_) : std::nullopt;
+    file_.label_domain = options.label_domain.value_or(likely_domain(labels, !is_wanted));
+    if (const auto key = edge_label_key();
+        key && is_wanted && file_.label_domain == DomainKind::edges) {
+      labels = archive_.with(*key, labels_from_array);
+    }
+    if (file_.label_domain == DomainKind::graphs) {
+      read_borders();
+    }
+    if (labels && labels->values.rows() == 1 && file_.label_domain == DomainKind::nodes &&
+        file_.ids.size() > 1) {
+      notes_.emplace_back("its one label is for the whole graph, and is left out");
+    } else if (labels) {
+      expect_rows(labels->values.rows(), "the labels");
+      file_.labels = std::move(*labels);
+    }
+  }
+
+  void read_borders() {
+    const auto key = border_key(archive_);
+    require(key.has_value(),
+            "a collection of graphs needs the key 'node_ptr' or 'batch'; it holds ",
+            archive_.listing());
+    file_.graph_sizes = archived_sizes(archive_, *key);
+    expect_nodes(std::reduce(file_.graph_sizes.begin(), file_.graph_sizes.end()),
+                 "the graphs of key " + shown(*key));
+    if (archive_.has("edge_ptr")) {
+      place_archived_edges(archive_, file_.graph_sizes, file_.edges, notes_);
+    } else {
+      require_edges_beyond_one_graph(file_.graph_sizes, file_.edges);
+    }
+  }
+
+  void read_edge_features(bool is_wanted) {
+    const auto key = first_key(archive_, {"edge_attr", "edge_features", "edge_feat"});
+    if (key && is_wanted) {
+      archive_.with(*key, [&](const NpyArray& array) {
+        file_.edge_features = array.matrix<T>();
+        require(file_.edge_features.rows() == std::ssize(file_.edges), "it has ",
+                file_.edge_features.rows(), " rows for ", file_.edges.size(), " edges");
+        require_finite(const_view(file_.edge_features), "a feature");
+      });
+    } else if (key && !first_key(archive_, {"edge_weight", "edge_weights"})) {
+      notes_.push_back(text("key '", *key, "' is left out; weights go under 'edge_weight'"));
+    }
+  }
+
+  /// The rows of labels or masks.
+  void expect_rows(Index rows, std::string_view what) {
+    if (file_.label_domain == DomainKind::nodes) {
+      expect_nodes(rows, what);
+    }
+    require(rows == file_.label_rows(), what, " give ", rows, " ", file_.label_owners(),
+            ", but there are ", file_.label_rows());
   }
 
   void expect_nodes(Index nodes, std::string_view what) {
@@ -151,11 +218,11 @@ class NpzGraphReader {
     }
     archive_.with(*key, [&](const NpyArray& array) {
       const auto [rows, cols] = array.rows_and_cols();
-      const Index known = file_.ids.size();
+      const Index known = file_.label_rows();
       const bool in_rows =
           array.shape().size() == 2 && (key->ends_with('s') ? cols >= known : rows < known);
       const Index count = in_rows ? rows : cols;
-      expect_nodes(in_rows ? cols : rows, "the masks");
+      expect_rows(in_rows ? cols : rows, "the masks");
       require(count <= max_splits, "it holds ", count, " splits; the limit is ", max_splits);
       require(file_.splits.empty() || std::ssize(file_.splits) == count, "it holds ", count,
               " splits, but the masks before it hold ", file_.splits.size());

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <graphonet/io/dataset.hpp>
+#include <graphonet/io/detail/text/edge_columns.hpp>
 #include <graphonet/io/detail/text/edge_rows.hpp>
 #include <graphonet/io/detail/text/id_reader.hpp>
+#include <graphonet/io/detail/text/node_table.hpp>
 
 namespace graphonet::detail {
 
@@ -132,8 +134,38 @@ inline bool may_be_adjacency(const Table& table) {
          std::all_of(table.sample().begin(), table.sample().end(), is_row);
 }
 
+/// Fills `file` with the rows of `table`. The ends of its edges are keys of `ids`.
 template <Real T>
-GraphFile<T> parse_edge_list(std::string_view bytes, TableOptions options, Notes& notes) {
+void read_edge_rows(Table& table, const EdgeColumns& columns, IdReader& ids, GraphFile<T>& file) {
+  if (columns.features.empty() && !columns.label &&
+      read_plain_edges<T>(table, columns.pair, file.edges)) {
+    return;
+  }
+  file.edges.clear();
+  const auto [source, target, weight] = columns.pair;
+  std::vector<T> features;
+  LabelCells labels;
+  while (table.next()) {
+    file.edges.push_back({ids.key(table[source], table.line()),
+                          ids.key(table[target], table.line()), read_weight<T>(table, weight)});
+    for (const Index column : columns.features) {
+      features.push_back(static_cast<T>(table.number<T>(column)));
+    }
+    if (columns.label) {
+      labels.add(table, *columns.label);
+    }
+  }
+  file.edge_features =
+      ConstView<T>(features.data(), std::ssize(file.edges), std::ssize(columns.features));
+  if (columns.label) {
+    file.labels = labels.finish(1);
+    file.label_domain = DomainKind::edges;
+  }
+}
+
+template <Real T>
+GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wanted, Notes& notes) {
+  TableOptions options = wanted.edge_table;
   GraphFile<T> file{.node_set = NodeSet::mentioned};
   EdgeListPreface preface(bytes);
   if (preface.ids && preface.ids->size() > 0 && !preface.ids->number(0)) {
@@ -145,17 +177,10 @@ GraphFile<T> parse_edge_list(std::string_view bytes, TableOptions options, Notes
   }
   Table table(bytes, options, notes, 2);
   if (!table.sample().empty()) {
-    const PairColumns columns =
-        choose_columns(table, {Role::source, Role::target, Role::weight}, options, notes);
-    const auto [source, target, weight] = columns;
+    const EdgeColumns columns = assign_edge_columns(table, options, wanted, notes);
+    const auto [source, target, weight] = columns.pair;
     IdReader ids(options.text_ids);
-    if (!read_plain_edges<T>(table, columns, file.edges)) {
-      file.edges.clear();
-      while (table.next()) {
-        file.edges.push_back({ids.key(table[source], table.line()),
-                              ids.key(table[target], table.line()), read_weight<T>(table, weight)});
-      }
-    }
+    read_edge_rows(table, columns, ids, file);
     require(!options.columns.empty() || !may_be_adjacency(table),
             "its 4 x 4 numbers may be edges or an adjacency matrix; if they are edges, set the "
             "option `columns`");

@@ -12,7 +12,6 @@ namespace graphonet::detail {
 
 /// `bytes` less a byte-order mark. Throws if they are not text in an 8-bit encoding.
 inline std::string_view plain_text(std::string_view bytes) {
-  require(!bytes.starts_with("\x1f\x8b"), "it is compressed with gzip; decompress it first");
   require(!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff"),
           "it is UTF-16 or UTF-32 text; save it as UTF-8");
   if (const std::size_t zero = bytes.find('\0'); zero != std::string_view::npos) {

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <filesystem>
+#include <graphonet/io/detail/join.hpp>
+#include <graphonet/io/detail/numpy/npz_graph.hpp>
+#include <graphonet/io/matrix_market.hpp>
+
+// Files of features or labels, in any format.
+namespace graphonet::detail {
+
+enum class Format : std::uint8_t { npy, npz, matrix_market, table };
+
+/// By content; an extension only decides which reader explains a damaged file.
+inline Format find_format(const std::filesystem::path& path, std::string_view bytes,
+                          bool may_be_empty = false) {
+  require(may_be_empty || !bytes.empty(), "it is empty");
+  if (bytes.starts_with(npy_magic)) {
+    return Format::npy;
+  }
+  if (is_zip(bytes)) {
+    return Format::npz;
+  }
+  const std::string extension = lower_case(path.extension().string());
+  if (!market_banner(bytes).empty() || extension == ".mtx") {
+    return Format::matrix_market;
+  }
+  require(
+      !is_one_of(extension, {".graphml", ".gexf", ".gml", ".dot", ".gv", ".json", ".pt", ".pkl"}),
+      extension, " files cannot be read; save an edge list, or a Matrix Market, NPY or NPZ file");
+  return extension == ".npy" ? Format::npy : extension == ".npz" ? Format::npz : Format::table;
+}
+
+template <Real T>
+NodeRows<T> rows_from_array(const NpyArray& array, WantedColumns wanted) {
+  return wanted.features ? NodeRows<T>{.features = array.matrix<T>()}
+                         : NodeRows<T>{.labels = labels_from_array(array)};
+}
+
+template <Real T>
+NodeRows<T> rows_from_entries(const CoordinateMatrix& entries, Index bytes, WantedColumns wanted) {
+  return wanted.features ? features_from_entries<T>(entries, bytes, wanted.keep_sparse)
+                         : NodeRows<T>{.labels = {.values = entries.dense<double>(bytes)}};
+}
+
+template <Real T>
+NodeRows<T> rows_from_archive(const NpzArchive& archive, WantedColumns wanted, Notes& notes) {
+  if (archive.has("format")) {
+    return rows_from_entries<T>(read_sparse(archive, ""), archive.bytes(), wanted);
+  }
+  if (auto rows =
+          wanted.features ? archived_features<T>(archive, wanted.keep_sparse) : std::nullopt) {
+    return std::move(*rows);
+  }
+  if (auto labels = wanted.labels ? archived_labels(archive, notes) : std::nullopt) {
+    return {.labels = std::move(*labels)};
+  }
+  const std::vector<std::string> keys = archive.keys();
+  require(keys.size() == 1, "it holds ", archive.listing(), "; call the array to read '",
+          wanted.features ? 'x' : 'y', "', or save it alone");
+  return archive.with(keys[0],
+                      [&](const NpyArray& array) { return rows_from_array<T>(array, wanted); });
+}
+
+template <Real T>
+NodeRows<T> parse_node_rows(Format format, std::string_view bytes, const TableOptions& options,
+                            const Ids* nodes, WantedColumns wanted, Notes& notes) {
+  switch (format) {
+    case Format::npy:
+      return rows_from_array<T>(NpyArray(bytes), wanted);
+    case Format::npz:
+      return rows_from_archive<T>(NpzArchive(bytes), wanted, notes);
+    case Format::matrix_market:
+      return rows_from_entries<T>(MarketReader(bytes).read(), std::ssize(bytes), wanted);
+    default:
+      return parse_node_table<T>(bytes, options, nodes, wanted, notes);
+  }
+}
+
+/// Joins features or labels to the graph; both at once if `wanted` and the file is a table.
+template <Real T>
+void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, WantedColumns wanted,
+                    const DatasetOptions& options, Notes& notes) {
+  read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
+    const Format format = find_format(path, bytes);
+    const TableOptions& table = wanted.features ? options.feature_table : options.label_table;
+    const auto read = [&](WantedColumns part) {
+      part.keep_sparse = options.keep_sparse;
+      part.label_heading = options.label_heading;
+      require(!part.labels || part.label_heading.empty() || format == Format::table,
+              "the labels are to be found by their heading, but only a text table has headings");
+      NodeRows<T> rows = parse_node_rows<T>(format, bytes, table, &file.ids, part, own);
+      if (rows.count() > file.ids.size()) {
+        require_plausible_nodes(rows.count(), std::ssize(bytes));
+      }
+      join(file, std::move(rows), part, options, own);
+    };
+    if (format != Format::table && wanted.features && wanted.labels) {
+      require(format == Format::npz, "one matrix cannot be both the features and the labels");
+      read({.features = true});
+      wanted.features = false;
+    }
+    read(wanted);
+    return true;
+  });
+}
+
+/// Gives the edges or graphs of `file` the labels of `options`, which are in their order.
+template <Real T>
+void read_row_labels(GraphFile<T>& file, const DatasetOptions& options, Notes& notes) {
+  file.labels = read_noting(options.labels, notes, [&](std::string_view bytes, Notes& own) {
+    const Format format = find_format(options.labels, bytes);
+    Notes unused;
+    require(
+        format != Format::table || !Table(bytes, options.label_table, unused).named(Role::source),
+        "it names the ends of edges, but labels are matched to ", file.label_owners(),
+        " by position; give it as the graph, or keep only the labels");
+    const Index count = file.label_rows();
+    // A collection numbers its graphs from where it numbers its nodes.
+    Ids numbers =
+        Ids::counting(count, file.label_domain == DomainKind::graphs && file.ids.size() > 0
+                                 ? file.ids.number(0).value_or(0)
+                                 : 0);
+    NodeRows<T> rows =
+        parse_node_rows<T>(format, bytes, options.label_table, &numbers,
+                           {.labels = true, .label_heading = options.label_heading}, own);
+    require(rows.count() == count, "it has ", rows.count(), " rows for ", count, " ",
+            file.label_owners());
+    numbers = Ids::counting(count, rows.ids && rows.ids->number(0) == 1 ? 1 : 0);
+    if (const auto unknown = rows.ids ? first_unknown(*rows.ids, numbers) : std::nullopt) {
+      fail("the id ", shown(*unknown), " is not the number of one of the ", count, " ",
+           file.label_owners(), "; without ids, the rows are taken in order");
+    }
+    rows.labels.values = in_node_order(std::move(rows.labels.values), rows, numbers, no_label);
+    return std::move(rows.labels);
+  });
+}
+
+/// Whether the features are a table with a column of the labels' heading. A pipe, which can be read
+/// only once, is taken to be one.
+inline bool features_hold_labels(const DatasetOptions& options) {
+  if (options.features.empty() || options.label_heading.empty()) {
+    return false;
+  }
+  std::error_code unreadable;
+  Notes unused;
+  return !std::filesystem::is_regular_file(options.features, unreadable) ||
+         read_noting(options.features, unused, [&](std::string_view bytes, Notes& own) {
+           return find_format(options.features, bytes) == Format::table &&
+                  find_headed_label(Table(bytes, options.feature_table, own),
+                                    {.label_heading = options.label_heading});
+         });
+}
+
+}  // namespace graphonet::detail
