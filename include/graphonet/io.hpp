@@ -12,5 +12,6 @@
 #include <graphonet/io/ratings.hpp>
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/torch.hpp>
+#include <graphonet/io/traced_model.hpp>
 #include <graphonet/io/write_edge_list.hpp>
 #include <graphonet/io/write_file.hpp>

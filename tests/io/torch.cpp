@@ -106,11 +106,30 @@ TEST_CASE("A key that is missing, extra or of another shape is named") {
       import_ones(R"({"type": "TAGConv", "in_channels": 1, "out_channels": 1, "K": 999999999})",
                   {{"lins.0.weight", {1, 1}}}),
       says("'lins.1.weight' is missing"));
-  std::string repeated = gcn();
-  for (Index use = 0; use < detail::max_module_reuse; ++use) {
-    repeated += ',' + gcn();
+  CHECK_THROWS_WITH(import_ones(gcn(), {{"c.weight", {1, 1}}}), says("before 2.0"));
+}
+
+TEST_CASE("A module that is listed twice has one weight") {
+  ImportedModel twice = import_ones(gcn() + ',' + gcn(), {{"c.lin.weight", {1, 1}}});
+  REQUIRE(twice.parameters.size() == 1);
+  CHECK(twice.names == std::vector<std::string>{"c"});
+  twice.parameters[0] = 3;
+  CHECK(distance(on_pair(twice, {}).transpose(), Matrix<float>{{9, 18}}) < 1e-6);
+}
+
+TEST_CASE("Keys of older versions and of compiled models are found") {
+  const std::string layer =
+      R"({"type": "GATConv", "name": "c", "in_channels": 1, "out_channels": 1, "bias": false})";
+  for (const auto& names : std::vector<std::vector<std::string>>{
+           {"c.lin_src.weight", "c.lin_dst.weight", "c.att_src", "c.att_dst"},
+           {"c.lin_l.weight", "c.lin_r.weight", "c.att_l", "c.att_r"},
+           {"_orig_mod.c.lin.weight", "_orig_mod.c.att_src", "c._orig_mod.att_dst"}}) {
+    std::map<std::string, TensorShape> keys;
+    for (const std::string& name : names) {
+      keys[name] = name.ends_with("weight") ? TensorShape{1, 1} : TensorShape{1, 1, 1};
+    }
+    CHECK(import_ones(layer, keys).parameters == Vector<float>::Ones(3));
   }
-  CHECK_THROWS_WITH(import_ones(repeated, {{"c.lin.weight", {1, 1}}}), says("used 256 times"));
 }
 
 TEST_CASE("Weights that GATv2Conv shares may be stored under either key") {
@@ -137,7 +156,7 @@ TEST_CASE("A class or argument that is not supported is named") {
            {R"({"type": "SAGEConv", "aggr": ["mean", "max"])" + sizes, "'aggr'"},
            {R"({"type": "ChebConv")" + sizes, "'K' is missing"},
            {R"({"type": "SAGEConv", "in_channels": [1, 2]})", "'in_channels' is [1,2]"},
-           {R"({"type": "GATConv", "in_channels": [1, 1]})", "'in_channels' is [1,1]"},
+           {R"({"type": "GATConv", "in_channels": [1, 3]})", "'in_channels' is [1,3]"},
            {R"({"type": "LayerNorm", "normalized_shape": [2, 2]})", "'normalized_shape'"},
            {R"({"type": "GELU", "approximate": "tanh"})", "'approximate'"},
            {R"({"type": "GCN2Conv", "channels": 1, "alpha": 0.1, "theta": 1})",

@@ -16,6 +16,7 @@ enum class LoopEdit : std::uint8_t {
   none,
   remove,
   add_missing,  ///< Exactly one loop a node: the last one it had, or a new one.
+  append,       ///< A new loop at each node, after those that it had.
 };
 
 /// A pass calls this and must not allocate, so an edit leaves `out` in its stored order.
@@ -44,9 +45,13 @@ void edit_loops(const Csr<T>& in, LoopEdit edit, Csr<T>& out, T new_weight = 1) 
     }
     T loop = new_weight;
     for (; entry < end && in.columns[entry] == row; ++entry) {
-      loop = in.weights[entry];
+      if (edit == LoopEdit::append) {
+        keep(row, in.weights[entry]);
+      } else {
+        loop = in.weights[entry];
+      }
     }
-    if (edit == LoopEdit::add_missing) {
+    if (edit != LoopEdit::remove) {
       keep(row, loop);
     }
     for (; entry < end; ++entry) {

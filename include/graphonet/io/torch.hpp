@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <graphonet/io/detail/torch/keys.hpp>
 #include <graphonet/io/detail/torch/layer_list.hpp>
+#include <graphonet/io/detail/torch/state_dict.hpp>
 #include <graphonet/io/model_file.hpp>
 #include <map>
 #include <optional>
@@ -11,52 +11,6 @@
 #include <vector>
 
 namespace graphonet {
-namespace detail {
-
-inline const Tensor& take_torch(TensorFile& file, const TorchTensor& wanted) {
-  const std::string& key = wanted.slot.name;
-  if (wanted.alias.empty() || !file.has(wanted.alias)) {
-    return file.take(key, wanted.shape());
-  }
-  const Tensor& twin = file.take(wanted.alias, wanted.shape());
-  require(!file.has(key) || file.take(key, wanted.shape()).bytes == twin.bytes, "'", key,
-          "' differs from '", wanted.alias, "', but the layer shares its weights");
-  return twin;
-}
-
-template <Real T>
-Vector<T> read_state_dict(TensorFile& file, const Model<T>& model,
-                          const std::vector<std::string>& names) {
-  require(!file.metadata().contains(own_key("kind")),
-          "graphonet saved it, so it describes itself and is not a state_dict");
-  // Every shape is checked first, so that the vector is no longer than the file justifies.
-  visit_torch_tensors(model, names, [&](const TorchTensor& wanted) { take_torch(file, wanted); });
-  file.require_all_taken();
-  Index stored = 0;
-  for (const auto& entry : file.tensors()) {
-    stored += element_count(entry.second.shape);
-  }
-  require(model.parameter_count() <= max_module_reuse * stored, "its ", stored,
-          " numbers would make ", model.parameter_count(), " parameters; modules may be used ",
-          max_module_reuse, " times on average");
-  Vector<T> parameters(model.parameter_count());
-  visit_torch_tensors(model, names, [&](const TorchTensor& wanted) {
-    const auto& [key, offset, rows, cols] = wanted.slot;
-    const Vector<T> values = values_of<T>(take_torch(file, wanted));
-    const bool flips = wanted.is_transposed();
-    const ConstView<T> matrix(values.data(), flips ? cols : rows, flips ? rows : cols);
-    require_finite(matrix, "'" + key + "'");
-    View<T> place(parameters.data() + offset, rows, cols);
-    if (flips) {
-      place = matrix.transpose();
-    } else {
-      place = matrix;
-    }
-  });
-  return parameters;
-}
-
-}  // namespace detail
 
 /// What `import_torch` assumes where a layer list is silent.
 struct TorchOptions {

@@ -8,7 +8,12 @@
 namespace graphonet {
 namespace detail {
 
-enum class Operator : std::uint8_t { add, subtract, multiply, divide, maximum, minimum };
+enum class Operator : std::uint8_t {
+  add, subtract, multiply, divide, maximum, minimum,
+  greater,  ///< 1 or 0, as is the next.
+  equal,
+  mask,  ///< A where B is not 0, and elsewhere 0 even if A is not finite.
+};
 
 /// Y = A ∘ B, entry by entry. One fixed row stands for all rows. A side with only `heads` columns
 /// stands for all the features of each head.
@@ -135,6 +140,12 @@ struct Arithmetic {
         return a / b;
       case Operator::maximum:
         return a > b ? a : b;
+      case Operator::greater:
+        return a > b ? splat<T>(1) : Pack<T>{};
+      case Operator::equal:
+        return a == b ? splat<T>(1) : Pack<T>{};
+      case Operator::mask:
+        return b == 0 ? Pack<T>{} : a;
       default:
         return a < b ? a : b;
     }
@@ -152,6 +163,11 @@ struct Arithmetic {
         return k == 0 ? b : a;
       case Operator::divide:
         return k == 0 ? 1 / b : -(a / b) / b;
+      case Operator::greater:
+      case Operator::equal:
+        return Pack<T>{};
+      case Operator::mask:
+        return b == 0 ? Pack<T>{} : splat<T>(k == 0 ? 1 : 0);
       default: {
         const Pack<T> lead = (k == 0) == (kind == Operator::maximum) ? a - b : b - a;
         const Pack<T> half = splat<T>(0.5);

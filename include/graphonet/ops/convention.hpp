@@ -10,6 +10,7 @@ enum class SelfLoops : std::uint8_t {
   as_given,  ///< Those of the graph.
   removed,   ///< None.
   added,     ///< One at each node. An existing loop keeps its weight.
+  appended,  ///< One more at each node, after any that it has.
 };
 
 /// How a layer reads the graph that it is run on. The fields apply in order; by default S is used

@@ -69,6 +69,9 @@ class EdgeOrder {
     return listing_;
   }
 
+  /// For the one owner of a graph that is rebuilt in place.
+  EdgeListing& to_refill() { return listing_; }
+
  private:
   mutable std::once_flag derived_;
   mutable std::function<EdgeListing()> derive_;

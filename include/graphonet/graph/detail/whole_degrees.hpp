@@ -15,6 +15,8 @@ struct DegreeRule {
   LoopEdit loops = LoopEdit::none;
   double loop_weight = 1;
 
+  bool adds_loops() const { return loops == LoopEdit::add_missing || loops == LoopEdit::append; }
+
   friend bool operator==(const DegreeRule&, const DegreeRule&) = default;
 };
 
@@ -48,13 +50,13 @@ const std::vector<double>& WholeDegrees<T>::under(const DegreeRule& rule) const 
     for (Index entry = rows_.offsets[row]; entry < rows_.offsets[row + 1]; ++entry) {
       const Index column = rows_.columns[entry];
       const T weight = rule.unweighted ? 1 : rows_.weights[entry];
-      if (column == row && rule.loops != LoopEdit::none) {
+      if (column == row && rule.loops != LoopEdit::none && rule.loops != LoopEdit::append) {
         loop = weight;
       } else {
         degrees[rule.outgoing ? column : row] += weight;
       }
     }
-    degrees[row] += rule.loops == LoopEdit::add_missing ? loop : 0;
+    degrees[row] += rule.adds_loops() ? loop : 0;
   }
   return known_.emplace_back(rule, std::move(degrees)).second;
 }

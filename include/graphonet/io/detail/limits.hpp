@@ -50,9 +50,6 @@ inline constexpr Index max_named_values = 1'024;
 /// Of any width or count in a layer that a file declares.
 inline constexpr Index max_layer_count = Index{1} << 30;
 
-/// A module that a layer list names many times gives each of its layers a copy of its weights.
-inline constexpr Index max_module_reuse = 256;
-
 inline void require_byte_count(Index bytes) {
   require(bytes <= max_bytes, "it holds ", bytes, " bytes; the limit is ", max_bytes);
 }

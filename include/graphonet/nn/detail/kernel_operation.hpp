@@ -104,7 +104,7 @@ template <Real T>
 bool KernelOperation<T>::owns_parameter_gradients(const Step<T>& step) const {
   for (Index k = first_parameter; k < step.input_count(); ++k) {
     const Signal<T>& before = step.signal(k - 1);
-    if (!step.needs_gradient(k) || step.has_gradient(k) ||
+    if (!step.is_parameter(k) || !step.needs_gradient(k) || step.has_gradient(k) ||
         (k > first_parameter && before.data + before.stored() != step.signal(k).data)) {
       return false;
     }

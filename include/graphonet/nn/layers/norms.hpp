@@ -72,6 +72,8 @@ struct LayerNorm {
   double epsilon = 1e-5;              ///< Positive.
   bool affine = true;                 ///< Whether there are a w and a b.
   bool bias = true;                   ///< If false there is no b, even if `affine`.
+  /// Divide by √(variance + epsilon) over the graph too, as PyTorch Geometric does given `batch`.
+  bool epsilon_under_root = false;
 
   /// See `Layer`.
   LayerInfo describe(Index width) const {
@@ -100,7 +102,8 @@ struct LayerNorm {
     const Value<T> mean = reduce_features(pool(x, Aggregation::mean), Aggregation::mean);
     const Value<T> c = x - at_graph(mean, x.domain());
     const Value<T> squares = pool(row_dot(c, c), Aggregation::mean);
-    const Value<T> divisor = sqrt(squares / static_cast<double>(x.width())) + epsilon;
+    const Value<T> variance = squares / static_cast<double>(x.width());
+    const Value<T> divisor = epsilon_under_root ? sqrt(variance + epsilon) : sqrt(variance) + epsilon;
     const Value<T> scaled =
         c * at_graph(affine ? parameter("weight") / divisor : 1 / divisor, x.domain());
     return affine && bias ? scaled + parameter("bias") : scaled;

@@ -51,6 +51,8 @@ class WithEdgeFeatures {
     if (layer_.loops == SelfLoops::as_given) {
       return e;
     }
+    detail::require(layer_.loops != SelfLoops::appended,
+                    "attention with edge features cannot have appended loops");
     const Value<T> others = without_loop_rows(e);
     return layer_.loops == SelfLoops::removed
                ? others

@@ -97,6 +97,7 @@ class DerivedGraph {
     const Index n = given.rows();
     const auto loop = static_cast<T>(convention_.loop_weight);
     const LoopEdit edit = convention_.loops == SelfLoops::added     ? LoopEdit::add_missing
+ : convention_.loops == SelfLoops::appended ? LoopEdit::append
                           : convention_.loops == SelfLoops::removed ? LoopEdit::remove
                                                                     : LoopEdit::none;
     if (convention_.unweighted) {
@@ -147,6 +148,9 @@ class DerivedGraph {
   double loop_change(Index node) const {
     if (convention_.loops == SelfLoops::as_given) {
       return 0;
+    }
+    if (convention_.loops == SelfLoops::appended) {
+      return convention_.loop_weight;
     }
     const double own = ShiftAccess::table(*source_).loop_weight(object(), node);
     if (convention_.loops == SelfLoops::removed) {

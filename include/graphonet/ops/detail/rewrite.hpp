@@ -61,8 +61,14 @@ class Rewriter {
   /// Whether `value` copies the rows of nodes or graphs to rows that are more, as a rule.
   bool spreads(Index value) const {
     const Gather* const gather = nodes_[value].template as<Gather>();
-    return gather != nullptr && gather->rows.kind != DomainKind::pairs &&
-           gather->relation != Relation::same_edge && gather->relation != Relation::loop;
+    if (gather == nullptr) {
+      return false;
+    }
+    // Pairs within one set are links to score, which may be few. Between two sets they are edges.
+    const Domain& rows = gather->rows;
+    return (rows.kind != DomainKind::pairs || rows.source != rows.target) &&
+           gather->relation != Relation::same_edge && gather->relation != Relation::loop &&
+           gather->relation != Relation::last_loop;
   }
 
   static void append(std::vector<Operand>& to, const std::vector<Operand>& more) {

@@ -41,7 +41,9 @@ enum class Relation : std::uint8_t {
   target,     ///< Of an edge or pair.
   graph,      ///< That holds a node, or the target of an edge or pair.
   same_edge,  ///< In another list of the graph's edges, if it is there.
-  loop,       ///< The node of an edge that is a loop.
+  loop,       ///< The node of an edge that is a loop; of appended loops, only the new one.
+  last_loop,  ///< Of a node, among the given edges.
+  whole,      ///< The one row that stands for the whole batch.
 };
 
 /// A relation between two domains.
@@ -119,6 +121,14 @@ inline void require_heads(const Shape& x, Index heads) {
       break;
     case Relation::loop:
       require(is_edges, "it needs edges, not the ", from.text());
+      break;
+    case Relation::last_loop:
+      require(from == Domain::nodes(), "it needs the nodes, not the ", from.text());
+      to = Domain::edges();
+      break;
+    case Relation::whole:
+      require(from.kind != DomainKind::fixed, "it cannot take ", from.text());
+      to = {.kind = DomainKind::whole};
       break;
   }
   return {relation, from, to, skips_dropped && is_edges};

@@ -176,6 +176,7 @@ class Step {
     return {own_.gradient, own_.signal.rows, own_.signal.cols};
   }
 
+  bool is_parameter(Index k) const { return nodes_[node_.inputs[k].value].offset != absent; }
   bool needs_gradient(Index k) const { return state(k).needs_gradient; }
 
   /// Whether another operation has begun the gradient of input `k`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <graphonet/graph/detail/edge_order.hpp>
 #include <graphonet/ops/detail/bound_graph.hpp>
 #include <graphonet/ops/detail/program.hpp>
@@ -15,6 +16,14 @@ namespace graphonet::detail {
 inline Key key_of(const KeyStream& stream, Key key) {
   const Key own = key.child(stream.layer);
   return stream.number == 0 ? own : own.child((Index{1} << 32) + stream.number);
+}
+
+/// The last entry from `node` to itself, or `absent`.
+template <Real T>
+Index last_loop(const Csr<T>& csr, Index node) {
+  const NodeId* const first = csr.columns.data() + csr.offsets[node];
+  const NodeId* const past = std::upper_bound(first, csr.columns.data() + csr.offsets[node + 1], node);
+  return past != first && past[-1] == node ? past - 1 - csr.columns.data() : absent;
 }
 
 /// How many rows each domain of a program has in a pass, and how they belong to each other. Each
@@ -133,6 +142,8 @@ Index Topology<T>::count(Index domain) {
       return graph_members() != nullptr ? graph_members()->count : 1;
     case DomainKind::pairs:
       return std::ssize(pairs_[domain]);
+    case DomainKind::whole:
+      return 1;
     default:
       return rows.rows;
   }
@@ -185,12 +196,20 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
     derive_same_edge(key, map);
     return;
   }
+  if (key.relation == Relation::last_loop) {
+    const Csr<T>& given = edges();
+    map.fill(given.rows(), given.entries(), batch_, [&](Index node) {
+      const Index last = last_loop(given, node);
+      return node_weights() == nullptr ? last : absent;
+    });
+    return;
+  }
   const Domain& from = program_.domains[key.from];
   const GraphMembers* const members = graph_members();
   const Vector<double>* const weights = node_weights();
   const auto related = [&](Index source, Index target) -> Index {
-    if (key.relation == Relation::graph) {
-      return members != nullptr ? members->graph_of_node[target] : 0;
+    if (key.relation == Relation::graph || key.relation == Relation::whole) {
+      return members != nullptr && key.relation == Relation::graph ? members->graph_of_node[target] : 0;
     }
     if (key.relation == Relation::loop) {
       return source == target && weights == nullptr ? target : absent;
@@ -206,7 +225,9 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
         ++target;
       }
       const Index source = entries.columns[entry];
-      return drop.keeps(source, target) ? related(source, target) : absent;
+      const bool is_older_loop = key.relation == Relation::loop && from.loops == SelfLoops::appended &&
+                                 entry != last_loop(entries, target);
+      return drop.keeps(source, target) && !is_older_loop ? related(source, target) : absent;
     });
     if (weights != nullptr) {
       map.weigh(entries.weights.data(), batch_);
@@ -234,6 +255,9 @@ void Topology<T>::derive_same_edge(const MapKey& key, RowMap<T>& map) {
     map.fill(edited.entries(), given.entries(), batch_, [&](Index entry) {
       while (entry >= edited.offsets[target + 1]) {
         next = given.offsets[++target];
+      }
+      if (from.loops == SelfLoops::appended) {
+        return entry == last_loop(edited, target) ? absent : next++;
       }
       if (edited.columns[entry] == target) {
         return absent;

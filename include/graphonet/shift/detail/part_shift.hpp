@@ -37,7 +37,7 @@ class PartShift {
   void whole_degrees(ShiftHook /*hook*/, const DegreeRule& rule, double kept_share,
                      double* degrees) const {
     const std::vector<double>& all = degrees_->under(rule);
-    const double loop = rule.loops == LoopEdit::add_missing ? rule.loop_weight : 0;
+    const double loop = rule.adds_loops() ? rule.loop_weight : 0;
     // Only its weights make up for the entries that a sampled row lacks.
     const bool counts_own = layout_->is_sample && rule.unweighted && !rule.outgoing;
     for (Index row = 0; row < size(); ++row) {

@@ -20,7 +20,7 @@ namespace graphonet::detail {
 inline auto names_of(SelfLoops /*type*/) {
   return std::to_array<std::pair<SelfLoops, const char*>>({{SelfLoops::as_given, "as_given"},
                                                            {SelfLoops::removed, "removed"},
-                                                           {SelfLoops::added, "added"}});
+                                                           {SelfLoops::added, "added"}, {SelfLoops::appended, "appended"}});
 }
 
 inline auto names_of(Normalization /*type*/) {
@@ -45,7 +45,7 @@ inline auto names_of(DomainKind /*type*/) {
   return std::to_array<std::pair<DomainKind, const char*>>({{DomainKind::nodes, "nodes"},
                                                             {DomainKind::edges, "edges"},
                                                             {DomainKind::graphs, "graphs"},
-                                                            {DomainKind::pairs, "pairs"}});
+                                                            {DomainKind::pairs, "pairs"}, {DomainKind::whole, "whole"}});
 }
 
 inline auto names_of(Relation /*type*/) {
@@ -53,7 +53,7 @@ inline auto names_of(Relation /*type*/) {
                                                           {Relation::target, "target"},
                                                           {Relation::graph, "graph"},
                                                           {Relation::same_edge, "same_edge"},
-                                                          {Relation::loop, "loop"}});
+                                                          {Relation::loop, "loop"}, {Relation::last_loop, "last_loop"}, {Relation::whole, "whole"}});
 }
 
 inline auto names_of(Operator /*type*/) {
@@ -62,7 +62,7 @@ inline auto names_of(Operator /*type*/) {
                                                           {Operator::multiply, "multiply"},
                                                           {Operator::divide, "divide"},
                                                           {Operator::maximum, "maximum"},
-                                                          {Operator::minimum, "minimum"}});
+                                                          {Operator::minimum, "minimum"}, {Operator::greater, "greater"}, {Operator::equal, "equal"}, {Operator::mask, "mask"}});
 }
 
 inline auto names_of(NormScope /*type*/) {
@@ -102,6 +102,13 @@ class FieldArchive {
       read(*member, name, value);
     }
     return *this;
+  }
+
+  /// A flag that is written only if it is set, so that other models' files stay as they were.
+  void if_set(const std::string& name, bool& flag) {
+    if (flag || source_ != nullptr) {
+      (*this)(name, flag);
+    }
   }
 
  private:

@@ -86,10 +86,9 @@ inline void require_parameter_budget(const ParameterShape& shape, Index so_far) 
           " parameters");
 }
 
-/// Adds a layer that a file declares. Nothing is allocated for its parameters, and their count
-/// cannot overflow.
+/// Throws if the count of parameters could overflow when `known` is added.
 template <Real T>
-void add_declared(Model<T>& model, const KnownLayer& known) {
+void require_declared_budget(const Model<T>& model, const KnownLayer& known) {
   const Index inputs = model.output_width();
   const LayerInfo info =
       std::visit([&](const auto& layer) { return layer.describe(inputs); }, known);
@@ -97,6 +96,12 @@ void add_declared(Model<T>& model, const KnownLayer& known) {
   for (const ParameterShape& shape : info.parameters) {
     require_parameter_budget(shape, model.parameter_count());
   }
+}
+
+/// Adds a layer that a file declares. Nothing is allocated for its parameters.
+template <Real T>
+void add_declared(Model<T>& model, const KnownLayer& known) {
+  require_declared_budget(model, known);
   std::visit([&](const auto& layer) { model.add(layer); }, known);
 }
 

@@ -99,9 +99,9 @@ inline const char* archive_layer(FieldArchive& field, PairNorm& layer) {
 }
 
 inline const char* archive_layer(FieldArchive& field, LayerNorm& layer) {
-  auto& [scope, epsilon, affine, bias] = layer;
+  auto& [scope, epsilon, affine, bias, epsilon_under_root] = layer;
   field("scope", scope)("epsilon", epsilon)("affine", affine);
-  field("bias", bias);
+  field("bias", bias).if_set("epsilon_under_root", epsilon_under_root);
   return "LayerNorm";
 }
 

@@ -11,6 +11,7 @@
 #include <graphonet/ops/gather.hpp>
 #include <graphonet/ops/layer_norm.hpp>
 #include <graphonet/ops/linear.hpp>
+#include <graphonet/ops/rearrange.hpp>
 #include <graphonet/ops/reduce.hpp>
 #include <graphonet/ops/shift.hpp>
 #include <graphonet/ops/softmax.hpp>
@@ -26,7 +27,7 @@ using KnownOperations =
                Aggregate, GroupSoftmax, GraphShift, Embed, RowNorm, ColumnNorm, DropEntries,
                Elementwise<Affine>, Elementwise<Power>, Elementwise<AtLeast>, Elementwise<Exp>,
                Elementwise<Log>, Elementwise<Sqrt>, Elementwise<Abs>, Elementwise<Sin>,
-               Elementwise<Cos>>;
+               Elementwise<Cos>, Rearrange, Repeat>;
 
 template <class Empty>
   requires std::is_empty_v<Empty>
@@ -40,6 +41,16 @@ inline void archive_operation(FieldArchive& field, Arithmetic& operation) {
 inline void archive_operation(FieldArchive& field, Slice& operation) {
   auto& [first, count] = operation;
   field("first", first)("count", count);
+}
+
+inline void archive_operation(FieldArchive& field, Rearrange& operation) {
+  auto& [first, extents, strides, rows] = operation;
+  field("first", first)("extents", extents)("strides", strides)("rows", rows);
+}
+
+inline void archive_operation(FieldArchive& field, Repeat& operation) {
+  auto& [rows] = operation;
+  field("domain", rows);
 }
 
 inline void archive_operation(FieldArchive& field, RowReduction& operation) {

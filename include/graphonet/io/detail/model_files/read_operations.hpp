@@ -149,7 +149,8 @@ template <Real T>
   for (Index k = 0; k < std::ssize(info.parameters); ++k) {
     const ParameterShape& shape = info.parameters[k];
     const Index value = operands[added.first_parameter + k];
-    require(program.nodes[value].offset != absent && program.nodes[value].width == shape.cols &&
+    // A computed matrix lasts until `backward` only if that reads the inputs.
+    require((program.nodes[value].offset != absent || info.backward_reads_input) && program.nodes[value].width == shape.cols &&
                 program.domain_of(value) == fixed_rows(shape.rows),
             info.type, " needs its ", shape.name, " as a parameter of ", shape.rows, " x ",
             shape.cols);

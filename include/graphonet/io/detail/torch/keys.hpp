@@ -6,6 +6,7 @@
 #include <functional>
 #include <graphonet/io/detail/model_files/architecture.hpp>
 #include <graphonet/io/detail/model_files/safetensors.hpp>
+#include <graphonet/io/detail/torch/listed_layers.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,10 @@ inline constexpr auto torch_rules = std::to_array<TorchRule>({
     {"Gat", "weight", "lin.weight", TorchLayout::transposed},
     {"Gat", "source_attention", "att_src", TorchLayout::heads},
     {"Gat", "target_attention", "att_dst", TorchLayout::heads},
+    {"TwoSidedGat", "weight", "lin_src.weight", TorchLayout::transposed},
+    {"TwoSidedGat", "target_weight", "lin_dst.weight", TorchLayout::transposed},
+    {"TwoSidedGat", "source_attention", "att_src", TorchLayout::heads},
+    {"TwoSidedGat", "target_attention", "att_dst", TorchLayout::heads},
     {"GatV2", "attention", "att", TorchLayout::heads},
     {"GatV2", "source_weight", "lin_l.weight", TorchLayout::transposed},
     {"GatV2", "source_bias", "lin_l.bias", TorchLayout::vector},
@@ -61,6 +66,8 @@ struct TorchTensor {
   TorchLayout layout;
   /// Empty, or a second key for the same tensor, which a file may have in place of the first.
   std::string alias{};
+  std::string prefix{};  ///< Of all the module's keys.
+  bool is_gat = false;
 
   bool is_transposed() const { return layout == TorchLayout::transposed; }
 
@@ -91,7 +98,7 @@ inline void visit_module(const KnownLayer& layer, const LayerInfo& info, Index i
              (candidate.type.empty() || candidate.type == info.type);
     });
     require(rule != torch_rules.end(), "PyTorch has no key for ", info.type, "'s ", shape.name);
-    TorchTensor tensor{{text(prefix, rule->key), offset, shape.rows, shape.cols}, rule->layout};
+    TorchTensor tensor{{text(prefix, rule->key), offset, shape.rows, shape.cols}, rule->layout, {}, prefix, std::holds_alternative<Gat>(layer)};
     if (gat != nullptr && gat->shared_weights && rule->key.starts_with("lin_l")) {
       tensor.alias = text(prefix, "lin_r", rule->key.substr(rule->key.find('.')));
     }
@@ -101,7 +108,7 @@ inline void visit_module(const KnownLayer& layer, const LayerInfo& info, Index i
     for (Index k = 0; rule->layout == TorchLayout::taps && k < shape.rows / input_width; ++k) {
       visit({{text(tensor.slot.name, '.', k, ".weight"), offset + k * input_width * shape.cols,
               input_width, shape.cols},
-             TorchLayout::transposed});
+             TorchLayout::transposed, {}, prefix});
     }
     offset += shape.rows * shape.cols;
   }
@@ -121,11 +128,11 @@ void visit_torch_tensors(const Model<T>& model, const std::vector<std::string>& 
   for (Index i = 0; i < model.depth(); ++i) {
     if (!layers[i].parameters.empty()) {
       const std::optional<KnownLayer> known = known_layer(model, i);
-      if (!known) {
+      if (!known && model.template layer_as<TwoSidedGat>(i) == nullptr) {
         fail("layer ", i, " (", layers[i].type,
              ") is not one of graphonet's, so its keys in PyTorch are not known");
       }
-      visit_module(*known, layers[i], i == 0 ? model.input_width() : layers[i - 1].width, *name++,
+      visit_module(known.value_or(Gat{}), layers[i], i == 0 ? model.input_width() : layers[i - 1].width, *name++,
                    slot->offset, visit);
       slot += std::ssize(layers[i].parameters);
     }

@@ -2,6 +2,7 @@
 
 #include <graphonet/io/detail/model_files/architecture.hpp>
 #include <graphonet/io/detail/torch/modules.hpp>
+#include <graphonet/io/detail/torch/state_dict.hpp>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@ struct ListedModule {
   std::string name;
   std::optional<Index> input_width;
   std::optional<KnownLayer> layer;
+  bool is_two_sided = false;  ///< See `TwoSidedGat`.
 };
 
 struct LayerList {
@@ -25,15 +27,16 @@ struct LayerList {
   std::vector<ListedModule> modules;
 };
 
-inline ListedModule parse_module(const Json& entry, Index number, bool edge_weights) {
+inline ListedModule parse_module(const Json& entry, Index number, Adjacency adjacency) {
   ListedModule module{.place = text("layer ", number)};
-  TorchArguments given = naming(module.place, [&] { return TorchArguments(entry, edge_weights); });
+  TorchArguments given = naming(module.place, [&] { return TorchArguments(entry, adjacency); });
   const auto type = naming(module.place, [&] { return given.get<std::string>("type"); });
   module.place += " (" + shown(type) + ")";
   naming(module.place, [&] {
     module.name = given.get<std::optional<std::string>>("name", {}).value_or("");
     module.layer = torch_layer(type, given);
     module.input_width = given.input_width();
+    module.is_two_sided = type == "GATConv" && given.at("in_channels").is_array();
     given.require_all_taken("is not a supported argument");
   });
   return module;
@@ -44,12 +47,13 @@ inline LayerList parse_layer_list(std::string_view source, bool edge_weights) {
   const Json document = parse_json(source);
   JsonMembers members(document, "the layer list");
   LayerList list{.edge_weights = members.get("edge_weights", edge_weights)};
+  const Adjacency adjacency{list.edge_weights, members.get("adj_t", false)};
   const Json::array_t& entries = members.list("layers");
-  members.require_all_taken("is not a key of a layer list, which has 'layers' and 'edge_weights'");
+  members.require_all_taken("is not a key of a layer list, which has 'layers', 'edge_weights' and 'adj_t'");
   require(!entries.empty(), "it lists no layers");
   require_depth(std::ssize(entries));
   for (const Json& entry : entries) {
-    list.modules.push_back(parse_module(entry, std::ssize(list.modules), list.edge_weights));
+    list.modules.push_back(parse_module(entry, std::ssize(list.modules), adjacency));
   }
   return list;
 }
@@ -100,9 +104,22 @@ class ListedModel {
     if (auto* const gcn2 = std::get_if<Gcn2>(&layer)) {
       gcn2->initial = initial_layer(gcn2->initial);
     }
-    add_declared(model, layer);
+    const std::string prefix = module.name.ends_with('.') ? module.name : module.name + '.';
+    const std::pair identity(uncompiled(prefix), layer.index());
+    if (const auto first = first_uses_.find(identity); first != first_uses_.end()) {
+      model.add(ModuleAgain{model.layers()[first->second].type, first->second, layer,
+                            module.is_two_sided});
+      return;
+    }
+    if (module.is_two_sided) {
+      require_declared_budget(model, layer);
+      model.add(TwoSidedGat{std::get<Gat>(layer)});
+    } else {
+      add_declared(model, layer);
+    }
     if (!model.layers().back().parameters.empty()) {
       names.push_back(module.name);
+      first_uses_.emplace(identity, model.depth() - 1);
     }
   }
 
@@ -120,6 +137,7 @@ class ListedModel {
     return depths_[*entry];
   }
 
+  std::map<std::pair<std::string, std::size_t>, Index> first_uses_;  // By name and class.
   std::vector<Index> depths_;          // For each entry so far, the layers before it.
   std::map<Index, Index> first_gcn2_;  // For each width, the default x_0.
 };

@@ -12,14 +12,19 @@
 
 namespace graphonet::detail {
 
+/// How `forward` hands the graph to its modules.
+struct Adjacency {
+  bool has_weights = true;
+  bool is_sparse_matrix = false;  ///< A sparse `adj_t`, in place of `edge_index`.
+};
+
 /// The arguments of one module. Each that nobody asks for is an error.
 class TorchArguments : public JsonMembers {
  public:
-  TorchArguments(const Json& entry, bool edge_weights)
-      : JsonMembers(entry, "layer"), edge_weights_(edge_weights) {}
+  TorchArguments(const Json& entry, Adjacency adjacency)
+      : JsonMembers(entry, "layer"), adjacency_(adjacency) {}
 
-  /// Whether the module is handed the edges' weights.
-  bool has_edge_weights() const { return edge_weights_; }
+  Adjacency adjacency() const { return adjacency_; }
   /// The width that the module says it takes; empty if it is lazy or takes any.
   std::optional<Index> input_width() const { return input_width_; }
 
@@ -67,7 +72,7 @@ class TorchArguments : public JsonMembers {
     return value.is_array() && !value.empty() ? value.front() : value;
   }
 
-  bool edge_weights_;
+  Adjacency adjacency_;
   std::optional<Index> input_width_;
 };
 
@@ -93,7 +98,8 @@ L normalizing(TorchArguments& given, L layer) {
   const bool adds_loops =
       given.get<std::optional<bool>>("add_self_loops", true).value_or(std::is_same_v<L, Gcn>);
   layer.normalization = normalizes ? Normalization::symmetric : Normalization::none;
-  layer.loops = normalizes && adds_loops ? SelfLoops::added : SelfLoops::as_given;
+  const SelfLoops more = given.adjacency().is_sparse_matrix ? SelfLoops::appended : SelfLoops::added;
+  layer.loops = normalizes && adds_loops ? more : SelfLoops::as_given;
   return layer;
 }
 
@@ -129,7 +135,7 @@ inline KnownLayer gcn_conv(TorchArguments& given) {
               !given.get<std::optional<bool>>("add_self_loops", {}).value_or(false),
           "'add_self_loops' needs 'normalize'");
   // PyTorch Geometric writes the 2 into the edges' weights, so without those it is lost.
-  const bool is_improved = given.get("improved", false) && given.has_edge_weights();
+  const bool is_improved = given.get("improved", false) && (given.adjacency().has_weights || given.adjacency().is_sparse_matrix);
   return normalizing(given, Gcn{.width = given.count("out_channels"),
                                 .bias = given.get("bias", true),
                                 .loop_weight = is_improved ? 2.0 : 1.0});
@@ -169,8 +175,7 @@ L attention(TorchArguments& given) {
 }
 
 inline KnownLayer gat_conv(TorchArguments& given) {
-  // A pair of widths would give sources and targets weights of their own.
-  given.takes("in_channels");
+  given.takes("in_channels", 2);
   return attention<Gat>(given);
 }
 
@@ -209,7 +214,8 @@ inline KnownLayer layer_norm(TorchArguments& given) {
     return LayerNorm{.scope = given.choose<NormScope>(
                          "mode", {{"graph", NormScope::graph}, {"node", NormScope::node}}),
                      .epsilon = given.get("eps", 1e-5),
-                     .affine = given.get("affine", true)};
+                     .affine = given.get("affine", true),
+ .epsilon_under_root = given.get("batch", false)};
   }
   given.takes("normalized_shape", 1);
   return LayerNorm{.epsilon = given.get("eps", 1e-5),
