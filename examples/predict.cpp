@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/torch.hpp>
+#include <graphonet/io/traced_model.hpp>
 #include <graphonet/io/write_file.hpp>
 #include <graphonet/nn/piecewise_predictor.hpp>
 #include <map>
@@ -26,6 +27,8 @@ struct Arguments {
   std::filesystem::path model;
   std::filesystem::path layers;
   std::filesystem::path graph;
+  std::filesystem::path inputs;
+  std::filesystem::path check;
   std::filesystem::path output;
   bool undirected = false;
   bool sum_duplicates = false;
@@ -115,6 +118,47 @@ void write_output(const std::filesystem::path& path, const Matrix<T>& y) {
   write_npy(path, y);
 }
 
+void write_output(const Arguments& arguments, const std::filesystem::path& path,
+                  const Matrix<double>& y) {
+  if (arguments.float64) {
+    write_output(path, y);
+  } else {
+    write_output<float>(path, y.cast<float>());
+  }
+}
+
+void run_traced(const Program& program, const Arguments& arguments) {
+  TracedModel<double> net(arguments.model);
+  const Results results = program.results();
+  if (!arguments.check.empty()) {
+    const double difference = net.check(arguments.check);
+    results["difference"] = difference;
+    program.say("The model agrees with PyTorch, to {:.1e} of its largest output.", difference);
+  }
+  if (arguments.inputs.empty()) {
+    return;
+  }
+  net.read_inputs(arguments.inputs);
+  const ConstView<double> first = net.predict();
+  results["nodes"] = net.batch().graph.size();
+  results["rows"] = first.rows();
+  results["width"] = first.cols();
+  Table table({"file", "holds"});
+  for (const ValueInfo& info : net.model().outputs()) {
+    std::filesystem::path path = arguments.output;
+    if (info.name != "output") {
+      require(info.name.find_first_of("/\\") == std::string::npos,
+              "the output {:?} cannot be part of a file's name", info.name);
+      path.replace_extension("." + info.name + ".npy");
+    }
+    const Matrix<double> y = net.output(info.name);
+    write_output(arguments, path, y);
+    table.add(
+        {path.string(), fmt::format("{} {} x {} outputs", y.rows(), info.domain.text(), y.cols())});
+  }
+  program.print(table);
+}
+
 /// Takes the features of `data`.
 Matrix<double> output_of(const LoadedModel<double>& loaded, Dataset<double>& data) {
   const Batch<double> whole{.graph = loaded.prepare(data.graph),
@@ -199,11 +243,7 @@ void run(const Program& program, const Arguments& arguments, const DatasetOption
           data.feature_count());
   loaded.usage.undirected |= arguments.undirected;
   const Matrix<double> y = output_of(loaded, data);
-  if (arguments.float64) {
-    write_output(arguments.output, y);
-  } else {
-    write_output<float>(arguments.output, y.cast<float>());
-  }
+  write_output(arguments, arguments.output, y);
   const Results results = program.results();
   const Domain rows = loaded.model.output_domain();
   results["nodes"] = data.graph.size();
@@ -234,20 +274,37 @@ int main(int argc, char** argv) {
   program.option("--model", arguments.model, "A safetensors file: a saved model or a state_dict")
       .required();
   program.option("--layers", arguments.layers, "For a state_dict, the JSON list of its modules");
+  program.option("--graph", arguments.graph,
+                 "An edge list, or a Matrix Market, NPY, NPZ or LINQS file");
   program
-      .option("--graph", arguments.graph,
-              "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
-      .required();
+      .option("--inputs", arguments.inputs,
+              "For a traced model, in place of --graph: an NPZ file with a key for each argument")
+      .excludes("--graph")
+      .excludes("--layers");
   program
-      .output("--output", arguments.output,
-              "The NPY file to write, with a row for each node, or for each edge or graph if the "
-              "model says so",
-              [&] { return std::vector{ids_file(arguments)}; })
-      .required();
+      .option("--check", arguments.check,
+              "For a traced model: compare it with the outputs that export_traced recorded here")
+      .excludes("--layers");
+  program.output(
+      "--output", arguments.output,
+      "The NPY file to write, with a row for each node, or for each edge or graph if the "
+      "model says so",
+      [&] { return std::vector{ids_file(arguments)}; });
   program.flag("--undirected", arguments.undirected, "Add each missing reverse edge");
   program.flag("--sum-duplicates", arguments.sum_duplicates,
                "Merge an edge that is listed twice, instead of counting both");
   program.flag("--float64", arguments.float64, "Write doubles instead of floats");
   const ReadFlags flags(program);
-  return program.run(argc, argv, [&] { run(program, arguments, flags.options()); });
+  return program.run(argc, argv, [&] {
+    const bool has_data = program.given("--graph") || program.given("--inputs");
+    require(has_data || (program.given("--check") && !program.given("--output")),
+            "--graph is required, or --inputs for a traced model");
+    require(!has_data || program.given("--output"), "--output is required");
+    if (program.given("--check") || program.given("--inputs")) {
+      run_traced(program, arguments);
+    }
+    if (program.given("--graph")) {
+      run(program, arguments, flags.options());
+    }
+  });
 }

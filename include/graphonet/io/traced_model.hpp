@@ -108,9 +108,8 @@ template <Real T>
 [[gnu::cold]] TracedModel<T>::TracedModel(const std::filesystem::path& path)
     : state_([&] {
         LoadedModel<T> loaded = load_model<T>(path);
-        return detail::naming(path.string(), [&] {
-          return std::unique_ptr<State>(new State{std::move(loaded)});
-        });
+        return detail::naming(path.string(),
+                              [&] { return std::unique_ptr<State>(new State{std::move(loaded)}); });
       }()) {}
 
 template <Real T>
@@ -122,9 +121,8 @@ template <Real T>
 
 template <Real T>
 [[gnu::cold]] void TracedModel<T>::read_inputs(const std::filesystem::path& npz) {
-  detail::read_with(npz, [&](std::string_view bytes) {
-    state_->inputs.read(detail::NpzArchive(bytes));
-  });
+  detail::read_with(
+      npz, [&](std::string_view bytes) { state_->inputs.read(detail::NpzArchive(bytes)); });
 }
 
 template <Real T>
@@ -190,7 +188,8 @@ template <Real T>
     }
     const auto key = members.get<std::string>("key");
     detail::require(detail::element_count(shape) == kept->second.size(), "the shape ",
-                    detail::shape_text(shape), " of ", detail::shown(key), " does not fit its slot");
+                    detail::shape_text(shape), " of ", detail::shown(key),
+                    " does not fit its slot");
     tensors[key] = detail::tensor_of(kept->second.data(), shape);
   }
   detail::write_safetensors(path, tensors, {{"format", "pt"}});

@@ -9,7 +9,12 @@ namespace graphonet {
 namespace detail {
 
 enum class Operator : std::uint8_t {
-  add, subtract, multiply, divide, maximum, minimum,
+  add,
+  subtract,
+  multiply,
+  divide,
+  maximum,
+  minimum,
   greater,  ///< 1 or 0, as is the next.
   equal,
   mask,  ///< A where B is not 0, and elsewhere 0 even if A is not finite.

@@ -15,7 +15,7 @@ enum class DomainKind : std::uint8_t {
   pairs,         ///< A list of pairs of nodes, given by name when the model runs.
   fixed,         ///< Nothing in the data: the rows of a parameter.
   listed_edges,  ///< For the library's own use: the edges in the order of their user's list.
-  whole,  ///< For the library's own use: one row, for all the graphs of a batch together.
+  whole,         ///< For the library's own use: one row, for all the graphs of a batch together.
 };
 
 /// What the rows of a value stand for. Values can be joined only on one domain.
@@ -51,10 +51,10 @@ struct Domain {
       case DomainKind::nodes:
         return name.empty() ? "nodes" : detail::text("nodes '", name, "'");
       case DomainKind::edges:
-        return loops == SelfLoops::as_given ? "edges"
-               : loops == SelfLoops::added  ? "edges with loops added"
- : loops == SelfLoops::appended ? "edges with loops appended"
-                                            : "edges with loops removed";
+        return loops == SelfLoops::as_given   ? "edges"
+               : loops == SelfLoops::added    ? "edges with loops added"
+               : loops == SelfLoops::appended ? "edges with loops appended"
+                                              : "edges with loops removed";
       case DomainKind::graphs:
         return "graphs";
       case DomainKind::pairs:

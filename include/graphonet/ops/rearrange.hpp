@@ -8,9 +8,9 @@
 // What is left of PyTorch's views and broadcasts in a traced model.
 namespace graphonet::detail {
 
-/// Picks entries as a strided view does: out[i, j, …] = in[first + i·strides[0] + j·strides[1] + …],
-/// with each index below its extent. It works within each row of X. If X is fixed it works on the
-/// whole matrix, and the result has `rows` rows.
+/// Picks entries as a strided view does: out[i, j, …] = in[first + i·strides[0] + j·strides[1] +
+/// …], with each index below its extent. It works within each row of X. If X is fixed it works on
+/// the whole matrix, and the result has `rows` rows.
 struct Rearrange {
   static constexpr auto name = "rearrange";
   Index first = 0;
@@ -23,8 +23,9 @@ struct Rearrange {
   Signature check(Shapes inputs) const {
     require_inputs(inputs, 1, 1);
     const Shape& x = inputs[0];
-    require(!extents.empty() && std::ssize(extents) <= most_axes && extents.size() == strides.size(),
-            "it needs 1 to ", most_axes, " extents, and as many strides");
+    require(
+        !extents.empty() && std::ssize(extents) <= most_axes && extents.size() == strides.size(),
+        "it needs 1 to ", most_axes, " extents, and as many strides");
     const Index available = x.width * std::max<Index>(x.domain.rows, 1);
     Index count = 1;
     Index lowest = first;
@@ -36,8 +37,8 @@ struct Rearrange {
       count *= extents[axis];
       (strides[axis] < 0 ? lowest : highest) += (extents[axis] - 1) * strides[axis];
     }
-    require(lowest >= 0 && highest < available, "it reads entries ", lowest, " to ", highest, " of ",
-            available);
+    require(lowest >= 0 && highest < available, "it reads entries ", lowest, " to ", highest,
+            " of ", available);
     const bool is_fixed = x.domain.kind == DomainKind::fixed;
     require(rows == 1 || (is_fixed && rows > 1 && count % rows == 0), "it cannot put ", count,
             " entries of ", x.text(), " in ", rows, " rows");
@@ -92,7 +93,10 @@ struct Repeat {
     require_inputs(inputs, 1, 1);
     require(inputs[0].is_row() && rows.kind != DomainKind::fixed, "it cannot repeat ",
             inputs[0].text(), " on the ", rows.text());
-    return {rows, inputs[0].width, {.needs_whole_graph = rows.kind == DomainKind::edges, .one_hop = rows.kind == DomainKind::edges}};
+    return {rows,
+            inputs[0].width,
+            {.needs_whole_graph = rows.kind == DomainKind::edges,
+             .one_hop = rows.kind == DomainKind::edges}};
   }
 
   template <Real T>

@@ -85,7 +85,7 @@ class Runner {
 inline Index most_rows(const Domain& domain, const Capacity& capacity) {
   return domain.kind == DomainKind::nodes    ? capacity.nodes
          : domain.kind == DomainKind::graphs ? capacity.graphs
-         : domain.kind == DomainKind::whole ? 1
+         : domain.kind == DomainKind::whole  ? 1
          : domain.kind == DomainKind::pairs  ? capacity.pairs
                                              : capacity.entries;
 }

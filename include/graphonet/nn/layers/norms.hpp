@@ -103,7 +103,8 @@ struct LayerNorm {
     const Value<T> c = x - at_graph(mean, x.domain());
     const Value<T> squares = pool(row_dot(c, c), Aggregation::mean);
     const Value<T> variance = squares / static_cast<double>(x.width());
-    const Value<T> divisor = epsilon_under_root ? sqrt(variance + epsilon) : sqrt(variance) + epsilon;
+    const Value<T> divisor =
+        epsilon_under_root ? sqrt(variance + epsilon) : sqrt(variance) + epsilon;
     const Value<T> scaled =
         c * at_graph(affine ? parameter("weight") / divisor : 1 / divisor, x.domain());
     return affine && bias ? scaled + parameter("bias") : scaled;

@@ -96,10 +96,10 @@ class DerivedGraph {
   void rewrite(const Csr<T>& given) {
     const Index n = given.rows();
     const auto loop = static_cast<T>(convention_.loop_weight);
-    const LoopEdit edit = convention_.loops == SelfLoops::added     ? LoopEdit::add_missing
- : convention_.loops == SelfLoops::appended ? LoopEdit::append
-                          : convention_.loops == SelfLoops::removed ? LoopEdit::remove
-                                                                    : LoopEdit::none;
+    const LoopEdit edit = convention_.loops == SelfLoops::added      ? LoopEdit::add_missing
+                          : convention_.loops == SelfLoops::appended ? LoopEdit::append
+                          : convention_.loops == SelfLoops::removed  ? LoopEdit::remove
+                                                                     : LoopEdit::none;
     if (convention_.unweighted) {
       reverse_ = given;
       std::fill(reverse_.weights.begin(), reverse_.weights.end(), T{1});

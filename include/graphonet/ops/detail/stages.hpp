@@ -95,7 +95,8 @@ template <Real T>
     const Relation relation = program_.maps[node.map].relation;
     const bool stays_at_target =
         node.template as<Gather>() != nullptr || relation == Relation::target;
-    const bool is_local = relation != Relation::graph && relation != Relation::whole && relation != Relation::last_loop;
+    const bool is_local = relation != Relation::graph && relation != Relation::whole &&
+                          relation != Relation::last_loop;
     return stays_at_target && is_local ? Reach::neighbors : Reach::all;
   }
   if (node.traits.one_hop) {

@@ -22,7 +22,8 @@ inline Key key_of(const KeyStream& stream, Key key) {
 template <Real T>
 Index last_loop(const Csr<T>& csr, Index node) {
   const NodeId* const first = csr.columns.data() + csr.offsets[node];
-  const NodeId* const past = std::upper_bound(first, csr.columns.data() + csr.offsets[node + 1], node);
+  const NodeId* const past =
+      std::upper_bound(first, csr.columns.data() + csr.offsets[node + 1], node);
   return past != first && past[-1] == node ? past - 1 - csr.columns.data() : absent;
 }
 
@@ -209,7 +210,8 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
   const Vector<double>* const weights = node_weights();
   const auto related = [&](Index source, Index target) -> Index {
     if (key.relation == Relation::graph || key.relation == Relation::whole) {
-      return members != nullptr && key.relation == Relation::graph ? members->graph_of_node[target] : 0;
+      return members != nullptr && key.relation == Relation::graph ? members->graph_of_node[target]
+                                                                   : 0;
     }
     if (key.relation == Relation::loop) {
       return source == target && weights == nullptr ? target : absent;
@@ -225,7 +227,8 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
         ++target;
       }
       const Index source = entries.columns[entry];
-      const bool is_older_loop = key.relation == Relation::loop && from.loops == SelfLoops::appended &&
+      const bool is_older_loop = key.relation == Relation::loop &&
+                                 from.loops == SelfLoops::appended &&
                                  entry != last_loop(entries, target);
       return drop.keeps(source, target) && !is_older_loop ? related(source, target) : absent;
     });

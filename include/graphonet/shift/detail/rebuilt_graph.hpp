@@ -17,8 +17,8 @@ class RebuiltGraph {
  public:
   struct Lists {
     Index nodes = 0;
-    std::span<const std::int64_t> ends{};     ///< All the sources, and then all the targets.
-    std::span<const T> weights{};             ///< Empty for ones.
+    std::span<const std::int64_t> ends{};      ///< All the sources, and then all the targets.
+    std::span<const T> weights{};              ///< Empty for ones.
     std::span<const std::int64_t> graph_of{};  ///< For each node; empty for a single graph.
     Index graphs = 1;
   };

@@ -20,7 +20,8 @@ namespace graphonet::detail {
 inline auto names_of(SelfLoops /*type*/) {
   return std::to_array<std::pair<SelfLoops, const char*>>({{SelfLoops::as_given, "as_given"},
                                                            {SelfLoops::removed, "removed"},
-                                                           {SelfLoops::added, "added"}, {SelfLoops::appended, "appended"}});
+                                                           {SelfLoops::added, "added"},
+                                                           {SelfLoops::appended, "appended"}});
 }
 
 inline auto names_of(Normalization /*type*/) {
@@ -45,7 +46,8 @@ inline auto names_of(DomainKind /*type*/) {
   return std::to_array<std::pair<DomainKind, const char*>>({{DomainKind::nodes, "nodes"},
                                                             {DomainKind::edges, "edges"},
                                                             {DomainKind::graphs, "graphs"},
-                                                            {DomainKind::pairs, "pairs"}, {DomainKind::whole, "whole"}});
+                                                            {DomainKind::pairs, "pairs"},
+                                                            {DomainKind::whole, "whole"}});
 }
 
 inline auto names_of(Relation /*type*/) {
@@ -53,7 +55,9 @@ inline auto names_of(Relation /*type*/) {
                                                           {Relation::target, "target"},
                                                           {Relation::graph, "graph"},
                                                           {Relation::same_edge, "same_edge"},
-                                                          {Relation::loop, "loop"}, {Relation::last_loop, "last_loop"}, {Relation::whole, "whole"}});
+                                                          {Relation::loop, "loop"},
+                                                          {Relation::last_loop, "last_loop"},
+                                                          {Relation::whole, "whole"}});
 }
 
 inline auto names_of(Operator /*type*/) {
@@ -62,7 +66,10 @@ inline auto names_of(Operator /*type*/) {
                                                           {Operator::multiply, "multiply"},
                                                           {Operator::divide, "divide"},
                                                           {Operator::maximum, "maximum"},
-                                                          {Operator::minimum, "minimum"}, {Operator::greater, "greater"}, {Operator::equal, "equal"}, {Operator::mask, "mask"}});
+                                                          {Operator::minimum, "minimum"},
+                                                          {Operator::greater, "greater"},
+                                                          {Operator::equal, "equal"},
+                                                          {Operator::mask, "mask"}});
 }
 
 inline auto names_of(NormScope /*type*/) {

@@ -150,7 +150,8 @@ template <Real T>
     const ParameterShape& shape = info.parameters[k];
     const Index value = operands[added.first_parameter + k];
     // A computed matrix lasts until `backward` only if that reads the inputs.
-    require((program.nodes[value].offset != absent || info.backward_reads_input) && program.nodes[value].width == shape.cols &&
+    require((program.nodes[value].offset != absent || info.backward_reads_input) &&
+                program.nodes[value].width == shape.cols &&
                 program.domain_of(value) == fixed_rows(shape.rows),
             info.type, " needs its ", shape.name, " as a parameter of ", shape.rows, " x ",
             shape.cols);

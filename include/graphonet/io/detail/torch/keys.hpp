@@ -98,7 +98,11 @@ inline void visit_module(const KnownLayer& layer, const LayerInfo& info, Index i
              (candidate.type.empty() || candidate.type == info.type);
     });
     require(rule != torch_rules.end(), "PyTorch has no key for ", info.type, "'s ", shape.name);
-    TorchTensor tensor{{text(prefix, rule->key), offset, shape.rows, shape.cols}, rule->layout, {}, prefix, std::holds_alternative<Gat>(layer)};
+    TorchTensor tensor{{text(prefix, rule->key), offset, shape.rows, shape.cols},
+                       rule->layout,
+                       {},
+                       prefix,
+                       std::holds_alternative<Gat>(layer)};
     if (gat != nullptr && gat->shared_weights && rule->key.starts_with("lin_l")) {
       tensor.alias = text(prefix, "lin_r", rule->key.substr(rule->key.find('.')));
     }
@@ -108,7 +112,9 @@ inline void visit_module(const KnownLayer& layer, const LayerInfo& info, Index i
     for (Index k = 0; rule->layout == TorchLayout::taps && k < shape.rows / input_width; ++k) {
       visit({{text(tensor.slot.name, '.', k, ".weight"), offset + k * input_width * shape.cols,
               input_width, shape.cols},
-             TorchLayout::transposed, {}, prefix});
+             TorchLayout::transposed,
+             {},
+             prefix});
     }
     offset += shape.rows * shape.cols;
   }
@@ -132,8 +138,9 @@ void visit_torch_tensors(const Model<T>& model, const std::vector<std::string>& 
         fail("layer ", i, " (", layers[i].type,
              ") is not one of graphonet's, so its keys in PyTorch are not known");
       }
-      visit_module(known.value_or(Gat{}), layers[i], i == 0 ? model.input_width() : layers[i - 1].width, *name++,
-                   slot->offset, visit);
+      visit_module(known.value_or(Gat{}), layers[i],
+                   i == 0 ? model.input_width() : layers[i - 1].width, *name++, slot->offset,
+                   visit);
       slot += std::ssize(layers[i].parameters);
     }
   }

@@ -49,7 +49,8 @@ inline LayerList parse_layer_list(std::string_view source, bool edge_weights) {
   LayerList list{.edge_weights = members.get("edge_weights", edge_weights)};
   const Adjacency adjacency{list.edge_weights, members.get("adj_t", false)};
   const Json::array_t& entries = members.list("layers");
-  members.require_all_taken("is not a key of a layer list, which has 'layers', 'edge_weights' and 'adj_t'");
+  members.require_all_taken(
+      "is not a key of a layer list, which has 'layers', 'edge_weights' and 'adj_t'");
   require(!entries.empty(), "it lists no layers");
   require_depth(std::ssize(entries));
   for (const Json& entry : entries) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graphonet/io/detail/model_files/layer_table.hpp>
+#include <graphonet/nn/detail/as_kernel.hpp>
 #include <graphonet/nn/detail/attend.hpp>
 #include <graphonet/ops/rearrange.hpp>
 #include <string>
@@ -29,11 +30,9 @@ struct TwoSidedGat {
     const Value<T> z = linear(x, parameter("weight"));
     const Value<T> from = at_source(scores(z, "source_attention"), edges);
     const Value<T> to = scores(linear(x, parameter("target_weight")), "target_attention");
-    const Value<T> p =
-        edge_softmax(builder.apply(LeakyRelu{settings.negative_slope}, from + at_target(to, edges)));
-    Value<T> y = aggregate(scale_heads(at_source(z, edges), dropout(p, settings.dropout)),
-                           Aggregation::sum);
-    y = settings.concat ? y : reduce_heads(y, Aggregation::mean, heads);
+    const Value<T> both =
+        builder.apply(LeakyRelu{settings.negative_slope}, from + at_target(to, edges));
+    Value<T> y = attend(settings, both, at_source(z, edges));
     y = settings.residual ? y + linear(x, parameter("residual")) : y;
     return settings.bias ? y + parameter("bias") : y;
   }
@@ -51,9 +50,7 @@ struct ModuleAgain {
     if (is_two_sided) {
       return builder.apply_tied(first, TwoSidedGat{std::get<Gat>(layer)}, x);
     }
-    const auto apply = [&](const auto& own) {
-      return builder.apply_tied(first, own, x);
-    };
+    const auto apply = [&](const auto& own) { return builder.apply_tied(first, own, x); };
     return std::visit(apply, layer);
   }
 };

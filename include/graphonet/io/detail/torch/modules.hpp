@@ -98,7 +98,8 @@ L normalizing(TorchArguments& given, L layer) {
   const bool adds_loops =
       given.get<std::optional<bool>>("add_self_loops", true).value_or(std::is_same_v<L, Gcn>);
   layer.normalization = normalizes ? Normalization::symmetric : Normalization::none;
-  const SelfLoops more = given.adjacency().is_sparse_matrix ? SelfLoops::appended : SelfLoops::added;
+  const SelfLoops more =
+      given.adjacency().is_sparse_matrix ? SelfLoops::appended : SelfLoops::added;
   layer.loops = normalizes && adds_loops ? more : SelfLoops::as_given;
   return layer;
 }
@@ -135,7 +136,8 @@ inline KnownLayer gcn_conv(TorchArguments& given) {
               !given.get<std::optional<bool>>("add_self_loops", {}).value_or(false),
           "'add_self_loops' needs 'normalize'");
   // PyTorch Geometric writes the 2 into the edges' weights, so without those it is lost.
-  const bool is_improved = given.get("improved", false) && (given.adjacency().has_weights || given.adjacency().is_sparse_matrix);
+  const bool is_improved = given.get("improved", false) &&
+                           (given.adjacency().has_weights || given.adjacency().is_sparse_matrix);
   return normalizing(given, Gcn{.width = given.count("out_channels"),
                                 .bias = given.get("bias", true),
                                 .loop_weight = is_improved ? 2.0 : 1.0});
@@ -215,7 +217,7 @@ inline KnownLayer layer_norm(TorchArguments& given) {
                          "mode", {{"graph", NormScope::graph}, {"node", NormScope::node}}),
                      .epsilon = given.get("eps", 1e-5),
                      .affine = given.get("affine", true),
- .epsilon_under_root = given.get("batch", false)};
+                     .epsilon_under_root = given.get("batch", false)};
   }
   given.takes("normalized_shape", 1);
   return LayerNorm{.epsilon = given.get("eps", 1e-5),

@@ -43,11 +43,14 @@ class StateDict {
       first = &tensor;
       first_key = spelling;
     }
-    const auto has = [&](const char* key) { return keys_.contains(uncompiled(wanted.prefix + key)); };
-    require(first != nullptr, "the key '", wanted.slot.name, "' is missing",
-            wanted.slot.name.starts_with(wanted.prefix + "lin") && (has("weight") || has("lin.weight"))
-                ? "; the module's keys look like those of PyTorch Geometric before 2.0"
-                : "");
+    const auto has = [&](const char* key) {
+      return keys_.contains(uncompiled(wanted.prefix + key));
+    };
+    require(
+        first != nullptr, "the key '", wanted.slot.name, "' is missing",
+        wanted.slot.name.starts_with(wanted.prefix + "lin") && (has("weight") || has("lin.weight"))
+            ? "; the module's keys look like those of PyTorch Geometric before 2.0"
+            : "");
     return *first;
   }
 
@@ -55,10 +58,14 @@ class StateDict {
   static std::vector<std::string> spellings(const TorchTensor& wanted) {
     // Those of GATConv: "src" and "dst" in versions 2.0 to 2.4, and "l" and "r" before.
     static constexpr auto older = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"lin.weight", "lin_src.weight"}, {"lin.weight", "lin_dst.weight"},
-         {"lin.weight", "lin_l.weight"}, {"lin.weight", "lin_r.weight"},
-         {"lin_src.weight", "lin_l.weight"}, {"lin_dst.weight", "lin_r.weight"},
-         {"att_src", "att_l"}, {"att_dst", "att_r"}});
+        {{"lin.weight", "lin_src.weight"},
+         {"lin.weight", "lin_dst.weight"},
+         {"lin.weight", "lin_l.weight"},
+         {"lin.weight", "lin_r.weight"},
+         {"lin_src.weight", "lin_l.weight"},
+         {"lin_dst.weight", "lin_r.weight"},
+         {"att_src", "att_l"},
+         {"att_dst", "att_r"}});
     std::vector<std::string> all{wanted.slot.name};
     if (!wanted.alias.empty()) {
       all.push_back(wanted.alias);

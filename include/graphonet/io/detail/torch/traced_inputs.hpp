@@ -16,7 +16,7 @@
 
 namespace graphonet::detail {
 
-enum class Role : std::uint8_t {
+enum class ArgumentRole : std::uint8_t {
   features,     ///< An input of the model.
   edges,        ///< 2 × edges: the graph.
   weights,      ///< Of those edges.
@@ -30,7 +30,7 @@ enum class Role : std::uint8_t {
 template <Real T>
 struct TracedInput {
   std::string name;
-  Role role = Role::unused;
+  ArgumentRole role = ArgumentRole::unused;
   std::string inner_name{};
   Index number = absent;  ///< Of the model's input, or of the domain of pairs.
   Index width = 1;        ///< How many numbers a row or an edge has.
@@ -41,7 +41,9 @@ struct TracedInput {
   std::vector<std::int64_t> own_integers{};
   std::vector<Pair> pairs{};
 
-  bool takes_reals() const { return role == Role::features || role == Role::weights; }
+  bool takes_reals() const {
+    return role == ArgumentRole::features || role == ArgumentRole::weights;
+  }
   Index rows() const { return (takes_reals() ? std::ssize(reals) : std::ssize(integers)) / width; }
 };
 
@@ -84,30 +86,35 @@ class TracedInputs {
 template <Real T>
 [[gnu::cold]] TracedInputs<T>::TracedInputs(const Json& listed, const Model<T>& model)
     : model_(model) {
-  static const std::map<std::string, Role> roles{
-      {"features", Role::features}, {"edges", Role::edges},
-      {"weights", Role::weights},   {"batch", Role::batch},
-      {"graph_count", Role::graph_count}, {"pairs", Role::pairs},
-      {"picks", Role::picks},       {"unused", Role::unused}};
+  static const std::map<std::string, ArgumentRole> roles{{"features", ArgumentRole::features},
+                                                         {"edges", ArgumentRole::edges},
+                                                         {"weights", ArgumentRole::weights},
+                                                         {"batch", ArgumentRole::batch},
+                                                         {"graph_count", ArgumentRole::graph_count},
+                                                         {"pairs", ArgumentRole::pairs},
+                                                         {"picks", ArgumentRole::picks},
+                                                         {"unused", ArgumentRole::unused}};
   require_json(listed.is_array() && std::ssize(listed) <= max_named_values, "arguments", listed,
                text("a list of at most ", max_named_values));
   const Program<T>& program = data_of(model).program;
   for (const Json& object : listed) {
     JsonMembers members(object, "argument");
     const auto role = members.get<std::string>("role");
-    require(roles.contains(role), "the role ", shown(role), " is not known to this version of graphonet");
+    require(roles.contains(role), "the role ", shown(role),
+            " is not known to this version of graphonet");
     TracedInput<T> input{members.get<std::string>("name"), roles.at(role),
                          members.get<std::string>("as", "")};
-    if (input.role == Role::features) {
+    if (input.role == ArgumentRole::features) {
       input.number = find_name(program.inputs, input.inner_name);
       require(input.number != absent, "the model has no input called ", shown(input.inner_name));
       input.width = program.nodes[program.inputs[input.number].value].width;
       own_ = input.number == 0 ? std::ssize(inputs_) : own_;
-    } else if (input.role == Role::pairs || input.role == Role::picks) {
+    } else if (input.role == ArgumentRole::pairs || input.role == ArgumentRole::picks) {
       input.number = program.find_domain(DomainKind::pairs, input.inner_name);
       require(input.number != absent, "the model has no pairs called ", shown(input.inner_name));
     }
-    input.width = input.role == Role::edges || input.role == Role::pairs ? 2 : input.width;
+    input.width =
+        input.role == ArgumentRole::edges || input.role == ArgumentRole::pairs ? 2 : input.width;
     inputs_.push_back(std::move(input));
   }
   require(own_ != absent, "no argument is the model's own input");
@@ -117,7 +124,7 @@ template <Real T>
 [[gnu::cold]] std::vector<std::string> TracedInputs<T>::names() const {
   std::vector<std::string> needed;
   for (const TracedInput<T>& input : inputs_) {
-    if (input.role != Role::unused && input.role != Role::graph_count) {
+    if (input.role != ArgumentRole::unused && input.role != ArgumentRole::graph_count) {
       needed.push_back(input.name);
     }
   }
@@ -130,10 +137,10 @@ template <Real T>
   const Program<T>& program = data_of(model_).program;
   for (TracedInput<T>& input : inputs_) {
     input.is_given = false;  // Its own numbers may move.
-    if (input.role == Role::features) {
+    if (input.role == ArgumentRole::features) {
       const Domain& rows = program.domain_of(program.inputs[input.number].value);
       input.own_reals.reserve(most_rows(rows, capacity) * input.width);
-    } else if (input.role == Role::weights) {
+    } else if (input.role == ArgumentRole::weights) {
       input.own_reals.reserve(capacity.entries);
     } else if (input.number != absent) {
       input.pairs.reserve(capacity.pairs);
@@ -160,7 +167,7 @@ TracedInput<T>& TracedInputs<T>::begin_setting(std::string_view name, Index size
 template <Real T>
 void TracedInputs<T>::set(std::string_view name, std::span<const T> reals) {
   TracedInput<T>& input = begin_setting(name, std::ssize(reals));
-  require(input.takes_reals() || input.role == Role::unused, "the input '", name,
+  require(input.takes_reals() || input.role == ArgumentRole::unused, "the input '", name,
           "' needs whole numbers, as std::int64_t");
   input.reals = reals;
   input.is_given = true;
@@ -201,7 +208,8 @@ template <Real T>
 [[gnu::cold]] void TracedInputs<T>::read(const NpzArchive& file) {
   for (TracedInput<T>& input : inputs_) {
     input.is_given = false;
-    if (input.role != Role::unused && (input.role != Role::graph_count || file.has(input.name))) {
+    if (input.role != ArgumentRole::unused &&
+        (input.role != ArgumentRole::graph_count || file.has(input.name))) {
       file.with(input.name, [&](const NpyArray& array) { read(array, input); });
     }
   }
@@ -212,20 +220,21 @@ void TracedInputs<T>::build() {
   typename RebuiltGraph<T>::Lists lists{.nodes = inputs_[own_].rows()};
   std::optional<Index> graphs;
   for (TracedInput<T>& input : inputs_) {
-    require(input.is_given || input.role == Role::unused || input.role == Role::graph_count,
+    require(input.is_given || input.role == ArgumentRole::unused ||
+                input.role == ArgumentRole::graph_count,
             "the model needs the input '", input.name, "', which was not set");
-    if (input.role == Role::edges) {
+    if (input.role == ArgumentRole::edges) {
       lists.ends = input.integers;
-    } else if (input.role == Role::weights) {
+    } else if (input.role == ArgumentRole::weights) {
       lists.weights = input.reals;
-    } else if (input.role == Role::batch) {
+    } else if (input.role == ArgumentRole::batch) {
       require(input.rows() == lists.nodes, "the input '", input.name, "' has ", input.rows(),
               " rows, but there are ", lists.nodes, " nodes");
       lists.graph_of = input.integers;
-    } else if (input.role == Role::graph_count && input.is_given) {
+    } else if (input.role == ArgumentRole::graph_count && input.is_given) {
       require(input.rows() == 1, "the input '", input.name, "' must be one number");
       graphs = input.integers[0];
-    } else if (input.role == Role::pairs || input.role == Role::picks) {
+    } else if (input.role == ArgumentRole::pairs || input.role == ArgumentRole::picks) {
       require_capacity(input.rows(), capacity_ ? capacity_->pairs : all_inputs, "pairs");
       input.pairs.resize(input.rows());
       for (Index k = 0; k < input.rows(); ++k) {
@@ -252,10 +261,10 @@ ConstView<T> TracedInputs<T>::bind(Workspace<T>& workspace) {
   workspace.bind(std::cref(graph_));
   Runner<T>& runner = runner_of(workspace);
   for (const TracedInput<T>& input : inputs_) {
-    if (input.role == Role::features && input.number > 0) {
+    if (input.role == ArgumentRole::features && input.number > 0) {
       runner.require_shape(input.number, input.rows(), input.width);
       runner.set_input(input.number, matrix(input));
-    } else if (input.role == Role::pairs || input.role == Role::picks) {
+    } else if (input.role == ArgumentRole::pairs || input.role == ArgumentRole::picks) {
       runner.set_pairs(input.number, input.pairs);
     }
   }
@@ -267,7 +276,7 @@ Batch<T> TracedInputs<T>::batch() {
   build();
   Batch<T> all{.graph = graph_.to_graph()};
   for (const TracedInput<T>& input : inputs_) {
-    if (input.role == Role::features) {
+    if (input.role == ArgumentRole::features) {
       Features<T>& place = input.number == 0                ? all.input
                            : input.inner_name == edge_input ? all.edge_features
                                                             : all.inputs[input.inner_name];

@@ -1,0 +1,214 @@
+"""Operations of PyTorch, written with those that have rules."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .table import COMPOSED, composed
+
+Dims = Sequence[int] | int | None
+Number = Tensor | float
+
+
+def _tensor(x: Number) -> Tensor:
+    return x if isinstance(x, Tensor) else torch.tensor(x, dtype=torch.float64)
+
+
+def _truth(x: Number) -> Tensor:
+    return _tensor(x).bool()
+
+
+def _elu(x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Tensor:
+    return scale * torch.where(x > 0, x, alpha * ((x.clamp(max=0) * input_scale).exp() - 1))
+
+
+COMPOSED.update(
+    neg=lambda x: x * -1,
+    rsub=lambda x, y, alpha=1: x * -alpha + y,
+    reciprocal=lambda x: x**-1,
+    rsqrt=lambda x: x.sqrt() ** -1,
+    expm1=lambda x: x.exp() - 1,
+    log1p=lambda x: (x + 1).log(),
+    log2=lambda x: x.log() / math.log(2),
+    log10=lambda x: x.log() / math.log(10),
+    tan=lambda x: x.sin() / x.cos(),
+    sinh=lambda x: (x.exp() - (-x).exp()) / 2,
+    cosh=lambda x: (x.exp() + (-x).exp()) / 2,
+    atan=lambda x: x.atan2(torch.ones_like(x)),
+    asin=lambda x: x.atan2((1 - x * x).sqrt()),
+    acos=lambda x: (1 - x * x).sqrt().atan2(x),
+    sign=lambda x: (x > 0).to(x.dtype) - (x < 0).to(x.dtype),
+    lt=lambda x, y: _tensor(y) > x,
+    ge=lambda x, y: ~(x < y),
+    le=lambda x, y: ~(x > y),
+    ne=lambda x, y: ~(x == y),  # noqa: SIM201
+    isnan=lambda x: x.ne(x),
+    isinf=lambda x: x.abs() == math.inf,
+    logical_not=lambda x: x == 0,
+    logical_and=lambda x, y: _truth(x) * _truth(y),
+    logical_or=lambda x, y: _truth(x) + _truth(y),
+    logical_xor=lambda x, y: _truth(x) != _truth(y),
+    bitwise_and=lambda x, y: x.logical_and(y) if _tensor(y).dtype == x.dtype == torch.bool else NotImplemented,
+    bitwise_or=lambda x, y: x.logical_or(y) if _tensor(y).dtype == x.dtype == torch.bool else NotImplemented,
+    any=lambda x, dim=None, keepdim=False: x.bool().float().sum(dim, keepdim) > 0,
+    all=lambda x, dim=None, keepdim=False: (x == 0).float().sum(dim, keepdim) == 0,
+    clamp_min=lambda x, low: x.clamp(min=low),
+    clamp_max=lambda x, high: x.clamp(max=high),
+    hardtanh=lambda x, low=-1, high=1: x.clamp(low, high),
+    hardsigmoid=lambda x: (x / 6 + 0.5).clamp(0, 1),
+    hardswish=lambda x: x * (x / 6 + 0.5).clamp(0, 1),
+    threshold=lambda x, low, value: torch.where(x > low, x, value),
+    relu=lambda x: x.clamp(min=0),
+    leaky_relu=lambda x, slope=0.01: torch.where(x > 0, x, x * slope),
+    _prelu_kernel=lambda x, slope: x.relu() + x.clamp(max=0) * slope,
+    sigmoid=lambda x: (1 + (-x).exp()) ** -1,
+    tanh=lambda x: 2 * (2 * x).sigmoid() - 1,
+    silu=lambda x: x * x.sigmoid(),
+    elu=_elu,
+    celu=lambda x, alpha=1: _elu(x, alpha, 1, 1 / alpha),
+    mish=lambda x: x * softplus(x).tanh(),
+    log_sigmoid=lambda x: -softplus(-x),
+    glu=lambda x, dim=-1: x.chunk(2, dim)[0] * x.chunk(2, dim)[1].sigmoid(),
+    lerp=lambda x, y, share: x + (y - x) * share,
+    addcmul=lambda x, y, z, value=1: x + y * z * value,
+    addcdiv=lambda x, y, z, value=1: x + y / z * value,
+    dot=lambda x, y: (x * y).sum(),
+    mv=lambda x, y: (x @ y[:, None])[:, 0],
+    cumsum=lambda x, dim, dtype=None: (x.movedim(dim, -1) @ x.new_ones(x.shape[dim], x.shape[dim]).triu()).movedim(-1, dim),
+    tril=lambda x, k=0: x.where(torch.ones(x.shape[-2:]).tril(k).bool(), 0),
+    triu=lambda x, k=0: x.where(torch.ones(x.shape[-2:]).triu(k).bool(), 0),
+    index_add=lambda x, dim, index, terms, alpha: x.index_add(dim, index, terms * alpha),
+    scatter=lambda *given, reduce="": torch.scatter_add(*given) if reduce == "add" else NotImplemented,
+    one_hot=lambda x, count=-1: (x[..., None] == torch.arange(count)).long() if count > 0 else NotImplemented,
+    _weight_norm=lambda v, g, dim=0: v * (g / torch.norm_except_dim(v, 2, dim)),
+)
+
+
+@composed("clamp")
+def clamp(x: Tensor, min: Number | None = None, max: Number | None = None) -> Tensor:
+    x = x if min is None else x.maximum(_tensor(min))
+    return x if max is None else x.minimum(_tensor(max))
+
+
+@composed("nan_to_num")
+def nan_to_num(x: Tensor, nan: Any = None, high: Any = None, low: Any = None) -> Tensor:
+    largest = torch.finfo(torch.float32).max
+    x = x.masked_fill(x.isnan(), nan or 0).masked_fill(x == math.inf, largest if high is None else high)
+    return x.masked_fill(x == -math.inf, -largest if low is None else low)
+
+
+@composed("softplus")
+def softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
+    z = x * beta
+    return torch.where(z > threshold, x, (z.clamp(max=threshold).exp() + 1).log() / beta)
+
+
+@composed("gelu")
+def gelu_by_tanh(x: Tensor, approximate: str = "none") -> Any:
+    curve = (math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)).tanh()
+    return x * (curve + 1) / 2 if approximate == "tanh" else NotImplemented
+
+
+@composed("atan2")
+def atan2(y: Tensor, x: Tensor) -> Tensor:
+    """Each step adds the sine of the error, which cubes that."""
+    length = (x * x + y * y).sqrt()
+    angle = math.pi / 2 - (y < 0).to(y.dtype) * math.pi
+    for _ in range(4):
+        angle = angle + (y * angle.cos() - x * angle.sin()) / length
+    return angle.masked_fill(length == 0, 0)
+
+
+@composed("linalg_cross")
+def cross(x: Tensor, y: Tensor, dim: int = -1) -> Tensor:
+    return x.roll(-1, dim) * y.roll(1, dim) - x.roll(1, dim) * y.roll(-1, dim)
+
+
+@composed("addmm", "baddbmm", "addmv")
+def add_product(x: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    return a @ b * alpha + (x * beta if beta else 0)
+
+
+@composed("_softmax", "_safe_softmax")
+def softmax(x: Tensor, dim: int, *_: object) -> Tensor:
+    weights = (x - x.amax(dim, keepdim=True)).exp()
+    return weights / weights.sum(dim, keepdim=True)
+
+
+@composed("logsumexp")
+def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
+    return (x - x.amax(dim, keepdim=True)).exp().sum(dim, keepdim).log() + x.amax(dim, keepdim)
+
+
+@composed("_log_softmax")
+def log_softmax(x: Tensor, dim: int, *_: object) -> Tensor:
+    x = x - x.amax(dim, keepdim=True)
+    return x - x.exp().sum(dim, keepdim=True).log()
+
+
+@composed("var")
+def variance(x: Tensor, dim: Dims = None, *, correction: Any = None, keepdim: bool = False) -> Tensor:
+    squares = (x - x.mean(dim, keepdim=True)) ** 2
+    if correction == 0:
+        return squares.mean(dim, keepdim)
+    count = (squares >= 0).to(x.dtype).sum(dim, keepdim)
+    return squares.sum(dim, keepdim) / (count - (1 if correction is None else correction))
+
+
+@composed("std")
+def deviation(*arguments: Any, **options: Any) -> Tensor:
+    return variance(*arguments, **options).sqrt()
+
+
+@composed("linalg_vector_norm", "norm")
+def norm(x: Tensor, p: Any = 2, dim: Dims = None, keepdim: bool = False, **_: object) -> Tensor:
+    if p in (2, None):
+        return (x * x).sum(dim, keepdim).sqrt()
+    if math.isinf(p):
+        return (torch.amax if p > 0 else torch.amin)(x.abs(), dim or (), keepdim)
+    return (x.abs() ** p).sum(dim, keepdim) ** (1 / p) if p else (x != 0).to(x.dtype).sum(dim, keepdim)
+
+
+def _standard(x: Tensor, dims: Dims, eps: float) -> Tensor:
+    centred = x - x.mean(dims, keepdim=True)
+    return centred / ((centred * centred).mean(dims, keepdim=True) + eps).sqrt()
+
+
+def _scaled(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
+    x = x if weight is None else x * weight
+    return x if bias is None else x + bias
+
+
+@composed("layer_norm")
+def layer_norm(
+    x: Tensor, shape: list[int], weight: Any = None, bias: Any = None, eps: float = 1e-5, *_: object
+) -> Tensor:
+    return _scaled(_standard(x, list(range(-len(shape), 0)), eps), weight, bias)
+
+
+@composed("group_norm")
+def group_norm(
+    x: Tensor, groups: int, weight: Any = None, bias: Any = None, eps: float = 1e-5, *_: object
+) -> Tensor:
+    y = _standard(x.reshape(len(x), groups, -1), -1, eps).reshape(x.shape)
+    return _scaled(y.movedim(1, -1), weight, bias).movedim(-1, 1)
+
+
+@composed("batch_norm")
+def batch_norm(x: Tensor, *arguments: Any) -> Tensor:
+    weight, bias, mean, spread, training, _, eps = arguments[:7]
+    x = x.movedim(1, -1)
+    y = _standard(x, list(range(x.dim() - 1)), eps) if training else (x - mean) / (spread + eps).sqrt()
+    return _scaled(y, weight, bias).movedim(-1, 1)
+
+
+@composed("convolution")
+def pointwise_convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *settings: Any) -> Any:
+    """A kernel of size 1, which code for point clouds uses as a linear map."""
+    stride, padding, _, transposed, _, groups = settings
+    if {*weight.shape[2:], *stride, groups} != {1} or any(padding) or transposed:
+        return NotImplemented
+    return _scaled(x.movedim(1, -1) @ weight.flatten(1).T, None, bias).movedim(-1, 1)
