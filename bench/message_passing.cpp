@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/io/read.hpp>
+#include <graphonet/io/traced_model.hpp>
 #include <graphonet/nn/layers/edge_node_block.hpp>
 #include <graphonet/nn/layers/gin.hpp>
 #include <graphonet/nn/layers/mlp.hpp>
@@ -13,7 +14,8 @@
 #include <timing.hpp>
 #include <vector>
 
-// The models are those of peer_message_passing.py.
+// The models are those of peer_message_passing.py and peer_solver.py. Each is built by hand, or
+// `is_traced` and read from the folder that traced.py writes.
 namespace graphonet::bench::message_passing {
 
 constexpr Index width = 64;
@@ -32,8 +34,28 @@ struct Listed {
   }
 };
 
+/// Empty, with the benchmark skipped, if there is no such folder.
+std::optional<TracedModel<float>> traced(benchmark::State& state, const std::string& name) {
+  const char* const folder = std::getenv("GRAPHONET_TRACED");
+  if (folder == nullptr) {
+    state.SkipWithError("bench/traced.py runs this");
+    return std::nullopt;
+  }
+  return TracedModel(std::filesystem::path(folder) / (name + ".safetensors"));
+}
+
+/// All sources, then all targets.
+std::vector<std::int64_t> edge_index(const auto& edges) {
+  std::vector<std::int64_t> ends(2 * edges.size());
+  for (std::size_t k = 0; k < edges.size(); ++k) {
+    ends[k] = edges[k].source;
+    ends[edges.size() + k] = edges[k].target;
+  }
+  return ends;
+}
+
 /// Each call takes the next of 40 graphs, and builds it from its list of edges.
-void track_inference(benchmark::State& state) {
+void track_inference(benchmark::State& state, bool is_traced) {
   const ThreadScope one_thread(1);
   Model<float> model(3, 4);
   model.add(EdgeNodeBlock(Mlp{40, 40, 4}, Mlp{40, 40, 3}, {.residual = false}))
@@ -53,9 +75,26 @@ void track_inference(benchmark::State& state) {
     }
     features.emplace_back(random.normal_matrix(nodes, 3), random.normal_matrix(2 * nodes, 4));
   }
-  Workspace workspace(model);
-  workspace.reserve({.nodes = 120, .entries = 240});
+  const Capacity capacity{.nodes = 120, .entries = 240};
   std::size_t next = 0;
+  if (is_traced) {
+    std::vector<std::vector<std::int64_t>> ends(events.size());
+    std::ranges::transform(events, ends.begin(),
+                           [](const Listed& x) { return edge_index(x.edges); });
+    if (auto net = traced(state, "track_inference")) {
+      net->reserve(capacity);
+      time_warm(state, [&] {
+        next = (next + 1) % events.size();
+        net->set("x", features[next].first);
+        net->set("edge_index", ends[next]);
+        net->set("edge_attr", features[next].second);
+        benchmark::DoNotOptimize(net->predict().data());
+      });
+    }
+    return;
+  }
+  Workspace workspace(model);
+  workspace.reserve(capacity);
   time_warm(state, [&] {
     next = (next + 1) % events.size();
     workspace.bind(events[next].graph());
@@ -80,7 +119,7 @@ Graph<float> mesh(Index side) {
   return from_edges<float>(side * side, edges);
 }
 
-void mesh_step(benchmark::State& state) {
+void mesh_step(benchmark::State& state, bool is_traced) {
   Model<float> model(width, width);
   for (int block = 0; block < 4; ++block) {
     const Sequence update(Mlp{width, width}, LayerNorm{});
@@ -92,7 +131,8 @@ void mesh_step(benchmark::State& state) {
                            .input = random.normal_matrix(graph.size(), width),
                            .target = random.normal_matrix(graph.size(), width),
                            .edge_features = random.normal_matrix(graph.edge_count(), width)};
-  time_steps(state, model, [&]() -> const Batch<float>& { return batch; });
+  const auto net = is_traced ? traced(state, "mesh_step") : std::nullopt;
+  time_steps(state, net ? net->model() : model, [&]() -> const Batch<float>& { return batch; });
 }
 
 template <Real T>
@@ -130,7 +170,7 @@ std::vector<Listed> molecules(const std::filesystem::path& path) {
 }
 
 /// Each step takes the next batch, and builds its graph from its list of edges.
-void molecule_step(benchmark::State& state) {
+void molecule_step(benchmark::State& state, bool is_traced) {
   const char* const folder = std::getenv("GRAPHONET_DATA");
   if (folder == nullptr || !std::filesystem::exists(std::filesystem::path(folder) / "hiv.npz")) {
     state.SkipWithError("GRAPHONET_DATA must name a folder that holds hiv.npz");
@@ -144,15 +184,81 @@ void molecule_step(benchmark::State& state) {
   }
   model.add(Pool{}).add(Linear{.width = 1});
   std::size_t next = 0;
-  time_steps(state, model, [&]() -> const Batch<float>& {
+  const auto net = is_traced ? traced(state, "molecule_step") : std::nullopt;
+  time_steps(state, net ? net->model() : model, [&]() -> const Batch<float>& {
     Listed& listed = batches[next++ % batches.size()];
     listed.batch.graph = listed.graph();
     return listed.batch;
   });
 }
 
-BENCHMARK(track_inference)->Name("headline/track_inference")->Apply(in_milliseconds);
-BENCHMARK(mesh_step)->Name("headline/mesh_step")->Apply(in_milliseconds);
-BENCHMARK(molecule_step)->Name("headline/molecule_step")->Apply(in_milliseconds);
+Value<float> solver(Builder<float>& builder, const Value<float>& given) {
+  const Domain pairs = Domain::pairs("edges", "", "variables");
+  const Value<float> of_variables = builder.input("variables", Domain::nodes("variables"), 19);
+  const Value<float> values = builder.input("values", pairs, 1);
+  const Linear plain{.width = width};
+  const Linear unbiased{.width = width, .bias = false};
+  const auto half = [&](const Value<float>& from, const Value<float>& to, bool is_forward) {
+    const Value<float> here = builder.apply(plain, to);
+    const Value<float> there = builder.apply(unbiased, from);
+    const Value<float> messages = builder.apply(Sequence(LayerNorm{}, Relu{}, plain),
+                                                builder.apply(unbiased, values) +
+                                                    at_source(is_forward ? there : here, pairs) +
+                                                    at_target(is_forward ? here : there, pairs));
+    const Value<float> sums = is_forward ? aggregate(messages, Aggregation::sum)
+                                         : aggregate_at_source(messages, Aggregation::sum);
+    return builder.apply(Mlp{width, width}, concat(builder.apply(LayerNorm{}, sums), to));
+  };
+  const Sequence embedding(LayerNorm{}, plain, Relu{});
+  const Value<float> variables = builder.apply(embedding, of_variables);
+  const Value<float> constraints = half(variables, builder.apply(embedding, given), false);
+  return builder.apply(Mlp{width, 1}, half(constraints, variables, true));
+}
+
+/// A set cover of 500 constraints and 1,000 variables, with 25,000 coefficients.
+void solver_inference(benchmark::State& state, bool is_traced) {
+  Random random(Key{4});
+  const Matrix<float> constraints = random.normal_matrix(500, 5);
+  const Matrix<float> variables = random.normal_matrix(1000, 19);
+  const Matrix<float> values = random.normal_matrix(25'000, 1);
+  std::vector<Pair> pairs(values.rows());
+  for (Index k = 0; Pair & pair : pairs) {
+    pair = {k++ / 50, random.below(variables.rows())};
+  }
+  if (!is_traced) {
+    const Model model = Model<float>(5).add(
+        [](Builder<float>& builder, const Value<float>& x) { return solver(builder, x); });
+    const Vector<float> parameters = model.initialize(Key{3});
+    const Batch<float> batch{.graph = from_edges<float>(constraints.rows(), {}),
+                             .input = constraints,
+                             .inputs = {{"variables", variables}, {"values", values}},
+                             .pairs = {{"edges", pairs}}};
+    Workspace workspace(model);
+    time_warm(state, [&] {
+      workspace.bind_batch(batch);
+      benchmark::DoNotOptimize(workspace.predict(parameters, batch.input).data());
+    });
+  } else if (auto net = traced(state, "solver_inference")) {
+    const std::vector<std::int64_t> ends = edge_index(pairs);
+    net->set("constraints", constraints);
+    net->set("edge_indices", ends);
+    net->set("values", values);
+    net->set("variables", variables);
+    time_warm(state, [&] { benchmark::DoNotOptimize(net->predict().data()); });
+  }
+}
+
+BENCHMARK_CAPTURE(track_inference, , false)
+    ->Name("headline/track_inference")
+    ->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(mesh_step, , false)->Name("headline/mesh_step")->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(molecule_step, , false)->Name("headline/molecule_step")->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(solver_inference, , false)->Name("solver_inference")->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(track_inference, , true)->Name("traced/track_inference")->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(mesh_step, , true)->Name("traced/mesh_step")->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(molecule_step, , true)->Name("traced/molecule_step")->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(solver_inference, , true)
+    ->Name("traced/solver_inference")
+    ->Apply(in_milliseconds);
 
 }  // namespace graphonet::bench::message_passing

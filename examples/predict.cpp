@@ -66,7 +66,7 @@ bool has_weights(const Graph<double>& graph) {
 
 bool has_improved_gcn(const Model<double>& model) {
   return std::ranges::any_of(model.layers(), [](const LayerInfo& layer) {
-    return layer.graph && layer.graph->loop_weight != 1;
+    return layer.graph && layer.graph->loops == SelfLoops::added && layer.graph->loop_weight != 1;
   });
 }
 

@@ -38,9 +38,13 @@ def _traced(model: Any, call: Call) -> tuple[ModelFile, Probe]:
             )
         except Claim as claim:
             name, use = claim.about
-            name = name or next(x.name for x in arguments.values() if x.domain == EDGES and x.role == "edges")
+            name = name or next(
+                x.name for x in arguments.values() if x.domain == EDGES and x.role == "edges"
+            )
             if (name, use, claim.domain) in tried:
-                raise ExportError(f"it uses '{name}' as an index, but {_FAULTS[use]}", claim.place) from None
+                raise ExportError(
+                    f"it uses '{name}' as an index, but {_FAULTS[use]}", claim.place
+                ) from None
             tried.add((name, use, claim.domain))
             claims[name, use] = claim.domain
         else:
@@ -74,7 +78,9 @@ def export_traced(model: Any, arguments: Any, path: str | Path) -> Path:
             for module, mode in modes.items():
                 module.training = mode
         file, probe = _traced(model, call)
-        arrays = check_arrays(model, call, probe, {x["name"] for x in file.arguments if x["role"] != "unused"})
+        arrays = check_arrays(
+            model, call, probe, {x["name"] for x in file.arguments if x["role"] != "unused"}
+        )
     check = path.with_suffix(".check.npz")
     file.write(path)
     np.savez_compressed(check, **arrays)

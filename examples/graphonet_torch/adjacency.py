@@ -46,7 +46,9 @@ class Adjacency:
             result = func(*args, **kwargs)
             return result if name in QUESTIONS else self.enter(result, self.convention(args[0]))
         if name not in PRODUCTS or is_sparse(args[1]) or args[2:] not in ((), ("sum",), ("mean",)):
-            raise ExportError("graphonet only multiplies by a sparse matrix; pass edge_index instead")
+            raise ExportError(
+                "graphonet only multiplies by a sparse matrix; pass edge_index instead"
+            )
         convention = self.convention(args[0])
         y = shift(t.on(t.cells(args[1]), t.rows[NODES]), convention)
         if args[2:] == ("mean",):
@@ -64,7 +66,16 @@ class Adjacency:
         def normalized(edge_index: Any, *arguments: Any, **options: Any) -> Any:
             if not is_sparse(edge_index):
                 return original(edge_index, *arguments, **options)
-            given = dict(zip(("edge_weight", "num_nodes", "improved", "add_self_loops"), arguments, strict=False)) | options
+            given = (
+                dict(
+                    zip(
+                        ("edge_weight", "num_nodes", "improved", "add_self_loops"),
+                        arguments,
+                        strict=False,
+                    )
+                )
+                | options
+            )
             if self.convention(edge_index):
                 raise ExportError("it normalises a sparse matrix twice")
             convention = {
@@ -73,7 +84,9 @@ class Adjacency:
                 "normalization": "symmetric",
             }
             with paused():
-                return self.enter(original(edge_index, *arguments, **options)[0].clone(), convention), None
+                return self.enter(
+                    original(edge_index, *arguments, **options)[0].clone(), convention
+                ), None
 
         original = gcn_norm
         with ExitStack() as patches:

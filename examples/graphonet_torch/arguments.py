@@ -85,7 +85,9 @@ def mapped(value: Any, visit: Callable[[str, Any, Kind], Any], name: str, kind: 
         value = copy.copy(value)
         for store in value.stores:
             for key, item in list(store.items()):
-                store[key] = mapped(item, visit, _joined(_joined(name, store._key), key), store._key)
+                store[key] = mapped(
+                    item, visit, _joined(_joined(name, store._key), key), store._key
+                )
         if hasattr(value, "_num_graphs"):
             value._num_graphs = visit(_joined(name, "num_graphs"), value._num_graphs, None)
         return value
@@ -115,7 +117,9 @@ class Call:
             self.names = ["" if isinstance(value, BaseData) else name for name, value in pairs]
 
     def replaced(self, visit: Callable[[str, Any, Kind], Any]) -> list[Any]:
-        return [mapped(value, visit, name) for name, value in zip(self.names, self.values, strict=True)]
+        return [
+            mapped(value, visit, name) for name, value in zip(self.names, self.values, strict=True)
+        ]
 
     def arguments(self, claims: dict[tuple[str, str], Domain]) -> dict[str, Argument]:
         found: dict[str, Argument] = {}
@@ -123,7 +127,9 @@ class Call:
         def note(name: str, value: Any, kind: Kind) -> Any:
             if name in found:
                 raise ExportError(f"two of its inputs are called '{name}'")
-            found[name] = Argument(name, torch.tensor(value) if type(value) is float else value, kind)
+            found[name] = Argument(
+                name, torch.tensor(value) if type(value) is float else value, kind
+            )
             return value
 
         self.replaced(note)
@@ -164,7 +170,13 @@ class _Guess:
         lengths = {_listed(x).shape[1] for x in self.lists}
         first = min(
             (x for x in others if x.example.dim()),
-            key=lambda x: (x is not self.batch, x.name != "x", x.rows in lengths, "edge" in x.name, x.rows == 1),
+            key=lambda x: (
+                x is not self.batch,
+                x.name != "x",
+                x.rows in lengths,
+                "edge" in x.name,
+                x.rows == 1,
+            ),
             default=None,
         )
         if first is None:
@@ -181,7 +193,10 @@ class _Guess:
                 self._place_on_edges(x, edges, tensors)
         for x in others:
             if among := claims.get((x.name, "picks")):
-                x.role, x.domain = "picks", Domain("pairs", x.name, source=among.name, target=among.name)
+                x.role, x.domain = (
+                    "picks",
+                    Domain("pairs", x.name, source=among.name, target=among.name),
+                )
         for x in arguments:
             if type(x.example) is int:
                 self._place_count(x)
@@ -190,7 +205,11 @@ class _Guess:
         return x.kind if x.kind in self.types else x.rows
 
     def _list_of(self, x: Argument, nodes: int) -> Argument | None:
-        if x.kind in self.types or not x.example.dim() or (x.rows == nodes and "edge" not in x.name):
+        if (
+            x.kind in self.types
+            or not x.example.dim()
+            or (x.rows == nodes and "edge" not in x.name)
+        ):
             return None
         fitting = [y for y in self.lists if _listed(y).shape[1] == x.rows]
         return max(
@@ -229,7 +248,9 @@ class _Guess:
         if not source and not target and all(y.domain != EDGES for y in self.lists):
             x.role, x.domain = "edges", EDGES
         elif x.example.layout != torch.strided:
-            raise ExportError(f"the sparse matrix '{x.name}' is not the model's one square adjacency")
+            raise ExportError(
+                f"the sparse matrix '{x.name}' is not the model's one square adjacency"
+            )
         else:
             x.role, x.domain = "pairs", Domain("pairs", x.name, source=source, target=target)
 

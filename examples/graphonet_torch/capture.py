@@ -6,10 +6,12 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
+from torch_geometric import backend
 from torch_geometric.data import Data
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
@@ -59,10 +61,16 @@ def named_results(result: Any) -> dict[str, Tensor]:
         if isinstance(value, Mapping):
             keys = ["__".join(key) if isinstance(key, tuple) else str(key) for key in value]
             names = keys if name == "output" else [f"{name}.{key}" for key in keys]
-            return [x for key, item in zip(names, value.values(), strict=True) for x in flat(item, key)]
+            return [
+                x for key, item in zip(names, value.values(), strict=True) for x in flat(item, key)
+            ]
         if isinstance(value, tuple | list):
             return [x for k, item in enumerate(value) for x in flat(item, f"{name}.{k}")]
-        is_edges = isinstance(value, Tensor) and value.dim() == 2 == len(value) and value.dtype == torch.long
+        is_edges = (
+            isinstance(value, Tensor)
+            and value.dim() == 2 == len(value)
+            and value.dtype == torch.long
+        )
         return [(name, value)] if isinstance(value, Tensor) and not is_edges else []
 
     found = flat(result, "output")
@@ -101,7 +109,12 @@ def _enter_argument(tracer: Tracer, x: Argument, value: Any, inputs: dict[str, N
         t.write(value, t.unknown_cell(ExportError(reason, Place())))
         return value
     rows = t.whole if x.domain == WHOLE else t.rows[x.domain]
-    relations = {"edges": ["source", "target"], "pairs": ["source", "target"], "picks": ["source"], "batch": ["graph"]}
+    relations = {
+        "edges": ["source", "target"],
+        "pairs": ["source", "target"],
+        "picks": ["source"],
+        "batch": ["graph"],
+    }
     if x.role in relations:
         t.write(value, t.cells_of(rows, *(t.index_node(x.domain, r) for r in relations[x.role])).T)
     elif x.role == "weights":
@@ -109,7 +122,9 @@ def _enter_argument(tracer: Tracer, x: Argument, value: Any, inputs: dict[str, N
         t.write(value, t.cells_of(rows, t.program.add("edge_weights", [], EDGES, 1)))
     elif value.numel():
         fields = {"name": x.name, "is_list": x.is_integer and value.dim() == 1}
-        inputs[x.name] = t.program.add("argument", [], rows.domain, value.numel() // rows.count, **fields)
+        inputs[x.name] = t.program.add(
+            "argument", [], rows.domain, value.numel() // rows.count, **fields
+        )
         t.write(value, t.cells_of(rows, inputs[x.name]))
     return value
 
@@ -124,7 +139,9 @@ def _learn_conventions(tracer: Tracer) -> None:
     t.write(weights, t.cells_of(rows, given))
     for weighs, improved, loops in itertools.product({False, t.has_weights}, *[(False, True)] * 2):
         with tracer:
-            _, norm = gcn_norm(ends, weights if weighs else None, t.rows[NODES].count, improved, loops)
+            _, norm = gcn_norm(
+                ends, weights if weighs else None, t.rows[NODES].count, improved, loops
+            )
         t.conventions.setdefault(
             t.on(t.cells(norm), t.rows_of(t.cells(norm))),
             {
@@ -142,12 +159,18 @@ def _result(t: Trace, name: str, tensor: Tensor) -> Node:
         cells = t.cells(tensor)
         rows = t.rows_of(cells)
         if rows.mask or rows.domain.loops != "as_given":
-            raise ExportError(f"it has a row only for {rows}; return all, and choose among them afterwards" if rows.mask else "its rows include added loops")
+            raise ExportError(
+                f"it has a row only for {rows}; return all, and choose among them afterwards"
+                if rows.mask
+                else "its rows include added loops"
+            )
         rows = (t.counted(len(cells)) if cells.dim() and rows.count == 1 else None) or rows
         rows = t.whole if rows == FIXED else rows
         if rows.count > 1:
             t.layout(cells)
-        return spread(t.node(t.first_row(cells.reshape(rows.count, -1), rows), rows.domain), rows.domain)
+        return spread(
+            t.node(t.first_row(cells.reshape(rows.count, -1), rows), rows.domain), rows.domain
+        )
     except ExportError as error:
         error.place = error.place or t.program.place
         raise
@@ -157,6 +180,7 @@ def _call_traced(model: Any, values: list[Any], tracer: Tracer) -> Any:
     try:
         with (
             tracer.adjacency.normalizing(tracer.paused),
+            mock.patch.object(backend, "use_segment_matmul", False),
             torch.backends.mkldnn.flags(enabled=False),
             watching(tracer.trace, tracer.refuse),
             tracer,
@@ -179,18 +203,27 @@ def capture(model: Any, call: Call, arguments: dict[str, Argument], probe: Probe
     if any(on == GRAPHS or on.name for on in t.rows):
         t.whole = Rows(WHOLE, 1)
     names = {
-        id(module): f"the module '{name}' ({type(module).__name__})" if name else f"the model ({type(module).__name__})"
+        id(module): f"the module '{name}' ({type(module).__name__})"
+        if name
+        else f"the model ({type(module).__name__})"
         for name, module in model.named_modules()
     }
     tracer, inputs = Tracer(t, names), {}
     for module in model.modules():
-        hooks = [hooks for name, hooks in vars(module).items() if name.endswith("hooks") and name[1:].startswith(("message", "aggregate", "propagate", "edge_update"))]
+        hooks = [
+            hooks
+            for name, hooks in vars(module).items()
+            if name.endswith("hooks")
+            and name[1:].startswith(("message", "aggregate", "propagate", "edge_update"))
+        ]
         if type(module) in LAYERS and not any(hooks):
             tracer.use_tuned_layer(module)
     # In this mode PyTorch shows its operations whole, such as `dropout` and `layer_norm`.
     with torch.inference_mode():
         state = _enter_state(t, model)
-        values = call.replaced(lambda name, *_: _enter_argument(tracer, arguments[name], probe.values[name], inputs))
+        values = call.replaced(
+            lambda name, *_: _enter_argument(tracer, arguments[name], probe.values[name], inputs)
+        )
         if EDGES in t.rows:
             _learn_conventions(tracer)
         results = named_results(_call_traced(model, values, tracer))

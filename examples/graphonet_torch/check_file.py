@@ -20,7 +20,11 @@ def _results(model: Any, values: list[Any]) -> dict[str, Tensor]:
 
 def _gap(y: Tensor, exact: Tensor) -> float:
     kept = y.isfinite() & exact.isfinite()
-    return float((y - exact)[kept].abs().max() / exact[kept].abs().max().clamp(min=1e-30)) if kept.any() else 0
+    return (
+        float((y - exact)[kept].abs().max() / exact[kept].abs().max().clamp(min=1e-30))
+        if kept.any()
+        else 0
+    )
 
 
 def check_arrays(model: Any, call: Call, probe: Probe, names: set[str]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ Number = Tensor | float
 
 
 def _tensor(x: Number) -> Tensor:
-    return x if isinstance(x, Tensor) else torch.tensor(x, dtype=torch.float64)
+    return torch.as_tensor(x, dtype=torch.float64 if isinstance(x, float) else None)
 
 
 def _truth(x: Number) -> Tensor:
@@ -44,15 +44,19 @@ COMPOSED.update(
     lt=lambda x, y: _tensor(y) > x,
     ge=lambda x, y: ~(x < y),
     le=lambda x, y: ~(x > y),
-    ne=lambda x, y: ~(x == y),  # noqa: SIM201
+    ne=lambda x, y: ~(x == y),
     isnan=lambda x: x.ne(x),
     isinf=lambda x: x.abs() == math.inf,
     logical_not=lambda x: x == 0,
     logical_and=lambda x, y: _truth(x) * _truth(y),
     logical_or=lambda x, y: _truth(x) + _truth(y),
     logical_xor=lambda x, y: _truth(x) != _truth(y),
-    bitwise_and=lambda x, y: x.logical_and(y) if _tensor(y).dtype == x.dtype == torch.bool else NotImplemented,
-    bitwise_or=lambda x, y: x.logical_or(y) if _tensor(y).dtype == x.dtype == torch.bool else NotImplemented,
+    bitwise_and=lambda x, y: (
+        x.logical_and(y) if _tensor(y).dtype == x.dtype == torch.bool else NotImplemented
+    ),
+    bitwise_or=lambda x, y: (
+        x.logical_or(y) if _tensor(y).dtype == x.dtype == torch.bool else NotImplemented
+    ),
     any=lambda x, dim=None, keepdim=False: x.bool().float().sum(dim, keepdim) > 0,
     all=lambda x, dim=None, keepdim=False: (x == 0).float().sum(dim, keepdim) == 0,
     clamp_min=lambda x, low: x.clamp(min=low),
@@ -77,12 +81,18 @@ COMPOSED.update(
     addcdiv=lambda x, y, z, value=1: x + y / z * value,
     dot=lambda x, y: (x * y).sum(),
     mv=lambda x, y: (x @ y[:, None])[:, 0],
-    cumsum=lambda x, dim, dtype=None: (x.movedim(dim, -1) @ x.new_ones(x.shape[dim], x.shape[dim]).triu()).movedim(-1, dim),
+    cumsum=lambda x, dim, dtype=None: (
+        x.movedim(dim, -1) @ x.new_ones(x.shape[dim], x.shape[dim]).triu()
+    ).movedim(-1, dim),
     tril=lambda x, k=0: x.where(torch.ones(x.shape[-2:]).tril(k).bool(), 0),
     triu=lambda x, k=0: x.where(torch.ones(x.shape[-2:]).triu(k).bool(), 0),
     index_add=lambda x, dim, index, terms, alpha: x.index_add(dim, index, terms * alpha),
-    scatter=lambda *given, reduce="": torch.scatter_add(*given) if reduce == "add" else NotImplemented,
-    one_hot=lambda x, count=-1: (x[..., None] == torch.arange(count)).long() if count > 0 else NotImplemented,
+    scatter=lambda *given, reduce="": (
+        torch.scatter_add(*given) if reduce == "add" else NotImplemented
+    ),
+    one_hot=lambda x, count=-1: (
+        (x[..., None] == torch.arange(count)).long() if count > 0 else NotImplemented
+    ),
     _weight_norm=lambda v, g, dim=0: v * (g / torch.norm_except_dim(v, 2, dim)),
 )
 
@@ -93,10 +103,19 @@ def clamp(x: Tensor, min: Number | None = None, max: Number | None = None) -> Te
     return x if max is None else x.minimum(_tensor(max))
 
 
+@composed("gather")
+def gather_features(x: Tensor, dim: int, index: Tensor, **_: object) -> Tensor:
+    x, index = x.movedim(dim, -1), index.movedim(dim, -1)
+    is_chosen = index[..., None] == torch.arange(x.shape[-1])
+    return x[..., None, :].where(is_chosen, 0).sum(-1).movedim(-1, dim)
+
+
 @composed("nan_to_num")
 def nan_to_num(x: Tensor, nan: Any = None, high: Any = None, low: Any = None) -> Tensor:
     largest = torch.finfo(torch.float32).max
-    x = x.masked_fill(x.isnan(), nan or 0).masked_fill(x == math.inf, largest if high is None else high)
+    x = x.masked_fill(x.isnan(), nan or 0).masked_fill(
+        x == math.inf, largest if high is None else high
+    )
     return x.masked_fill(x == -math.inf, -largest if low is None else low)
 
 
@@ -150,7 +169,9 @@ def log_softmax(x: Tensor, dim: int, *_: object) -> Tensor:
 
 
 @composed("var")
-def variance(x: Tensor, dim: Dims = None, *, correction: Any = None, keepdim: bool = False) -> Tensor:
+def variance(
+    x: Tensor, dim: Dims = None, *, correction: Any = None, keepdim: bool = False
+) -> Tensor:
     squares = (x - x.mean(dim, keepdim=True)) ** 2
     if correction == 0:
         return squares.mean(dim, keepdim)
@@ -169,7 +190,9 @@ def norm(x: Tensor, p: Any = 2, dim: Dims = None, keepdim: bool = False, **_: ob
         return (x * x).sum(dim, keepdim).sqrt()
     if math.isinf(p):
         return (torch.amax if p > 0 else torch.amin)(x.abs(), dim or (), keepdim)
-    return (x.abs() ** p).sum(dim, keepdim) ** (1 / p) if p else (x != 0).to(x.dtype).sum(dim, keepdim)
+    return (
+        (x.abs() ** p).sum(dim, keepdim) ** (1 / p) if p else (x != 0).to(x.dtype).sum(dim, keepdim)
+    )
 
 
 def _standard(x: Tensor, dims: Dims, eps: float) -> Tensor:
@@ -201,7 +224,11 @@ def group_norm(
 def batch_norm(x: Tensor, *arguments: Any) -> Tensor:
     weight, bias, mean, spread, training, _, eps = arguments[:7]
     x = x.movedim(1, -1)
-    y = _standard(x, list(range(x.dim() - 1)), eps) if training else (x - mean) / (spread + eps).sqrt()
+    y = (
+        _standard(x, list(range(x.dim() - 1)), eps)
+        if training
+        else (x - mean) / (spread + eps).sqrt()
+    )
     return _scaled(y, weight, bias).movedim(-1, 1)
 
 

@@ -46,7 +46,11 @@ def count_in(t: Trace, x: Tensor) -> int | None:
     if x.numel() != 1:
         return None
     value, rows, place = t.value_at(t.cells(x))
-    if isinstance(value, Node) and value.is_a("index", relation="graph") and place == rows.count - 1:
+    if (
+        isinstance(value, Node)
+        and value.is_a("index", relation="graph")
+        and place == rows.count - 1
+    ):
         return int(x)
     return value.count if isinstance(value, Unknown) else None
 

@@ -63,10 +63,14 @@ def _tag(t: Trace, module: Any, edge_weight: Tensor | None = None) -> Layer:
     if (weighs := _weighs(t, edge_weight)) is None:
         return None
     normalization = "symmetric" if module.normalize else "none"
-    return _filter("GraphFilter", module, convention={"unweighted": not weighs, "normalization": normalization})
+    return _filter(
+        "GraphFilter", module, convention={"unweighted": not weighs, "normalization": normalization}
+    )
 
 
-def _chebyshev(t: Trace, module: Any, edge_weight: Any = None, lambda_max: Any = None, batch: Any = None) -> Layer:
+def _chebyshev(
+    t: Trace, module: Any, edge_weight: Any = None, lambda_max: Any = None, batch: Any = None
+) -> Layer:
     """The layer always reads the graph's weights, which are 1 if the model takes none."""
     if _weighs(t, edge_weight) is not t.has_weights or isinstance(lambda_max, Tensor):
         return None
@@ -92,17 +96,30 @@ def _parameter(t: Trace, tensors: Tensor | list[Tensor]) -> Node:
 
 def tuned(t: Trace, module: Any, x: Any, edge_index: Any, **given: Any) -> Tensor | None:
     """The cells of the module's output, if a tuned layer computes it."""
-    is_plain = module.aggr in ("add", "sum") and module.flow == "source_to_target" and not module.explain
+    is_plain = (
+        module.aggr in ("add", "sum") and module.flow == "source_to_target" and not module.explain
+    )
     is_dense = all(isinstance(y, Tensor) and y.layout == torch.strided for y in (x, edge_index))
-    if not (is_plain and is_dense and x.dim() == 2 and module.node_dim in (0, -2) and EDGES in t.rows):
+    if not (
+        is_plain and is_dense and x.dim() == 2 and module.node_dim in (0, -2) and EDGES in t.rows
+    ):
         return None
     ends = t.cells_of(t.rows[EDGES], *(t.index_node(EDGES, end) for end in ("source", "target")))
     if not torch.equal(t.cells(edge_index), ends.T):
         return None
-    if (layer := LAYERS[type(module)](t, module, **{k: v for k, v in given.items() if v is not None})) is None:
+    if (
+        layer := LAYERS[type(module)](
+            t, module, **{k: v for k, v in given.items() if v is not None}
+        )
+    ) is None:
         return None
     settings, parameters = layer
-    inputs = [t.on(t.cells(x), t.rows[NODES]), *(_parameter(t, p) for p in parameters if p is not None)]
+    inputs = [
+        t.on(t.cells(x), t.rows[NODES]),
+        *(_parameter(t, p) for p in parameters if p is not None),
+    ]
     width = settings["width"] * (settings["heads"] if settings.get("concat") else 1)
     draw = {"draw": len(t.program.nodes)} if settings.get("dropout") else {}
-    return t.cells_of(t.rows[NODES], t.program.add("layer", inputs, NODES, width, layer=settings, **draw))
+    return t.cells_of(
+        t.rows[NODES], t.program.add("layer", inputs, NODES, width, layer=settings, **draw)
+    )

@@ -26,18 +26,33 @@ class _Lowering:
         self.new: dict[Node, Node] = {}
         for node in nodes:
             node.program.place = node.place
-            rules = (self._mean, self._softmax, self._aggregate, self._linear, self._dot, self._same)
+            rules = (
+                self._mean,
+                self._softmax,
+                self._aggregate,
+                self._linear,
+                self._dot,
+                self._same,
+            )
             self.new[node] = next(filter(None, (rule(node) for rule in rules)))
 
     def _same(self, node: Node) -> Node:
         inputs = [self.new[x] for x in node.inputs]
-        return node.program.add(node.op, inputs, node.domain, node.width, **node.fields) if inputs else node
+        return (
+            node.program.add(node.op, inputs, node.domain, node.width, **node.fields)
+            if inputs
+            else node
+        )
 
     def _over_edges(self, messages: Node, relation: str, aggregation: str) -> Node:
         if relation == "target" and messages.domain.kind == "edges":
             if messages.is_a("gather", relation="source") and aggregation in ("sum", "mean"):
                 normalization = "random_walk" if aggregation == "mean" else "none"
-                convention = {"unweighted": True, "loops": messages.domain.loops, "normalization": normalization}
+                convention = {
+                    "unweighted": True,
+                    "loops": messages.domain.loops,
+                    "normalization": normalization,
+                }
                 return shift(self.new[messages.inputs[0]], convention)
             if messages.is_a("arithmetic", operator="multiply") and aggregation == "sum":
                 for x, weights in (messages.inputs, messages.inputs[::-1]):
@@ -49,12 +64,19 @@ class _Lowering:
         return self._over_edges(node.inputs[0], **node.fields) if node.op == "aggregate" else None
 
     def _mean(self, node: Node) -> Node | None:
-        if not (node.is_a("arithmetic", operator="divide") and node.inputs[0].is_a("aggregate", aggregation="sum")):
+        if not (
+            node.is_a("arithmetic", operator="divide")
+            and node.inputs[0].is_a("aggregate", aggregation="sum")
+        ):
             return None
         total, divisor = node.inputs
         terms, relation = total.inputs[0], total.fields["relation"]
         count = aggregate(spread(node.program.constant(1), terms.domain), relation, "sum")
-        return self._over_edges(terms, relation, "mean") if divisor is arithmetic("maximum", count, 1) else None
+        return (
+            self._over_edges(terms, relation, "mean")
+            if divisor is arithmetic("maximum", count, 1)
+            else None
+        )
 
     def _softmax(self, node: Node) -> Node | None:
         """As PyTorch Geometric's `softmax` writes it."""
@@ -66,8 +88,12 @@ class _Lowering:
         x, relation = weights.inputs[0].inputs[0], divisor.fields["relation"]
         if x.domain != node.domain or relation not in ("source", "target", "graph", "whole"):
             return None
-        lowered = arithmetic("subtract", x, gather(aggregate(x, relation, "max"), relation, x.domain))
-        total = gather(arithmetic("add", aggregate(weights, relation, "sum"), 1e-16), relation, x.domain)
+        lowered = arithmetic(
+            "subtract", x, gather(aggregate(x, relation, "max"), relation, x.domain)
+        )
+        total = gather(
+            arithmetic("add", aggregate(weights, relation, "sum"), 1e-16), relation, x.domain
+        )
         is_softmax = weights.inputs[0] is lowered and divisor is total
         return self.new[x].then("softmax", relation=relation) if is_softmax else None
 
@@ -85,7 +111,10 @@ class _Lowering:
         if not node.is_a("reduce", aggregation="sum", across=False):
             return None
         terms = node.inputs[0]
-        if not terms.is_a("arithmetic", operator="multiply") or len({x.width for x in terms.inputs}) > 1:
+        if (
+            not terms.is_a("arithmetic", operator="multiply")
+            or len({x.width for x in terms.inputs}) > 1
+        ):
             return None
         factors = [self.new[x] for x in terms.inputs]
         return node.program.add("dot", factors, node.domain, node.width, heads=node.fields["heads"])

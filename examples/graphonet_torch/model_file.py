@@ -37,7 +37,9 @@ class ModelFile:
         for node in nodes:
             if node not in self._numbers:
                 self._add(node)
-        for weight in captured.state.values():  # So that the whole `state_dict` can be written back.
+        for (
+            weight
+        ) in captured.state.values():  # So that the whole `state_dict` can be written back.
             if weight.node not in self._numbers and weight.tensor.numel():
                 weight.trained = False
                 self._add(weight.settle(nodes[0].program, 1))
@@ -53,7 +55,9 @@ class ModelFile:
         features = list(self.captured.inputs.values())
         used = [x for x in features if x in set(nodes)]
         ends = [end for x in nodes for end in (x.domain.source, x.domain.target)]
-        for name in dict.fromkeys(["", *ends, *(x.domain.name for x in nodes if x.domain.kind == "nodes")]):
+        for name in dict.fromkeys(
+            ["", *ends, *(x.domain.name for x in nodes if x.domain.kind == "nodes")]
+        ):
             sized = [x for x in used + features if x.domain == Domain(name=name)]
             if not sized:
                 raise ExportError("it needs an argument with features for each node")
@@ -70,28 +74,47 @@ class ModelFile:
             self._inner_names[x.fields["name"]] = inner
             self._append(operation, x)
             if x.domain == EDGES:  # They arrive in the order of the user's list.
-                self._append({"op": "gather", "inputs": [self._numbers[x]], "relation": "same_edge", "domain": EDGES}, x)
+                self._append(
+                    {
+                        "op": "gather",
+                        "inputs": [self._numbers[x]],
+                        "relation": "same_edge",
+                        "domain": EDGES,
+                    },
+                    x,
+                )
 
     def _add(self, node: Node) -> None:
         if node.numbers is None:
             fields = {key: value for key, value in node.fields.items() if key != "draw"}
-            self._append({"op": node.op, "inputs": [self._numbers[x] for x in node.inputs], **fields}, node)
+            self._append(
+                {"op": node.op, "inputs": [self._numbers[x] for x in node.inputs], **fields}, node
+            )
             return
         name = node.fields.get("name", f"constant {len(self.tensors)}")
         numbers = self.tensors[f"0.{name}"] = node.numbers.double()
         if not numbers.isfinite().all():
             raise ExportError(f"'{name}' holds numbers that are not finite")
         # New weights, should graphonet be asked for them, have the mean and variance of these.
-        draws = {"center": float(numbers.mean()), "spread": float(numbers.std(correction=0)) * 3**0.5}
+        draws = {
+            "center": float(numbers.mean()),
+            "spread": float(numbers.std(correction=0)) * 3**0.5,
+        }
         shape = {"name": name, "rows": node.domain.rows, "cols": node.width}
-        self._append({"op": "parameter", **shape, **draws, "trained": node.fields.get("trained", False)}, node)
+        self._append(
+            {"op": "parameter", **shape, **draws, "trained": node.fields.get("trained", False)},
+            node,
+        )
 
     def _entries(self, x: Argument, nodes: list[Node]) -> list[dict[str, str]]:
         domains = {node.domain for node in nodes}
-        shifts = [node.fields.get("layer", node.fields) for node in nodes if node.op in ("shift", "layer")]
+        shifts = [
+            node.fields.get("layer", node.fields) for node in nodes if node.op in ("shift", "layer")
+        ]
         shifts = [fields for fields in shifts if "convention" in fields or "width" in fields]
         weighs = any(
-            "heads" not in fields and not fields.get("convention", {}).get("unweighted") for fields in shifts
+            "heads" not in fields and not fields.get("convention", {}).get("unweighted")
+            for fields in shifts
         )
         is_used = {
             "features": x.name in self._inner_names,
@@ -105,11 +128,17 @@ class ModelFile:
         if not is_used.get(x.role):
             return [{"name": x.name, "role": "unused"}]
         entry = {"name": x.name, "role": x.role, "as": self._inner_names.get(x.name, x.name)}
-        return [entry, {"name": f"{x.name}.values", "role": "weights"}] if is_sparse(x.example) else [entry]
+        return (
+            [entry, {"name": f"{x.name}.values", "role": "weights"}]
+            if is_sparse(x.example)
+            else [entry]
+        )
 
     def require_same(self, other: "ModelFile") -> None:
         """Two runs on graphs of different sizes must have done the same."""
-        for ours, theirs, place in zip(self.operations, other.operations, self.places, strict=False):
+        for ours, theirs, place in zip(
+            self.operations, other.operations, self.places, strict=False
+        ):
             key = f"0.{ours['name']}" if ours["op"] == "parameter" else None
             if ours != theirs or (key and not torch.equal(self.tensors[key], other.tensors[key])):
                 raise ExportError("it would hold the size of one graph as a constant", place)
@@ -128,11 +157,19 @@ class ModelFile:
         metadata = {
             "graphonet.kind": "model",
             "graphonet.version": "1",
-            "graphonet.graph": _json({"unweighted": all(x["role"] != "weights" for x in self.arguments)}),
+            "graphonet.graph": _json(
+                {"unweighted": all(x["role"] != "weights" for x in self.arguments)}
+            ),
             "graphonet.architecture": _json({**self._widths, "layers": [layer]}),
             "torch.arguments": _json(self.arguments),
             "torch.state": _json(state),
         }
-        is_double = any(weight.tensor.dtype == torch.float64 for weight in self.captured.state.values())
+        is_double = any(
+            weight.tensor.dtype == torch.float64 for weight in self.captured.state.values()
+        )
         dtype = torch.float64 if is_double else torch.float32
-        save_file({key: x.to(dtype).contiguous().clone() for key, x in self.tensors.items()}, path, metadata)
+        save_file(
+            {key: x.to(dtype).contiguous().clone() for key, x in self.tensors.items()},
+            path,
+            metadata,
+        )

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from .arguments import WHOLE, Argument, Call
-from .indexing import LOOPS_REMOVED
 from .program import EDGES, GRAPHS, NODES, Domain
+from .selecting import LOOPS_REMOVED
 
 _LEAST = {"graphs": 11, "nodes": 41, "edges": 131, "pairs": 131}
 
@@ -41,7 +41,9 @@ class Probe:
         more = [0]
         if domain == EDGES:
             more += [-LOOPS_REMOVED, self.counts[NODES], self.counts[NODES] - LOOPS_REMOVED]
-        count = next(n for n in _primes(_LEAST[domain.kind]) if taken.isdisjoint(n + k for k in more))
+        count = next(
+            n for n in _primes(_LEAST[domain.kind]) if taken.isdisjoint(n + k for k in more)
+        )
         taken.update(count + k for k in more)
         self.counts[domain] = count
         if domain == EDGES:

@@ -73,7 +73,9 @@ class Program:
     nodes: dict[object, Node] = field(default_factory=dict)
     place: Place = field(default_factory=Place)  # Of the operation that is being traced.
 
-    def add(self, op: str, inputs: Sequence[Node], on: Domain, width: int, /, **fields: Any) -> Node:
+    def add(
+        self, op: str, inputs: Sequence[Node], on: Domain, width: int, /, **fields: Any
+    ) -> Node:
         key = (op, tuple(inputs), on, width, repr(fields))
         if key not in self.nodes:
             self.nodes[key] = Node(self, op, tuple(inputs), on, width, fields, self.place)
@@ -138,6 +140,11 @@ def _with_scalar(operator: str, x: Node, c: float, is_left: bool) -> Node | None
         return x.then("at_least", floor=c)
     if operator == "minimum":
         return affine(affine(x, -1).then("at_least", floor=-c), -1)
+    if operator == "greater" and not is_left and x.op == "sqrt" and x.inputs[0].op == "at_least":
+        # PyTorch Geometric's deviation asks so whether it clamped, which the root's last bit must not decide.
+        clamped = x.inputs[0]
+        if math.isclose(c * abs(c), clamped.fields["floor"], rel_tol=1e-12):
+            return arithmetic("greater", clamped.inputs[0], clamped.fields["floor"])
     if operator in ("greater", "equal") and c != 0:
         gap = affine(x, -1, c) if is_left else affine(x, 1, -c)
         return arithmetic(operator, gap, 0)
@@ -191,7 +198,9 @@ def aggregate(x: Node, relation: str, aggregation: str, mask: Node | None = None
     """Over the rows that `mask` keeps. Of no rows, the result is 0."""
     if mask is None:
         to = related(x.domain, relation)
-        return x.program.add("aggregate", [x], to, x.width, relation=relation, aggregation=aggregation)
+        return x.program.add(
+            "aggregate", [x], to, x.width, relation=relation, aggregation=aggregation
+        )
     if aggregation == "sum":
         return aggregate(arithmetic("mask", x, mask), relation, "sum")
     count = aggregate(mask, relation, "sum")

@@ -128,7 +128,9 @@ def product(t: Trace, left: Tensor, right: Tensor) -> Tensor:
     return _over_last_axis(t, terms, "sum")
 
 
-def _norm(t: Trace, op: str, x: Tensor, width: int, given: list[Tensor | None], **fields: Any) -> Any:
+def _norm(
+    t: Trace, op: str, x: Tensor, width: int, given: list[Tensor | None], **fields: Any
+) -> Any:
     """graphonet's norms take whole rows, and a bias only after a weight."""
     cells = t.cells(x)
     layout = t.layout(cells)

@@ -56,7 +56,10 @@ class Watcher(TorchFunctionMode):
         ellipsis = next((k for k, item in enumerate(keys) if item is ...), len(keys))
         before = [item for item in keys[:ellipsis] if item is not None]
         after = [item for item in keys[:ellipsis:-1] if item is not None]
-        for item, size in (*zip(before, x.shape, strict=False), *zip(after, x.shape[::-1], strict=False)):
+        for item, size in (
+            *zip(before, x.shape, strict=False),
+            *zip(after, x.shape[::-1], strict=False),
+        ):
             bounds = (item.start, item.stop) if isinstance(item, slice) else ()
             if self.trace.counted(size) and any(type(b) is int and abs(b) > size for b in bounds):
                 self.refuse("slice", "it takes a fixed number of rows")
@@ -86,7 +89,11 @@ def watching(trace: Trace, refuse: Refuse) -> Iterator[None]:
     watcher, length = Watcher(trace, refuse), len
 
     def marked_length(x: Any) -> int:
-        return watcher.marked(length(x)) if isinstance(x, Tensor) and is_users(sys._getframe(1)) else length(x)
+        return (
+            watcher.marked(length(x))
+            if isinstance(x, Tensor) and is_users(sys._getframe(1))
+            else length(x)
+        )
 
     Count.refuse = refuse
     # Python makes a plain int of whatever `__len__` returns.

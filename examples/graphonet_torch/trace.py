@@ -144,7 +144,9 @@ class Trace:
             storage = tensor.untyped_storage()  # It is kept, so that no other takes its address.
             numbers = torch.empty(0, dtype=tensor.dtype).set_(storage)
             self._shadows[storage.data_ptr()] = (storage, constant_cells(numbers))
-        self.cells(tensor).copy_(cells.reshape(tensor.shape).clone() if cells.numel() > 1 else cells.reshape(()))
+        self.cells(tensor).copy_(
+            cells.reshape(tensor.shape).clone() if cells.numel() > 1 else cells.reshape(())
+        )
 
     def _enter(self, value: Node | Weight | Unknown, rows: Rows, size: int) -> int:
         self._values.append((value, rows))
@@ -177,7 +179,7 @@ class Trace:
         return [self._values[k] for k in self._owners(cells).unique().tolist()]
 
     def is_fixed(self, cells: Tensor) -> bool:
-        return all(rows == FIXED for _, rows in self.values_in(cells))
+        return self._all_rows(cells) <= {FIXED}
 
     def counted(self, count: int) -> Rows | None:
         """The counts of a run are chosen to differ from each other and from every width."""
@@ -187,12 +189,15 @@ class Trace:
     def _owners(cells: Tensor) -> Tensor:
         return (cells >> _PLACE_BITS).clamp(min=0)
 
-    def rows_of(self, cells: Tensor) -> Rows:
+    def _all_rows(self, cells: Tensor) -> set[Rows]:
         values = self.values_in(cells)
         for value, _ in values:
             if isinstance(value, Unknown):
                 raise value.error
-        found = {rows for _, rows in values} - {FIXED}
+        return {rows for _, rows in values}
+
+    def rows_of(self, cells: Tensor) -> Rows:
+        found = self._all_rows(cells) - {FIXED}
         many = found - {self.whole}
         if len(many) > 1:
             raise ExportError(f"it joins {' with '.join(sorted(map(str, many)))}")
@@ -201,7 +206,9 @@ class Trace:
     def _fits(self, cells: Tensor, layout: Layout) -> bool:
         first = layout.split(cells)[:, :1]
         steps = torch.tensor(self._steps)[self._owners(first)]
-        return torch.equal(layout.split(cells), first + torch.arange(layout.rows.count)[:, None] * steps)
+        return torch.equal(
+            layout.split(cells), first + torch.arange(layout.rows.count)[:, None] * steps
+        )
 
     def layout(self, *operands: Tensor) -> Layout:
         """The layout that the operands, which have one shape, share."""
@@ -265,7 +272,9 @@ class Trace:
     def index(self, row: Tensor) -> Node | None:
         """If the whole row is one list of nodes or graphs, such as the edges' sources: that."""
         value = self.value_at(row[0])[0]
-        return value if isinstance(value, Node) and value.op == "index" and is_uniform(row) else None
+        return (
+            value if isinstance(value, Node) and value.op == "index" and is_uniform(row) else None
+        )
 
     def index_node(self, on: Domain, relation: str) -> Node:
         return self.program.add("index", [], on, 1, relation=relation)

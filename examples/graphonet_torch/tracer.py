@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from . import composed, indexing, layers, moves, reductions  # noqa: F401 They fill the tables.
+from . import composed, layers, moves, reductions, selecting  # noqa: F401 They fill the tables.
 from .adjacency import Adjacency, is_sparse
 from .arguments import Claim
 from .entrywise import count_in
@@ -20,7 +20,7 @@ from .table import COMPOSED, RULES
 from .trace import Trace, Weight, constant_cells, is_constant
 
 # They take only the shape and type of a tensor.
-_MAKERS = ("new_zeros", "new_ones", "new_full", "new_empty", "new_empty_strided", "zeros_like", "ones_like", "full_like", "empty_like")
+_MAKERS = ("new_zeros", "new_ones", "new_full", "zeros_like", "ones_like", "full_like")
 _QUESTIONS = ("is_same_size", "_has_compatible_shallow_copy_type", "is_pinned")
 _VIEWS = ("_unsafe_view", "unsafe_split", "unsafe_split_with_sizes")
 # On constants too, their result may depend on the graph.
@@ -92,6 +92,8 @@ class Tracer(TorchDispatchMode):
         is_random = torch.Tag.nondeterministic_seeded in func.tags
         is_plain = not any(is_sparse(x) or self.trace.is_traced(x) for x in tensors)
         is_idle = is_plain and not is_random and name.rstrip("_") not in _COUNTING
+        if "empty" in name:  # What happens to be in the memory must not become a constant.
+            return func(*args, **kwargs).zero_()
         if self._is_paused or is_idle or name in _MAKERS or name in _QUESTIONS:
             return func(*args, **kwargs)
         with self._tracing(f"aten.{name}"):
@@ -115,9 +117,13 @@ class Tracer(TorchDispatchMode):
             return self._result(cells, name, func, args, kwargs)
         with self:
             result = NotImplemented
-            if name in COMPOSED and not (name in ("var", "std") and func._overloadname != "correction"):
+            if name in COMPOSED and not (
+                name in ("var", "std") and func._overloadname != "correction"
+            ):
                 result = COMPOSED[name](*args, **options)
-                result = result if written is None or result is NotImplemented else written.copy_(result)
+                result = (
+                    result if written is None or result is NotImplemented else written.copy_(result)
+                )
             if result is NotImplemented:
                 result = func.decompose(*args, **kwargs)
         if result is not NotImplemented:
@@ -130,9 +136,19 @@ class Tracer(TorchDispatchMode):
         return self._unknown(ExportError(reason), name, func, args, kwargs)
 
     def _result(self, cells: Any, name: str, func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-        masks = [x for x in _tensors(args[name != "nonzero"] if name in _SELECTING else ()) if x.dtype == torch.bool or name == "nonzero"]
+        masks = [
+            x
+            for x in _tensors(args[name != "nonzero"] if name in _SELECTING else ())
+            if x.dtype == torch.bool or name == "nonzero"
+        ]
         if any(map(self.trace.is_traced, masks)):  # The rule has chosen how many rows there are.
-            result = args[0] if func._schema.is_mutable else torch.zeros(cells.shape, dtype=torch.long if name == "nonzero" else args[0].dtype)
+            result = (
+                args[0]
+                if func._schema.is_mutable
+                else torch.zeros(
+                    cells.shape, dtype=torch.long if name == "nonzero" else args[0].dtype
+                )
+            )
         else:
             result = func(*args, **kwargs)
         if name == "dropout" and not func._schema.is_mutable:
@@ -148,25 +164,36 @@ class Tracer(TorchDispatchMode):
         nodes = [value for value in values if isinstance(value, Node)]
         if nodes and any(not n.is_fixed or n.fields.get("trained") for n in needed_by(nodes)):
             return False
-        return all(v is None or isinstance(v, Node) or (isinstance(v, Weight) and not v.trained) for v in values)
+        return all(
+            v is None or isinstance(v, Node) or (isinstance(v, Weight) and not v.trained)
+            for v in values
+        )
 
     def _unknown(self, error: ExportError, name: str, func: Any, args: Any, kwargs: Any) -> Any:
         is_random = torch.Tag.nondeterministic_seeded in func.tags
         is_settled = not is_random and all(map(self._is_settled, _tensors(args, kwargs)))
         sized_by_data = {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output}
-        if not is_settled and not self.trace.program.place.is_assertion and (sized_by_data & set(func.tags) or name in _SELECTING):
+        if (
+            not is_settled
+            and not self.trace.program.place.is_assertion
+            and (sized_by_data & set(func.tags) or name in _SELECTING)
+        ):
             raise error
         result = func(*args, **kwargs)
         if not is_settled and not _tensors(result) and not self.trace.program.place.is_assertion:
             raise error
         for tensor in _tensors(result):
             if not is_settled or self.trace.is_traced(tensor):
-                self.trace.write(tensor, constant_cells(tensor) if is_settled else self.trace.unknown_cell(error))
+                self.trace.write(
+                    tensor, constant_cells(tensor) if is_settled else self.trace.unknown_cell(error)
+                )
         return result
 
     def _number(self, x: Tensor, func: Any) -> Any:
         if (count := count_in(self.trace, x)) is not None:
             return count
         if not self._is_settled(x) and not self.trace.program.place.is_assertion:
-            raise ExportError("it reads a number out of a tensor, to branch on it or as a size, and the export would hold only this one")
+            raise ExportError(
+                "it branches on a number from the data, or would hold one as a constant"
+            )
         return func(x)

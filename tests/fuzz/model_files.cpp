@@ -1,6 +1,7 @@
 #include <fuzz/harness.hpp>
 #include <graphonet/io/checkpoint.hpp>
 #include <graphonet/io/torch.hpp>
+#include <graphonet/io/traced_model.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <support/tensor_files.hpp>
 
@@ -60,6 +61,7 @@ void open_every_way(std::string_view bytes, const test::Folder& folder) {
     check(2 * loaded.parameters.size() <= std::ssize(bytes), "no more parameters than were stored");
     check_model(loaded);
   });
+  accepts([&] { TracedModel(path).save_state_dict(folder / "state"); });
   accepts([&] { check(load_parameters(path, small).allFinite(), "finite parameters"); });
   accepts([&] { check(load_torch_parameters(path, small, {"c"}).allFinite(), "finite weights"); });
   accepts([&] {

@@ -44,7 +44,12 @@ TEST_CASE("A model of every operation comes back with the same bits, and saves t
   save_model(folder / "again", loaded.model, loaded.parameters);
   CHECK(contents(folder / "again") == contents(folder / "model"));
 
-  const std::string listed = detail::architecture_json(model).dump();
+  const Model traced = load_model(fixture("io/traced/loops.safetensors")).model;
+  const Model strided = load_model(fixture("io/traced/in_place.safetensors")).model;
+  const std::string listed =
+      detail::Json{detail::architecture_json(model), detail::architecture_json(traced),
+                   detail::architecture_json(strided)}
+          .dump();
   std::apply(
       [&]<class... Operations>(const Operations&... /*each*/) {
         for (const char* const name : {Operations::name...}) {

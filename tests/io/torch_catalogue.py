@@ -95,16 +95,39 @@ IO = (WIDTH, OUT)
 # class decides whether it counts as imported; no form may be wrong.
 CONVOLUTIONS = {
     "SimpleConv": [((), {}, W), ((), {"aggr": "mean", "combine_root": "self_loop"}, W)],
-    "GCNConv": [(IO, {}, ""), (IO, {"improved": True}, W), (IO, {"normalize": False}, W), (IO, {"cached": True, "flow": "target_to_source"}, W)],
-    "ChebConv": [((*IO, 3), {}, ""), ((*IO, 3), {"normalization": "rw"}, W), ((*IO, 2), {"normalization": None}, W), ((*IO, 3), {"aggr": "mean"}, W)],
-    "SAGEConv": [(IO, {}, ""), (IO, {"aggr": ["max", "var"], "project": True, "normalize": True}, "")],
+    "GCNConv": [
+        (IO, {}, ""),
+        (IO, {"improved": True}, W),
+        (IO, {"normalize": False}, W),
+        (IO, {"cached": True, "flow": "target_to_source"}, W),
+    ],
+    "ChebConv": [
+        ((*IO, 3), {}, ""),
+        ((*IO, 3), {"normalization": "rw"}, W),
+        ((*IO, 2), {"normalization": None}, W),
+        ((*IO, 3), {"aggr": "mean"}, W),
+    ],
+    "SAGEConv": [
+        (IO, {}, ""),
+        (IO, {"aggr": ["max", "var"], "project": True, "normalize": True}, ""),
+    ],
     "GraphConv": [(IO, {}, W), (IO, {"aggr": "mean"}, W)],
     "GravNetConv": [((*IO, 3, 4, 2), {}, "")],
     "GatedGraphConv": [((8, 2), {}, W)],
     "ResGatedGraphConv": [(IO, {}, ""), (IO, {"edge_dim": 3}, A)],
-    "GATConv": [(IO, {"heads": 2, "residual": True, "dropout": 0.5}, ""), (IO, {"heads": 2, "edge_dim": 3, "concat": False}, A)],
-    "GATv2Conv": [(IO, {"heads": 2, "residual": True}, ""), (IO, {"share_weights": True, "bias": False}, ""), (IO, {"heads": 3, "edge_dim": 3, "fill_value": 0.5}, A)],
-    "TransformerConv": [(IO, {"heads": 2}, ""), (IO, {"heads": 2, "edge_dim": 3, "beta": True, "concat": False}, A)],
+    "GATConv": [
+        (IO, {"heads": 2, "residual": True, "dropout": 0.5}, ""),
+        (IO, {"heads": 2, "edge_dim": 3, "concat": False}, A),
+    ],
+    "GATv2Conv": [
+        (IO, {"heads": 2, "residual": True}, ""),
+        (IO, {"share_weights": True, "bias": False}, ""),
+        (IO, {"heads": 3, "edge_dim": 3, "fill_value": 0.5}, A),
+    ],
+    "TransformerConv": [
+        (IO, {"heads": 2}, ""),
+        (IO, {"heads": 2, "edge_dim": 3, "beta": True, "concat": False}, A),
+    ],
     "AGNNConv": [((), {}, "")],
     "TAGConv": [(IO, {}, ""), (IO, {"normalize": False}, W)],
     "GINConv": [((mlp(WIDTH),), {"train_eps": True}, "")],
@@ -114,7 +137,11 @@ CONVOLUTIONS = {
     "SSGConv": [((*IO, 0.1), {"K": 2}, W)],
     "APPNP": [((3, 0.1), {}, W)],
     "MFConv": [(IO, {"max_degree": 4}, "")],
-    "RGCNConv": [((*IO, TYPES), {}, T), ((*IO, TYPES), {"num_bases": 2, "aggr": "max"}, T), ((*IO, TYPES), {"num_blocks": 2}, T)],
+    "RGCNConv": [
+        ((*IO, TYPES), {}, T),
+        ((*IO, TYPES), {"num_bases": 2, "aggr": "max"}, T),
+        ((*IO, TYPES), {"num_blocks": 2}, T),
+    ],
     "FastRGCNConv": [((*IO, TYPES), {"aggr": "add"}, T), ((*IO, TYPES), {}, T)],
     "RGATConv": [((*IO, TYPES), {"heads": 2}, T)],
     "SignedConv": [((*IO, True), {}, "")],
@@ -134,16 +161,35 @@ CONVOLUTIONS = {
     "LEConv": [(IO, {}, W)],
     "PNAConv": [(IO, PNA, ""), (IO, PNA | {"edge_dim": 3, "towers": 2, "divide_input": True}, A)],
     "ClusterGCNConv": [(IO, {"diag_lambda": 0.3}, "")],
-    "GENConv": [(IO, {"learn_t": True, "msg_norm": True, "edge_dim": 3}, A), (IO, {"aggr": "powermean", "learn_p": True}, "")],
+    "GENConv": [
+        (IO, {"learn_t": True, "msg_norm": True, "edge_dim": 3}, A),
+        (IO, {"aggr": "powermean", "learn_p": True}, ""),
+    ],
     "GCN2Conv": [((WIDTH, 0.1, 0.5, 2), {"shared_weights": False}, W)],
     "PANConv": [((*IO, 2), {}, "")],
     "WLConvContinuous": [((), {}, W)],
     "FiLMConv": [(IO, {}, ""), (IO, {"num_relations": TYPES}, T)],
     "SuperGATConv": [(IO, {"heads": 2}, "")],
     "FAConv": [((WIDTH,), {}, "")],
-    "EGConv": [(IO, {"num_heads": 2}, ""), (IO, {"aggregators": ["symnorm", "max", "std"], "num_heads": 2}, "")],
+    "EGConv": [
+        (IO, {"num_heads": 2}, ""),
+        (IO, {"aggregators": ["symnorm", "max", "std"], "num_heads": 2}, ""),
+    ],
     "PDNConv": [((*IO, 3, 5), {}, A)],
-    "GeneralConv": [(IO, {}, ""), (IO, {"in_edge_channels": 3, "heads": 2, "attention": True, "directed_msg": False, "l2_normalize": True}, A)],
+    "GeneralConv": [
+        (IO, {}, ""),
+        (
+            IO,
+            {
+                "in_edge_channels": 3,
+                "heads": 2,
+                "attention": True,
+                "directed_msg": False,
+                "l2_normalize": True,
+            },
+            A,
+        ),
+    ],
     "HGTConv": [((*IO, METADATA), {}, "")],
     "HEATConv": [((*IO, TYPES, TYPES, 2, 3, 2), {}, A)],
     "HeteroConv": [(({kind: gnn.SAGEConv(*IO) for kind in METADATA[1]},), {}, "")],
@@ -154,6 +200,7 @@ CONVOLUTIONS = {
     "AntiSymmetricConv": [((WIDTH,), {"num_iters": 2}, "")],
     "DirGNNConv": [((gnn.GCNConv(*IO),), {}, "")],
     "MixHopConv": [(IO, {}, W)],
+    "FusedGATConv": [(IO, {"add_self_loops": False}, "")],
     "WLConv": [((), {}, "")],
     "CuGraphRGCNConv": [((*IO, TYPES), {}, "")],
 }
@@ -224,7 +271,10 @@ class GlobalModel(nn.Module):
 STACK = (WIDTH, 8, 3, OUT)
 MODELS = {
     "GCN": [(STACK, {"norm": "batch_norm", "jk": "cat", "dropout": 0.5}, W)],
-    "GraphSAGE": [(STACK, {"norm": "layer_norm", "jk": "max"}, "batch"), (STACK, {"jk": "lstm"}, "")],
+    "GraphSAGE": [
+        (STACK, {"norm": "layer_norm", "jk": "max"}, "batch"),
+        (STACK, {"jk": "lstm"}, ""),
+    ],
     "GIN": [(STACK, {"norm": "batch_norm"}, "")],
     "GAT": [(STACK, {"heads": 2}, ""), (STACK, {"heads": 2, "v2": True, "edge_dim": 3}, A)],
     "PNA": [(STACK, PNA | {"edge_dim": 3}, A)],
@@ -235,22 +285,40 @@ MODELS = {
 }
 
 
+def _four_neighbors(nodes):
+    entries = torch.arange(4 * nodes)
+    return torch.stack([entries // 4, (entries // 4 + entries % 4) % nodes])
+
+
 def _layer(name, arguments, options, extra):
     module = (getattr(gnn, name, None) or getattr(gnn.conv, name))(*arguments, **options)
     if name == "DNAConv":
-        return Calling(module, ["x", "x_0", "edge_index"], lambda m, x, x_0, edge_index: m(torch.stack([x, x_0], 1), edge_index))
+        return Calling(
+            module,
+            ["x", "x_0", "edge_index"],
+            lambda m, x, x_0, edge_index: m(torch.stack([x, x_0], 1), edge_index),
+        )
     if name == "HeteroConv":
         return Calling(module, ["x_dict", "edge_index_dict"], lambda m, **given: m(*given.values()))
     if name == "WLConv":
         return Calling(module, ["node_type", "edge_index"], lambda m, **given: m(*given.values()))
-    return by_name(module, extra)
+    model = by_name(module, extra)
+    if name == "MeshCNNConv":
+        model.prepare = lambda g: (g["x"], _four_neighbors(len(g["x"])))
+    return model
 
 
 def _aggregation(name, over_edges):
     options = {"num_layers": 1} if name == "MLPAggregation" else {}
     module = getattr(gnn.aggr, name)(*AGGREGATIONS.get(name, ()), **options)
     if over_edges:
-        return Calling(module, ["x", "edge_index"], lambda m, x, edge_index: m(x[edge_index[0]], edge_index[1], dim_size=len(x)))
+        model = Calling(
+            module,
+            ["x", "edge_index"],
+            lambda m, x, edge_index: m(x[edge_index[0]], edge_index[1], dim_size=len(x)),
+        )
+        model.prepare = lambda g: (g["x"], g["edge_index"][:, g["edge_index"][1].argsort()])
+        return model
     return Calling(module, ["x", "batch"], lambda m, x, batch: m(x, batch))
 
 

@@ -15,8 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
+sys.path += [str(Path(__file__).parents[2] / folder) for folder in ("examples", "bench")]
 import torch_catalogue
 import torch_users_models
 from graphonet_torch import ExportError, export_traced
@@ -25,6 +26,19 @@ from graphonet_torch.capture import named_results, working_copy
 
 # The file holds floats, and both sides compute in doubles.
 TOLERANCE = 1e-6
+# For the tests that run without PyTorch, by the names of their files.
+FIXTURES = {
+    "solver": "solver",
+    "molecules": "molecules",
+    "PNAConv": "pna",
+    "adj_t": "adj_t",
+    "loops twice": "loops",
+    "MetaLayer": "meta",
+    "GATv2Conv": "gat",
+    "equivariant": "equivariant",
+    "in place": "in_place",
+    "chosen nodes": "picks",
+}
 
 
 def unsettle(model):
@@ -78,7 +92,13 @@ def difference(predict, model, example, other, folder):
     return worst
 
 
-def verdict(predict, make, folder):
+def record(model, example, path):
+    export_traced(model, example, path)
+    if path.stem == "molecules":
+        save_file(model.state_dict(), path.with_suffix(".state.safetensors"))
+
+
+def verdict(predict, make, folder, fixture=None):
     graphs = torch_catalogue.graph(24, 70, 3, seed=1), torch_catalogue.graph(350, 900, 7, seed=2)
     torch.manual_seed(0)
     try:
@@ -89,6 +109,8 @@ def verdict(predict, make, folder):
     except (ImportError, KeyError, ValueError, RuntimeError, TypeError) as error:
         return "not run", f"{type(error).__name__}: {error}"
     unsettle(model)
+    if fixture:
+        record(model, example, fixture)
     try:
         return "agrees", f"{difference(predict, model, example, other, folder):.1e}"
     except ExportError as error:
@@ -101,6 +123,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("predict")
     parser.add_argument("names", nargs="*")
+    parser.add_argument("--fixtures", type=Path, help="also write those that are missing here")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
@@ -110,6 +133,9 @@ def main():
             if given.names and name not in given.names and group not in given.names:
                 continue
             verdicts = [verdict(given.predict, make, Path(folder)) for make in forms]
+            if given.fixtures and name in FIXTURES:
+                path = given.fixtures / f"{FIXTURES[name]}.safetensors"
+                verdict(given.predict, forms[0], Path(folder), None if path.exists() else path)
             counts[group, verdicts[0][0]] += 1
             for word, detail in verdicts:
                 print(f"{name}: {word}: {detail}", flush=True)

@@ -24,6 +24,16 @@ expect '.rows == .nodes and .width == 1' --model "$models/edge_conv.model.safete
 close y.npy f4 "$models/edge_conv.npy" f4
 refuses "needs the input" --model "$models/operations.model.safetensors" "${graph[@]}"
 
+solver=(--model "$tests/io/traced/solver.safetensors")
+recorded=$tests/io/traced/solver.check.npz
+expect '.difference < 1e-12' "${solver[@]}" --check "$recorded"
+expect '.rows != .nodes and .width == 1' "${solver[@]}" --inputs "$recorded" --output y.npy
+refuses "'constraints'" "${solver[@]}" --inputs "$models/torch.npz" --output y.npy
+refuses "--output is required" "${solver[@]}" --inputs "$recorded"
+refuses "export_traced" "${saved[@]}" --check "$recorded"
+prints y.output.2.npy --model "$tests/io/traced/meta.safetensors" --output y.npy \
+  --inputs "$tests/io/traced/meta.check.npz"
+
 printf 'ann bob\nbob cy\n' > edges.txt
 printf 'id,a,b,c\ncy,1,2,3\nann,4,5,6\nbob,7,8,9\ndee,0,1,0\n' > features.csv
 expect '.nodes == 4 and .ids == "y.ids.txt"' "${saved[@]}" --graph edges.txt \
