@@ -1,4 +1,4 @@
-"""Writes a synthetic graph whose labels need the graph: large_graph.py FILE.npz [NODES]
+"""Writes a synthetic graph whose labels need the graph.
 
 Each node has one of 8 classes and 20 neighbours on average. An edge joins two nodes of one class
 with probability 0.7, and otherwise any two. The 16 features are the class's unit vector plus normal
@@ -6,7 +6,7 @@ noise of deviation 1.5, so that a node's own say little. Half of the nodes train
 and a quarter test.
 """
 
-import sys
+import argparse
 
 import numpy as np
 
@@ -14,7 +14,11 @@ CLASSES, FEATURES, DEGREE, WITHIN_CLASS, NOISE = 8, 16, 20, 0.7, 1.5
 
 
 def main() -> None:
-    nodes = int(sys.argv[2]) if len(sys.argv) > 2 else 2_000_000
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", help="the NPZ file to write")
+    parser.add_argument("nodes", type=int, nargs="?", default=2_000_000)
+    given = parser.parse_args()
+    nodes = given.nodes
     random = np.random.default_rng(2)
     labels = random.integers(CLASSES, size=nodes)
     by_class = np.argsort(labels)
@@ -34,7 +38,7 @@ def main() -> None:
     features[np.arange(nodes), labels] += 1
     part = random.integers(4, size=nodes)
     np.savez(
-        sys.argv[1],
+        given.file,
         edges=np.stack([pairs // nodes, pairs % nodes], axis=1).astype(np.int32),
         x=features,
         y=labels.astype(np.int8),

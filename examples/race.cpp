@@ -123,7 +123,8 @@ void race(Program& program, const Arguments& arguments, const Task& task, const 
     winner = std::min(winner, tuned.seconds_to(target));
     entrants.push_back({{tuned.plan}});
   }
-  const Rules rules{.target = target, .seconds = 3 * full_seconds, .scale = winner};
+  // On a tiny graph, one hiccup of the machine would otherwise count as a miss.
+  const Rules rules{.target = target, .seconds = std::max(3 * full_seconds, 0.5), .scale = winner};
   run_laps(task, entrants, rules, arguments.runs, Key{program.seed()}.child(2));
   report(program, task, entrants, rules);
 }

@@ -108,7 +108,8 @@ class Call:
 
     def __init__(self, model: Any, values: tuple[Any, ...]) -> None:
         given = inspect.signature(model.forward).bind(*values).arguments
-        self.values, self.names = values, []
+        self.values = values
+        self.names: list[str] = []
         for name, value in given.items():
             is_rest = len(self.names) + 1 == len(given) and value is not values[len(self.names)]
             self.names += [_joined(name, k) for k in range(len(value))] if is_rest else [name]
@@ -230,7 +231,7 @@ class _Guess:
         elif x.rows == 1 and x.kind not in self.types:
             x.domain = WHOLE
         else:
-            x.domain = Domain(name=x.kind if isinstance(key, str) else x.name)
+            x.domain = Domain(name=key if isinstance(key, str) else x.name)
             self.sets[key] = (x.domain, x.rows)
 
     def _end(self, x: Argument, end: int) -> str:

@@ -208,7 +208,8 @@ def capture(model: Any, call: Call, arguments: dict[str, Argument], probe: Probe
         else f"the model ({type(module).__name__})"
         for name, module in model.named_modules()
     }
-    tracer, inputs = Tracer(t, names), {}
+    tracer = Tracer(t, names)
+    inputs: dict[str, Node] = {}
     for module in model.modules():
         hooks = [
             hooks

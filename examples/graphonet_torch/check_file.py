@@ -30,10 +30,14 @@ def _gap(y: Tensor, exact: Tensor) -> float:
 def check_arrays(model: Any, call: Call, probe: Probe, names: set[str]) -> dict[str, Any]:
     """`names` are those of the inputs to keep. The tolerance grows with the model's own rounding."""
     rounded = _results(working_copy(model), probe.arguments(call))
+    usual = torch.get_default_dtype()
     try:
+        torch.set_default_dtype(torch.float64)
         exact = _results(working_copy(model).double(), probe.arguments(call, torch.float64))
     except RuntimeError:  # It makes floats of its own.
         exact = rounded
+    finally:
+        torch.set_default_dtype(usual)
     tolerance = max(LEAST_TOLERANCE, *(10 * _gap(rounded[name], y) for name, y in exact.items()))
     arrays = {f"expected {name}": y for name, y in exact.items()}
     for name, x in probe.values.items():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
@@ -10,7 +10,7 @@ from torch import Tensor
 from .table import COMPOSED, composed
 
 Dims = Sequence[int] | int | None
-Number = Tensor | float
+Number: TypeAlias = Tensor | float
 
 
 def _tensor(x: Number) -> Tensor:
@@ -23,6 +23,12 @@ def _truth(x: Number) -> Tensor:
 
 def _elu(x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Tensor:
     return scale * torch.where(x > 0, x, alpha * ((x.clamp(max=0) * input_scale).exp() - 1))
+
+
+@composed("softplus")
+def softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
+    z = x * beta
+    return torch.where(z > threshold, x, (z.clamp(max=threshold).exp() + 1).log() / beta)
 
 
 COMPOSED.update(
@@ -117,12 +123,6 @@ def nan_to_num(x: Tensor, nan: Any = None, high: Any = None, low: Any = None) ->
         x == math.inf, largest if high is None else high
     )
     return x.masked_fill(x == -math.inf, -largest if low is None else low)
-
-
-@composed("softplus")
-def softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
-    z = x * beta
-    return torch.where(z > threshold, x, (z.clamp(max=threshold).exp() + 1).log() / beta)
 
 
 @composed("gelu")

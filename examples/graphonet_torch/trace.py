@@ -206,9 +206,8 @@ class Trace:
     def _fits(self, cells: Tensor, layout: Layout) -> bool:
         first = layout.split(cells)[:, :1]
         steps = torch.tensor(self._steps)[self._owners(first)]
-        return torch.equal(
-            layout.split(cells), first + torch.arange(layout.rows.count)[:, None] * steps
-        )
+        expected = first + torch.arange(layout.rows.count)[:, None] * steps
+        return bool((layout.split(cells) == expected).all())
 
     def layout(self, *operands: Tensor) -> Layout:
         """The layout that the operands, which have one shape, share."""

@@ -104,8 +104,8 @@ TEST_CASE("A traced model trains further, and writes its weights as PyTorch hold
   }
   CHECK(net.parameters().size() == numbers);
 
-  const TrainResult run =
-      train(net.model(), net.parameters(), with_target(net), MeanSquaredError{}, {.epochs = 30});
+  const TrainResult run = train(net.model(), net.parameters(), with_target(net), MeanSquaredError{},
+                                Adam{.learning_rate = 0.02}, {.epochs = 30});
   CHECK(run.history.back().loss < run.history.front().loss / 2);
   net.save_state_dict(folder / "after");
   for (const auto& [key, tensor] : state_in(folder / "after")) {
