@@ -113,6 +113,10 @@ def _trial_arguments(model: Module, graph: dict[str, Any]) -> dict[str, Any]:
     usual = ["data"] if len(needed) == 1 and needed != ["x"] else ["x", "edge_index", "edge_weight"]
     by_place = {name: graph[key] for name, key in zip(needed, usual, strict=False)}
     named = {p.name: graph[p.name] for p in parameters if p.name in graph}
+    is_weighed = named.keys() & {"edge_weight", "edge_weights", "edge_attr"}
+    third = [p.name for p in parameters[2:3] if p.default is None and p.name not in graph]
+    if third and not is_weighed and graph["edge_weight"] is not None:
+        named[third[0]] = graph["edge_weight"]
     if "edge_attr" in named and ("edge_weight" in named or "edge_weights" in named):
         named["edge_attr"] = None
     return by_place | named if len(needed) > 1 or needed == ["x"] else by_place
@@ -173,6 +177,7 @@ def _check_list(model: Module, layers: list[Module], listed: dict[str, Any], adj
     except RuntimeError as error:
         raise ValueError(f"the modules of the list do not fit together: {error}") from error
     slack = 1e-4 * float(y.nan_to_num().abs().max())
+    result = list(result.values()) if isinstance(result, dict) else result
     for given in result if isinstance(result, tuple | list) else [result]:
         if isinstance(given, Tensor) and given.numel() == y.numel():
             forms = ((y, slack), (y.log_softmax(1), slack + 1e-6), (y.softmax(1), 1e-6))

@@ -1,6 +1,7 @@
 """Turns a PyTorch model's `forward` into a file of graphonet's operations."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .arguments import Call, Claim
+from .arguments import WHOLE, Call, Claim
 from .capture import capture
 from .check_file import check_arrays
+from .doubts import hint, maybe_of_fixed_shape
 from .model_file import ModelFile
 from .probes import Probe
 from .program import EDGES, Domain
@@ -25,8 +27,9 @@ def _sizes_in(model: Any, call: Call) -> set[int]:
     return {size for x in tensors for size in (x.shape if isinstance(x, Tensor) else [x])}
 
 
-def _traced(model: Any, call: Call) -> tuple[ModelFile, Probe]:
-    claims: dict[tuple[str, str], Domain] = {}
+def _traced(
+    model: Any, call: Call, claims: dict[tuple[str, str], Domain]
+) -> tuple[ModelFile, Probe]:
     tried = set()
     while True:
         arguments, taken = call.arguments(claims), _sizes_in(model, call)
@@ -50,6 +53,18 @@ def _traced(model: Any, call: Call) -> tuple[ModelFile, Probe]:
         else:
             first.require_same(second)
             return first, probes[1]
+
+
+def _traced_or_explained(model: Any, call: Call) -> tuple[ModelFile, Probe]:
+    arguments = list(call.arguments({}).values())
+    try:
+        return _traced(model, call, {})
+    except ExportError as error:
+        if fixed := maybe_of_fixed_shape(arguments):
+            with suppress(ExportError):
+                return _traced(model, call, {(x.name, "whole"): WHOLE for x in fixed})
+        error.hint = hint(arguments)
+        raise
 
 
 _FAULTS = {
@@ -77,7 +92,7 @@ def export_traced(model: Any, arguments: Any, path: str | Path) -> Path:
                 model.eval()(*copies)
             for module, mode in modes.items():
                 module.training = mode
-        file, probe = _traced(model, call)
+        file, probe = _traced_or_explained(model, call)
         arrays = check_arrays(
             model, call, probe, {x["name"] for x in file.arguments if x["role"] != "unused"}
         )

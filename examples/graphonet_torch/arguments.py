@@ -7,6 +7,7 @@ corrects the guess, and tracing starts again.
 import copy
 import inspect
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -77,6 +78,16 @@ def _joined(name: str, key: object) -> str:
     return ".".join(part for part in (name, text) if part)
 
 
+def _is_pair_of_ends(value: Any, name: str) -> bool:
+    """Edges as `[sources, targets]`."""
+    if type(value) not in (tuple, list) or len(value) != 2 or not re.search("edges|index", name):
+        return False
+    return all(
+        isinstance(x, Tensor) and x.dtype == torch.long and x.shape == (value[0].numel(),)
+        for x in value
+    )
+
+
 def mapped(value: Any, visit: Callable[[str, Any, Kind], Any], name: str, kind: Kind = None) -> Any:
     """A copy of `value`, with `visit` of each tensor and number in it."""
     if isinstance(value, Tensor) or type(value) in (int, float):
@@ -93,6 +104,9 @@ def mapped(value: Any, visit: Callable[[str, Any, Kind], Any], name: str, kind: 
         return value
     if isinstance(value, Mapping):
         return {key: mapped(item, visit, _joined(name, key), key) for key, item in value.items()}
+    if _is_pair_of_ends(value, name):
+        ends = visit(name, torch.stack(tuple(value)), kind)
+        return type(value)(ends) if isinstance(ends, Tensor) else value
     if isinstance(value, tuple | list):
         keys = getattr(value, "_fields", range(len(value)))
         items = [mapped(x, visit, _joined(name, k), kind) for k, x in zip(keys, value, strict=True)]
@@ -166,6 +180,10 @@ class _Guess:
         others = [x for x in tensors if all(x is not y for y in self.lists)]
         self.types = {end for x in self.lists if isinstance(x.kind, tuple) for end in x.kind[::2]}
         batches = [x for x in others if "batch" in x.name or (x.name, "batch") in claims]
+        # That of a bipartite `Batch` spans both sets, so that no features have its rows.
+        batches = [
+            x for x in batches if sum(y.rows == x.rows for y in others) > 1 or not others[1:]
+        ]
         self.batch = next(filter(_could_be_batch, batches), None)
         self.graphs = int(self.batch.example[-1]) + 1 if self.batch else 0
         lengths = {_listed(x).shape[1] for x in self.lists}
@@ -180,7 +198,7 @@ class _Guess:
             ),
             default=None,
         )
-        if first is None:
+        if first is None or ("edge" in first.name and first.rows in lengths):
             raise ExportError("none of its arguments has a row for each node")
         self.sets = {self._set_key(first): (NODES, first.rows)}
         on_edges = {x.name: self._list_of(x, first.rows) for x in others}
@@ -199,7 +217,7 @@ class _Guess:
                     Domain("pairs", x.name, source=among.name, target=among.name),
                 )
         for x in arguments:
-            if type(x.example) is int:
+            if type(x.example) is int and not re.search("step|layer|iter|hop|round", x.name):
                 self._place_count(x)
 
     def _set_key(self, x: Argument) -> object:
@@ -224,6 +242,8 @@ class _Guess:
         x.role = "batch" if x is self.batch else "features"
         if x.name.endswith("ptr") and self.batch and x.rows == self.graphs + 1:
             x.role = "offsets"
+        elif (x.name, "whole") in self.claims:
+            x.domain = WHOLE
         elif key in self.sets and x.example.dim():
             x.domain = self.sets[key][0]
         elif x.rows == self.graphs and x.example.dim():

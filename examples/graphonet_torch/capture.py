@@ -20,7 +20,7 @@ from .arguments import WHOLE, Argument, Call
 from .layers import LAYERS
 from .lowering import lowered
 from .probes import Probe
-from .program import EDGES, GRAPHS, NODES, Node, spread
+from .program import EDGES, GRAPHS, NODES, Node
 from .refusal import ExportError, Place, locate
 from .sizes import Count, watching
 from .trace import FIXED, Rows, Trace, Weight
@@ -106,7 +106,7 @@ def _enter_argument(tracer: Tracer, x: Argument, value: Any, inputs: dict[str, N
         return tracer.adjacency.enter(value, {})
     if x.domain is None:
         reason = f"it uses '{x.name}'; graphonet takes the vector 'batch' instead"
-        t.write(value, t.unknown_cell(ExportError(reason, Place())))
+        t.write(value, t.unknown_cell(ExportError(reason, Place(f"the input '{x.name}'"))))
         return value
     rows = t.whole if x.domain == WHOLE else t.rows[x.domain]
     relations = {
@@ -168,9 +168,9 @@ def _result(t: Trace, name: str, tensor: Tensor) -> Node:
         rows = t.whole if rows == FIXED else rows
         if rows.count > 1:
             t.layout(cells)
-        return spread(
-            t.node(t.first_row(cells.reshape(rows.count, -1), rows), rows.domain), rows.domain
-        )
+        y = t.on(cells.reshape(rows.count, -1), rows)
+        t.require_all_rows(y)
+        return y
     except ExportError as error:
         error.place = error.place or t.program.place
         raise

@@ -44,6 +44,8 @@ def check_arrays(model: Any, call: Call, probe: Probe, names: set[str]) -> dict[
         if name in names and is_sparse(x):
             entries = x.to_sparse_coo().coalesce()
             arrays |= {name: entries.indices().flip(0), f"{name}.values": entries.values()}
+        elif name in names & probe.of_fixed_shape:
+            arrays[name] = x[None]
         elif name in names:
             arrays[name] = torch.as_tensor(x)
     return {name: x.numpy() for name, x in arrays.items()} | {"expected tolerance": tolerance}

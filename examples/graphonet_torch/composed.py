@@ -48,8 +48,8 @@ COMPOSED.update(
     acos=lambda x: (1 - x * x).sqrt().atan2(x),
     sign=lambda x: (x > 0).to(x.dtype) - (x < 0).to(x.dtype),
     lt=lambda x, y: _tensor(y) > x,
-    ge=lambda x, y: ~(x < y),
-    le=lambda x, y: ~(x > y),
+    ge=lambda x, y: ~(x < y) & ~x.isnan() & ~_tensor(y).isnan(),
+    le=lambda x, y: ~(x > y) & ~x.isnan() & ~_tensor(y).isnan(),
     ne=lambda x, y: ~(x == y),
     isnan=lambda x: x.ne(x),
     isinf=lambda x: x.abs() == math.inf,
@@ -116,6 +116,38 @@ def gather_features(x: Tensor, dim: int, index: Tensor, **_: object) -> Tensor:
     return x[..., None, :].where(is_chosen, 0).sum(-1).movedim(-1, dim)
 
 
+def _first_place(is_best: Tensor, dim: int, keepdim: bool) -> Tensor:
+    count = is_best.shape[dim]
+    places = torch.arange(count).where(is_best.movedim(dim, -1), count)
+    return places.movedim(-1, dim).amin(dim, keepdim)
+
+
+@composed("argmax")
+def argmax(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    return NotImplemented if dim is None else _first_place(x == x.amax(dim, True), dim, keepdim)
+
+
+@composed("argmin")
+def argmin(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    return argmax(-x, dim, keepdim)
+
+
+@composed("bincount")
+def bincount(index: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    terms = torch.ones_like(index) if weights is None else weights
+    return terms.new_zeros(minlength or int(index.max()) + 1).index_add(0, index, terms)
+
+
+@composed("bilinear")
+def bilinear(x: Tensor, y: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return _scaled((x[..., None] * y[..., None, :]).flatten(-2) @ weight.flatten(1).T, None, bias)
+
+
+@composed("scaled_dot_product_attention")
+def attention(q: Tensor, k: Tensor, v: Tensor, *settings: Any, **options: Any) -> Tensor:
+    return torch.ops.aten._scaled_dot_product_attention_math(q, k, v, *settings, **options)[0]
+
+
 @composed("nan_to_num")
 def nan_to_num(x: Tensor, nan: Any = None, high: Any = None, low: Any = None) -> Tensor:
     largest = torch.finfo(torch.float32).max
@@ -151,7 +183,12 @@ def add_product(x: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float =
     return a @ b * alpha + (x * beta if beta else 0)
 
 
-@composed("_softmax", "_safe_softmax")
+@composed("_safe_softmax")
+def softmax_or_zero(x: Tensor, dim: int, *_: object) -> Tensor:
+    return softmax(x, dim).masked_fill(x.amax(dim, keepdim=True) == -math.inf, 0)
+
+
+@composed("_softmax")
 def softmax(x: Tensor, dim: int, *_: object) -> Tensor:
     weights = (x - x.amax(dim, keepdim=True)).exp()
     return weights / weights.sum(dim, keepdim=True)
@@ -159,7 +196,10 @@ def softmax(x: Tensor, dim: int, *_: object) -> Tensor:
 
 @composed("logsumexp")
 def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
-    return (x - x.amax(dim, keepdim=True)).exp().sum(dim, keepdim).log() + x.amax(dim, keepdim)
+    top = x.amax(dim, keepdim=True)
+    top = top.masked_fill(top.isinf(), 0)
+    y = (x - top).exp().sum(dim, keepdim=True).log() + top
+    return y if keepdim else y.squeeze(dim)
 
 
 @composed("_log_softmax")

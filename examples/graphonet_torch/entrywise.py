@@ -115,9 +115,12 @@ def power(t: Trace, x: Tensor | float, exponent: Tensor | float) -> Tensor:
 @rule("eq")
 def equal(t: Trace, a: Tensor, b: Tensor | float) -> Tensor:
     left, right = torch.broadcast_tensors(t.cells(a), t.cells(b))
-    if left.dim() == 1 and (rows := t.rows_of(left)).domain.kind == "edges":
+    if left.dim() == 1 and (rows := t.rows_of(left)).domain.kind in ("edges", "pairs"):
         ends = {t.index(t.first_row(cells, rows)) for cells in (left, right)}
         if ends == {t.index_node(rows.domain, end) for end in ("source", "target")}:
+            if rows.domain.kind == "pairs":
+                name = rows.domain.name
+                raise ExportError(f"only the main list of edges has loops, and '{name}' is another")
             return t.cells_of(rows, is_loop(t.program, rows.domain))
     return _operator("equal", t, a, b)
 

@@ -33,6 +33,9 @@ class Probe:
         self._random = torch.Generator().manual_seed(self.counts[NODES])
         nodes = self.counts[NODES]
         self._batch = torch.arange(nodes) * self.counts.get(GRAPHS, 1) // nodes
+        self.of_fixed_shape = {
+            name for name, x in arguments.items() if x.domain == WHOLE and x.rows > 1
+        }
         self.values = {name: self._value(x) for name, x in arguments.items()}
 
     def _count(self, domain: Domain, taken: set[int]) -> None:
@@ -81,6 +84,8 @@ class Probe:
             return self.counts[x.domain] if x.domain else x.example
         if x.role == "batch":
             return self._batch
+        if x.name in self.of_fixed_shape:
+            return self._rows(x, x.rows)
         if x.role not in ("edges", "pairs", "picks"):
             return self._rows(x, self.counts[x.domain])
         ends = self._ends(x.domain)

@@ -20,6 +20,7 @@ Dims = Sequence[int] | int | None
 
 
 def over_all(t: Trace, x: Node, rows: Rows, aggregation: str) -> Node:
+    t.require_all_rows(x)
     relation = "whole" if t.whole.domain.kind == "whole" else "graph"
     return aggregate(x, relation, aggregation, rows.mask)
 
@@ -74,7 +75,7 @@ def _largest_index(t: Trace, cells: Tensor) -> Tensor | None:
     sets = {related(index.domain, index.fields["relation"]) for index in indices}
     if len(indices) < len(values) or len(sets) > 1:
         return None
-    if (counted := sets.pop()).kind == "nodes":
+    if (counted := sets.pop()).kind == "nodes" and not t.program.place.is_assertion:
         callers = (f for f, _ in stack() if is_users(f) or package_of(f) == "torch_geometric")
         t.guessing.append(next(f for f in callers if f.f_code.co_name != "maybe_num_nodes"))
     return count_cell(t, t.rows[counted].count - 1)

@@ -39,9 +39,11 @@ class ExportError(ValueError):
         super().__init__(reason)
         self.reason = reason
         self.place = place
+        self.hint = ""
 
     def __str__(self) -> str:
-        return f"cannot export {self.place or 'the model'}: {self.reason}"
+        text = f"cannot export {self.place or 'the model'}: {self.reason}"
+        return f"{text}\n{self.hint}" if self.hint else text
 
 
 def package_of(frame: FrameType) -> str:

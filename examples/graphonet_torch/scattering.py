@@ -18,7 +18,7 @@ from .program import (
     where,
 )
 from .reductions import over_all
-from .refusal import ExportError
+from .refusal import ExportError, is_users, package_of, stack
 from .table import rule
 from .trace import Trace, constant_cells, is_constant, is_uniform
 
@@ -27,6 +27,12 @@ def _product(x: Node, total: Any) -> Node:
     """exp Σ ln|x|, with the sign that the count of negative factors gives."""
     sign = affine(total(arithmetic("greater", affine(x, -1), 0), "sum"), math.pi).then("cos")
     return arithmetic("multiply", total(x.then("abs").then("log"), "sum").then("exp"), sign)
+
+
+def _is_of_guessed_size(t: Trace) -> bool:
+    """Whether the function that scatters, or the user's that led to it, counted by an index."""
+    callers = [f for f, _ in stack() if is_users(f) or package_of(f) == "torch_geometric"]
+    return any(frame in t.guessing for frame in (*callers[:1], *filter(is_users, callers)))
 
 
 def scatter(
@@ -60,7 +66,10 @@ def scatter(
     elif with_base and how in ("sum", "prod"):
         y = arithmetic("add" if how == "sum" else "multiply", y, old)
     elif with_base or old.scalar != 0 or how == "prod":
-        y = where(count, arithmetic(f"{how}imum", y, old) if with_base else y, old)
+        y = arithmetic(f"{how}imum", y, old) if with_base else y
+        y = where(arithmetic("greater", count, 0), y, old)
+    if to.domain.kind == "nodes" and _is_of_guessed_size(t):
+        t.short.add(y)
     return t.cells_of(to, y).reshape(base.shape)
 
 
@@ -68,6 +77,8 @@ def scatter(
 def index_reduce(
     t: Trace, x: Tensor, dim: int, index: Tensor, terms: Tensor, how: str, include_self: bool = True
 ) -> Tensor:
+    if x.dtype == torch.bool and how == "sum":
+        how = "amax"
     key = t.cells(index) if index.dim() == 1 else index_along(t.cells(index), dim)
     base, rows = (t.cells(tensor).movedim(dim, 0) for tensor in (x, terms))
     return scatter(t, base, key, rows, how.removeprefix("a"), include_self).movedim(0, dim)

@@ -64,14 +64,21 @@ class Watcher(TorchFunctionMode):
             if self.trace.counted(size) and any(type(b) is int and abs(b) > size for b in bounds):
                 self.refuse("slice", "it takes a fixed number of rows")
 
+    def _check_split(self, x: Tensor, *given: Any, dim: int = 0, **named: Any) -> None:
+        size, dim = (*given, *named.values(), dim)[:2]
+        if type(size) is int and size > x.shape[dim] and self.trace.counted(x.shape[dim]):
+            self.refuse("split", "it takes a fixed number of rows")
+
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if not is_users(sys._getframe(1)) and func not in _ESCAPES and func != Tensor.size:
+        if func not in _ALWAYS_WATCHED and not is_users(sys._getframe(1)):
             return func(*args, **(kwargs or {}))
         if func in _ESCAPES and self.trace.is_traced(args[0]):
             self.refuse(func.__name__, "it takes numbers out of PyTorch")
         if func in (Tensor.__getitem__, Tensor.__setitem__):
             self._check_slices(*args[:2])
         result = func(*args, **(kwargs or {}))
+        if func in (Tensor.split, torch.split) and len(result) == 1:
+            self._check_split(*args, **(kwargs or {}))
         if isinstance(result, torch.Size):
             return torch.Size(map(self.marked, result))
         if func is Tensor.item and type(result) is int and self.trace.is_traced(args[0]):
@@ -82,6 +89,8 @@ class Watcher(TorchFunctionMode):
 
 
 _ESCAPES = (Tensor.tolist, Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
+# They may reach the watcher through Python code of PyTorch's own.
+_ALWAYS_WATCHED = (*_ESCAPES, Tensor.size, Tensor.split, torch.split)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from .columns import in_rows, pick
-from .program import GRAPHS, ROW, Domain, Node, Program, concat, spread
+from .program import GRAPHS, ROW, Domain, Node, Program, concat, needed_by, spread
 from .refusal import ExportError
 
 _PLACE_BITS = 40
@@ -121,12 +121,27 @@ class Trace:
         self.whole = Rows(GRAPHS, 1)
         self.conventions: dict[Node, dict[str, object]] = {}  # Of edge weights that shifts know.
         self.guessing: list[FrameType] = []  # The calls that counted nodes by the largest index.
+        self.short: set[Node] = set()  # In PyTorch, they end at the last node that has an edge.
         self.has_weights = False
         self.state: list[object] = []  # The memory of the weights.
         self._values: list[tuple[Node | Weight | Unknown | None, Rows]] = [(None, FIXED)]
         self._numbers: dict[tuple[Node, Rows], int] = {}
         self._steps = [0]  # For each value, the difference between the cells of two rows.
         self._shadows: dict[int, tuple[object, Tensor]] = {}
+
+    def require_all_rows(self, x: Node) -> None:
+        """Where a short value meets a full one, PyTorch fails unless it is full too."""
+        if not self.short or x.domain.kind != "nodes":
+            return
+        short = set(self.short)
+        for node in needed_by([x]):
+            own = [y for y in node.inputs if y.domain == node.domain and y.op != "repeat"]
+            if own and short.issuperset(own):
+                short.add(node)
+        if x in short:
+            raise ExportError(
+                "it has rows only up to the last node that has an edge; pass dim_size or num_nodes"
+            )
 
     def is_traced(self, tensor: Tensor) -> bool:
         return tensor.untyped_storage().data_ptr() in self._shadows

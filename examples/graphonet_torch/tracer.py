@@ -180,6 +180,10 @@ class Tracer(TorchDispatchMode):
         ):
             raise error
         result = func(*args, **kwargs)
+        if any(map(is_sparse, _tensors(result))):
+            raise ExportError(
+                "it builds a sparse matrix; use edge_index, or take adj_t as an input"
+            )
         if not is_settled and not _tensors(result) and not self.trace.program.place.is_assertion:
             raise error
         for tensor in _tensors(result):

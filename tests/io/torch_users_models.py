@@ -142,6 +142,21 @@ def _functions(m, x):
     return torch.cat([f(x) for f in unary] + mixed, 1)
 
 
+def _bipartite_batch(g):
+    rows, pairs, values, columns = _two_sets(g)
+    size = len(rows) + len(columns)
+    data = Data(rows=rows, edge_index=pairs, edge_attr=values, columns=columns, num_nodes=size)
+    return (Batch.from_data_list([data]),)
+
+
+def _into_base(m, x, edge_index):
+    row, col = edge_index
+    spread = col[:, None].expand(-1, WIDTH)
+    is_reached = torch.zeros(len(x), dtype=torch.bool).index_add(0, col, x[row, 0] > 0)
+    counts = torch.bincount(col, minlength=len(x))
+    return x.scatter_reduce(0, spread, 2 * x[row], "amax") + (is_reached + counts)[:, None]
+
+
 def _gcn(outputs=OUT):
     return gnn.GCNConv(WIDTH, outputs)
 
@@ -209,6 +224,34 @@ USUAL = {
         ),
         _hetero_data,
     ),
+    "bipartite Batch": lambda: prepared(
+        using(
+            "data",
+            lambda m, d: m[0](d.rows, d.edge_index, d.edge_attr, d.columns),
+            Solver(WIDTH, WIDTH, 4),
+        ),
+        _bipartite_batch,
+    ),
+    "pair of ends": lambda: prepared(
+        using("x edges", lambda m, x, e: x.index_add(0, e[1], x[e[0]])),
+        lambda g: (g["x"], list(g["edge_index"])),
+    ),
+    "fixed shapes": lambda: prepared(
+        using("pos cell shift", lambda m, pos, cell, shift: pos @ cell + shift),
+        lambda g: (g["pos"], g["normal"][:3], g["normal"][4]),
+    ),
+    "as many steps as graphs": lambda: prepared(
+        using("x batch steps", lambda m, x, k, steps: gnn.global_add_pool(x**steps, k)),
+        lambda g: (g["x"], g["batch"], 3),
+    ),
+    "into a base": lambda: using(X, _into_base),
+    "classes": lambda: using("x", lambda m, x: (x.argmax(1), x.relu().argmin(1), x.log() <= 0)),
+    "tokens": lambda: using(
+        "x",
+        lambda m, x: m[0](torch.stack([x, m[1](x, x)], 1)),
+        nn.TransformerEncoderLayer(WIDTH, 2, 8, batch_first=True),
+        nn.Bilinear(WIDTH, WIDTH, WIDTH),
+    ),
     "in place": lambda: using(X, _in_place, nn.Linear(2 * WIDTH, 2 * WIDTH)),
     "equivariant": lambda: using("x pos edge_index", _equivariant, mlp(2 * WIDTH + 1, EDGE_WIDTH)),
     "functions": lambda: using(
@@ -240,6 +283,8 @@ REFUSED = {
     "some rows": lambda x, e: x[x[:, 0] > 0],
     "rounding": lambda x, e: x.long().float(),
     "uncounted loops": lambda x, e: utils.degree(utils.add_self_loops(e)[0][1], len(x)),
+    "uncounted nodes": lambda x, e: utils.scatter(x[e[0]], e[1]).relu().mean(0),
+    "chunks": lambda x, e: torch.cat([part - part.mean(0) for part in x.split(1024)]),
     "ordered ends": lambda x, e: (e[0] < e[1]).float(),
     "both directions": lambda x, e: utils.degree(utils.to_undirected(e)[1], len(x)),
 }

@@ -71,7 +71,10 @@ def difference(predict, model, example, other, folder):
     path = folder / "model.safetensors"
     check = export_traced(model, example, path)
     call = Call(model, other)
-    np.savez(folder / "inputs.npz", **arrays_of(call))
+    arrays = arrays_of(call)
+    with np.load(check) as checked:  # An input of a fixed shape is one row.
+        rows = [k for k in checked if k in arrays and checked[k].ndim > np.ndim(arrays[k])]
+    np.savez(folder / "inputs.npz", **arrays | {k: arrays[k][None] for k in rows})
     files = ["--model", path, "--check", check, "--inputs", folder / "inputs.npz"]
     command = [predict, *files, "--output", folder / "y.npy", "--float64"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
