@@ -4,7 +4,6 @@
 
 #include <fit/jobs.hpp>
 #include <fit/missing_links.hpp>
-#include <fit/predictions.hpp>
 #include <graphonet/io/write_file.hpp>
 #include <support/progress.hpp>
 #include <support/require.hpp>
@@ -12,6 +11,7 @@
 #include <support/stopwatch.hpp>
 #include <tasks/fit_flags.hpp>
 #include <tasks/history.hpp>
+#include <tasks/predictions.hpp>
 
 namespace graphonet::examples::fit {
 
@@ -107,8 +107,10 @@ void write_files(const Arguments& arguments, const TaskData& data, const Task& t
   } else if (!arguments.output.empty()) {
     std::vector<Index> rows(data.target.rows());
     std::iota(rows.begin(), rows.end(), Index{0});
+    const Matrix<float> y = task.predict(best.parameters, rows);
     write_file_atomically(arguments.output,
-                          predictions_csv(data, task.predict(best.parameters, rows)));
+                          predictions_csv(row_names(data.domain, data.graph, data.ids), task.usage,
+                                          data.target_scaling ? data.target_scaling->undo(y) : y));
   }
 }
 
@@ -141,6 +143,35 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs, do
   results["seconds"] = mean(seconds);
   results["scores"] = scores;
   program.plot("validation", curves);
+}
+
+/// Where one class is rare, accuracy alone would praise a model that never names it.
+void report_rare_class(const Program& program, TaskData data, const Task& task, const Run& best) {
+  const std::vector<Index>& test = data.split.test;
+  std::vector<Index> counts(data.classes());
+  for (Index k = 0; data.classes() > 0 && k < std::ssize(test); ++k) {
+    ++counts[static_cast<Index>(data.target(test[k]))];
+  }
+  const auto [rarest, commonest] = std::ranges::minmax_element(counts);
+  if (counts.empty() || *commonest < 5 * *rarest) {
+    return;
+  }
+  const double majority = static_cast<double>(*commonest) / static_cast<double>(test.size());
+  const Matrix<float> output = task.predict(best.parameters, test);
+  const auto score = [&](const std::string& metric) {
+    data.metric = metric;
+    program.results()[metric] = data.score(output, test);
+    return data.score(output, test);
+  };
+  program.results()["majority"] = majority;
+  program.say(
+      "Only {} of the {} test rows have the class {:?}. Accuracy is {:.4f}, and always answering "
+      "{:?} gets {:.4f}.",
+      *rarest, test.size(), data.class_names[rarest - counts.begin()], score("accuracy"),
+      data.class_names[commonest - counts.begin()], majority);
+  program.say(
+      "Macro F1, to which each class counts alike, is {:.4f}; see --metric and --balance-classes.",
+      score("macro_f1"));
 }
 
 void fit(Program& program, const Arguments& arguments, const FitFlags& flags) {
@@ -178,9 +209,11 @@ void fit(Program& program, const Arguments& arguments, const FitFlags& flags) {
                               arguments.checkpoint_of(run), Key{program.seed() + run}, announce));
   }
   announce();
-  write_files(arguments, data, task, *std::ranges::min_element(runs, {}, &Run::best_cost));
+  const Run& best = *std::ranges::min_element(runs, {}, &Run::best_cost);
+  write_files(arguments, data, task, best);
   program.results()["task"] = data.task_name();
   report(program, task, runs, baseline_score(problem, recipe, plan.epochs, Key{program.seed()}));
+  report_rare_class(program, data, task, best);
 }
 
 }  // namespace graphonet::examples::fit

@@ -33,15 +33,22 @@ struct Run {
   TrainResult result;
 };
 
-Setup load_task(const Arguments& arguments, DatasetOptions reading, Key key) {
+Setup load_task(const Arguments& arguments, DatasetOptions reading, bool as_version_1, Key key) {
   if (arguments.graph.empty()) {
     constexpr Index steps = 20;
     const Index nodes = built_in_nodes(reading);
     return {graphon_task(nodes, steps, key), std::min<Index>(50, nodes), steps};
   }
   reading.keep_sparse = true;
-  const auto data = std::make_shared<const TaskData>(prepare_data(
-      read_dataset(arguments.graph, reading), {arguments.undirected, arguments.split}, key));
+  reading.keep_raw_columns = !as_version_1;
+  const Preparation how{.undirected = arguments.undirected,
+                        .split = arguments.split,
+                        .several_labels = !as_version_1,
+                        .regression = reading.regression == true,
+                        .as_version_1 = as_version_1};
+  const auto data =
+      std::make_shared<TaskData>(prepare_data(read_dataset(arguments.graph, reading), how, key));
+  remember_reading(reading, data->usage);
   show_notes(data->notes);
   return file_task(data, arguments.start);
 }
@@ -143,9 +150,10 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
   program.plot("sizes", sizes);
 }
 
-void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading) {
+void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading,
+             bool as_version_1) {
   const Key key{program.seed()};
-  const Setup setup = load_task(arguments, reading, key.child(0));
+  const Setup setup = load_task(arguments, reading, as_version_1, key.child(0));
   const Task& task = setup.task;
   const Index start = arguments.start > 0 ? arguments.start : setup.start;
   if (start > task.nodes) {
@@ -170,6 +178,23 @@ void compare(Program& program, const Arguments& arguments, const DatasetOptions&
     add_run("small", {FixedSize{start}});
   }
   report(program, task, runs);
+}
+
+/// A checkpoint knows its data by a digest. One of release 1.0 fits only data prepared as then.
+void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading) {
+  try {
+    compare(program, arguments, reading, false);
+  } catch (const Error& error) {
+    if (arguments.graph.empty() || arguments.checkpoint.empty() ||
+        !std::filesystem::exists(arguments.checkpoint)) {
+      throw;
+    }
+    try {
+      compare(program, arguments, reading, true);
+    } catch (const Error&) {
+      throw Error(error.what());
+    }
+  }
 }
 
 }  // namespace graphonet::examples::grow

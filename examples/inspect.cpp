@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <graphonet/graph/components.hpp>
+#include <graphonet/io/encode_features.hpp>
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/write_edge_list.hpp>
+#include <numeric>
 #include <string>
 #include <support/program.hpp>
 #include <support/read_flags.hpp>
@@ -72,7 +74,7 @@ void report(const Program& program, const Dataset<double>& data) {
     add("first_id", data.ids[0]);
     add("last_id", data.ids[graph.size() - 1]);
   }
-  add("features", data.features.cols());
+  add("features", data.feature_count());
   add("classes", data.labels.class_names.size());
   add("targets", data.labels.targets.cols());
   add("labeled_nodes", data.labels.labeled_nodes().size());
@@ -92,15 +94,21 @@ int main(int argc, char** argv) {
   program.option("FILE", file, "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
       .required();
   program.flag("--undirected", undirected, "Add each missing reverse edge");
-  program.output("--output", output, "Save the graph: Matrix Market for .mtx, else an edge list");
+  program.output("--output", output,
+                 "Save the graph: Matrix Market for .mtx, else an edge list, with commas for .csv");
   const ReadFlags flags(program);
   return program.run(argc, argv, [&] {
-    Dataset<double> data = read_dataset<double>(file, flags.options());
+    DatasetOptions options = flags.options();
+    options.keep_sparse = options.keep_raw_columns = true;
+    Dataset<double> data = read_dataset<double>(file, options);
+    std::vector<Index> nodes(data.graph.size());
+    std::iota(nodes.begin(), nodes.end(), Index{0});
+    encode_features(data, nodes);
     if (undirected) {
       data.graph = with_reverse_edges(data.graph);
     }
     if (output.extension() == ".npy" || output.extension() == ".npz") {
-      throw Error("--output writes text; name a .mtx, .tsv or .txt file");
+      throw Error("--output writes text; name a .mtx, .csv, .tsv or .txt file");
     }
     if (output.extension() == ".mtx") {
       write_matrix_market(output, data.graph);

@@ -97,15 +97,14 @@ class Program:
 
 
 def needed_by(results: Iterable[Node]) -> list[Node]:
-    """The nodes that the results depend on, each after its inputs."""
-    pending = list(results)
-    program, needed = pending[0].program, set()
+    """The nodes that the results depend on, each just after its inputs."""
+    pending, needed = list(results)[::-1], dict[Node, None]()
     while pending:
-        node = pending.pop()
-        if node not in needed:
-            needed.add(node)
-            pending += node.inputs
-    return [node for node in program.nodes.values() if node in needed]
+        if waiting := [x for x in pending[-1].inputs if x not in needed]:
+            pending += waiting[::-1]
+        else:
+            needed[pending.pop()] = None
+    return list(needed)
 
 
 def affine(x: Node, scale: float, offset: float = 0) -> Node:

@@ -16,7 +16,8 @@ std::string doubled(std::string_view text, char special) {
 
 // Quotes alone do not keep a spreadsheet from running a formula.
 std::string csv_field(const std::string& text) {
-  const bool formula = text.find_first_of("=+-@\t\r") == 0;
+  const std::size_t first = text.find_first_not_of('\'');
+  const bool formula = first != std::string::npos && text.find_first_of("=+-@\t\r") == first;
   return fmt::format("\"{}{}\"", formula ? "'" : "", doubled(text, '"'));
 }
 

@@ -51,6 +51,20 @@ void save_all(const std::vector<std::pair<std::string, Plot>>& plots,
 
 }  // namespace
 
+std::string with_flag_names(std::string message) {
+  for (const auto& [option, flag] : {std::pair<std::string, std::string>("`id_heading`", "--id"),
+                                     {"`label_heading`", "--label"},
+                                     {"`headings`", "--feature-columns"},
+                                     {"`ignored_headings`", "--ignore"},
+                                     {"`category_headings`", "--categories"},
+                                     {"`directed`", "--directed"}}) {
+    if (const std::size_t at = message.find(option); at != std::string::npos) {
+      message.replace(at, option.size(), flag);
+    }
+  }
+  return message;
+}
+
 Argument Argument::required() { return Argument(option_->required()); }
 
 Argument Argument::choices(const std::vector<std::string>& words) {
@@ -197,7 +211,7 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
   } catch (const std::bad_alloc&) {
     complain(state.app.get_name(), "out of memory; try a smaller size");
   } catch (const std::exception& error) {
-    complain(state.app.get_name(), error.what());
+    complain(state.app.get_name(), with_flag_names(error.what()));
   }
   return 1;
 }

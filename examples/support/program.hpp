@@ -45,6 +45,9 @@ class Argument {
   CLI::Option* option_;
 };
 
+/// A message of the library's, with the options whose flags have other names given by those.
+std::string with_flag_names(std::string message);
+
 /// What all the programs share: arguments, the report, and errors.
 ///
 ///     int main(int argc, char** argv) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <cstdio>
 #include <graphonet/io/dataset.hpp>
 #include <optional>
@@ -32,6 +33,17 @@ class ReadFlags {
     program.option("--separator", separator_, "What stands between fields in text files");
     ask("--decimal-comma", decimal_comma_, "Whether 1,5 is one and a half");
     program.flag("--text-ids", text_ids_, "Take every id as text");
+    program.flag("--directed", options_.directed,
+                 "Take edges as listed, even if the file calls them undirected");
+    program.option("--id", id_, "The heading of the ids' column, in the features and the labels");
+    program.option("--feature-id", features_.id, "The same for the features alone");
+    program.option("--label-id", labels_.id, "The same for the labels alone");
+    program.option("--ignore", features_.ignored, "The headings of columns that are no features");
+    program.option("--categories", features_.categories,
+                   "The headings of features that are categories, even if they look like numbers");
+    program.option("--edge-ignore", edges_.ignored,
+                   "The same as --ignore, for the features of edges");
+    program.option("--edge-categories", edges_.categories, "The same as --categories, for those");
     offer("--", edges_, "the graph's file");
     offer("--feature-", features_, "the features");
     offer("--label-", labels_, "the labels");
@@ -57,7 +69,10 @@ class ReadFlags {
   struct TableFlags {
     std::string header;
     std::string id_column;
-    std::vector<Index> columns;
+    std::vector<std::string> columns;
+    std::string id;
+    std::vector<std::string> ignored;
+    std::vector<std::string> categories;
   };
 
   static std::optional<bool> answer(const std::string& word) {
@@ -70,22 +85,36 @@ class ReadFlags {
 
   void offer(const std::string& prefix, TableFlags& flags, const std::string& what) {
     ask(prefix + "header", flags.header, "Whether a header names the columns of " + what);
-    program_.option(prefix + "columns", flags.columns, "The columns to read, from 0, of " + what);
+    program_.option(prefix + "columns", flags.columns,
+                    "The columns to read, by heading or by number from 0, of " + what);
   }
 
   TableOptions table(const TableFlags& flags) const {
-    return {.separator = separator_,
-            .header = answer(flags.header),
-            .decimal_comma = answer(decimal_comma_),
-            .id_column = answer(flags.id_column),
-            .text_ids = text_ids_,
-            .columns = flags.columns};
+    TableOptions options{.separator = separator_,
+                         .header = answer(flags.header),
+                         .decimal_comma = answer(decimal_comma_),
+                         .id_column = answer(flags.id_column),
+                         .text_ids = text_ids_,
+                         .id_heading = flags.id.empty() && &flags != &edges_ ? id_ : flags.id,
+                         .ignored_headings = flags.ignored,
+                         .category_headings = flags.categories};
+    for (const std::string& word : flags.columns) {
+      Index& column = options.columns.emplace_back();
+      const char* const end = word.data() + word.size();
+      if (std::from_chars(word.data(), end, column).ptr != end) {
+        options.columns.clear();
+        options.headings = flags.columns;
+        break;
+      }
+    }
+    return options;
   }
 
   Program& program_;
   DatasetOptions options_;
   Index nodes_ = 0;
   Index first_id_ = 0;
+  std::string id_;
   std::string regression_;
   std::string separator_;
   std::string decimal_comma_;
@@ -98,7 +127,7 @@ class ReadFlags {
 /// Prints what a reader assumed or left out, on standard error.
 inline void show_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) {
-    fmt::print(stderr, "note: {}\n", note);
+    fmt::print(stderr, "note: {}\n", with_flag_names(note));
   }
 }
 

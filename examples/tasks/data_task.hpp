@@ -5,6 +5,7 @@
 #include <graphonet/nn/layers/edge_node_block.hpp>
 #include <graphonet/nn/piecewise_predictor.hpp>
 #include <graphonet/ops/arithmetic.hpp>
+#include <graphonet/ops/columns.hpp>
 #include <memory>
 #include <string>
 #include <tasks/task.hpp>
@@ -32,11 +33,19 @@ inline Predictor predictor(const Model<float>& model, const Batch<float>& whole,
   };
 }
 
-/// Y = (X − mean)/deviation, feature by feature.
+/// Y = (X − mean)/deviation, feature by feature, and then in `order` if that is not empty.
 struct Standardize {
+  std::vector<Index> order{};
+
   Value<float> build(Builder<float>& builder, const Value<float>& x) const {
     const Value<float> mean = builder.parameter({"mean", 1, x.width()});
-    return (x - mean) / builder.parameter({"deviation", 1, x.width()});
+    const Value<float> y = (x - mean) / builder.parameter({"deviation", 1, x.width()});
+    std::vector<Value<float>> columns;
+    columns.reserve(order.size());
+    for (const Index column : order) {
+      columns.push_back(slice(y, column, 1));
+    }
+    return order.empty() ? y : concat(columns);
   }
 };
 
@@ -46,7 +55,7 @@ inline Trained for_raw_data(const TaskData& data, const AddLayers& add_layers, I
   Model<float> whole(data.nodes.values.cols(), edge_width);
   std::vector<Scaling> scalings;
   if (data.nodes.scaling) {
-    whole.add(Standardize{});
+    whole.add(Standardize{data.nodes.order});
     scalings.push_back(*data.nodes.scaling);
   }
   if (edge_width > 0) {

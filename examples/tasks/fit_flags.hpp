@@ -61,7 +61,7 @@ class FitFlags {
   /// Reads the files, and shows what was assumed of them.
   std::shared_ptr<TaskData> load(Key key) const {
     DatasetOptions options = reading();
-    options.keep_sparse = true;
+    options.keep_sparse = options.keep_raw_columns = options.sort_ids = true;
     options.edges.duplicates = DuplicatePolicy::keep;  // As `predict` does.
     options.keep_edge_features = model_ == "gine";
     options.label_domain = task_.empty()       ? std::optional<DomainKind>()
@@ -69,11 +69,16 @@ class FitFlags {
                            : task_ == "graphs" ? DomainKind::graphs
                                                : DomainKind::nodes;
     Dataset raw = read_dataset(graph_, options);
+    if (const std::string heading = label_among_features(raw);
+        !heading.empty() && task_ != "links") {
+      options.label_heading = heading;
+      raw = read_dataset(graph_, options);
+    }
     const bool has_no_labels = raw.labels.classes.empty() && raw.labels.targets.size() == 0;
     const bool guesses_links =
         task_.empty() && has_no_labels && raw.label_domain == DomainKind::nodes;
     if (guesses_links) {
-      raw.notes.emplace_back("there are no labels, so the task is to predict links; see --labels");
+      raw.notes.emplace_back("there are no labels, so the task is to predict links; see --label");
     }
     const auto data =
         std::make_shared<TaskData>(prepare_data(std::move(raw),
@@ -96,7 +101,8 @@ class FitFlags {
     if (data->domain == DomainKind::edges) {
       data->usage.metadata["edge_label"] = options.label_heading;
     }
-    require_disjoint(data->split, data->target.rows());
+    sort_by_name(data->nodes, data->usage.feature_columns);
+    remember_reading(options, data->usage);
     sample_validation(*data);
     show_notes(data->notes);
     return data;
@@ -132,6 +138,20 @@ class FitFlags {
   }
 
  private:
+  /// If `raw` has no labels, the heading of a feature that is plainly meant for them.
+  static std::string label_among_features(const Dataset<float>& raw) {
+    const bool has_labels = !raw.labels.classes.empty() || raw.labels.targets.size() > 0;
+    for (const FeatureColumn& column : raw.feature_columns) {
+      for (const char* const word : {"label", "Label", "LABEL", "class", "Class", "CLASS"}) {
+        if (!has_labels && column.name == word &&
+            std::ssize(column.categories) <= raw.graph.size() / 2 + 1) {
+          return column.name;
+        }
+      }
+    }
+    return "";
+  }
+
   Program& program_;
   std::filesystem::path graph_;
   Argument graph_argument_;

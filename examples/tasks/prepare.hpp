@@ -83,18 +83,28 @@ inline DataSplit choose_split(const Dataset<float>& data, Index which, Key key) 
   return choose_split(data, data.labels.labeled_nodes(), which, key);
 }
 
-/// Throws if one of `rows` rows is in two parts of `split`.
-inline void require_disjoint(const DataSplit& split, Index rows) {
+/// Takes the training rows out of the other parts, and the validation rows out of the test, unless
+/// that leaves a part empty. Returns a note if any were shared.
+inline std::string part_overlaps(DataSplit& split, Index rows) {
+  DataSplit parted = split;
   std::vector<bool> seen(rows);
-  for (const std::vector<Index>* part : {&split.train, &split.validation, &split.test}) {
-    for (const Index row : *part) {
-      if (seen[row]) {
-        throw std::runtime_error(fmt::format(
-            "the file's split has row {} (from 0) in two of training, validation and test", row));
-      }
-      seen[row] = true;
-    }
+  for (const Index row : split.train) {
+    seen[row] = true;
   }
+  for (std::vector<Index>* part : {&parted.validation, &parted.test}) {
+    std::erase_if(*part, [&](Index row) {
+      const bool was_seen = seen[row];
+      seen[row] = true;
+      return was_seen;
+    });
+  }
+  if (parted.validation.empty() || parted.test.empty()) {
+    return "the parts of the split overlap so far that the scores below say nothing of new data";
+  }
+  const bool was_sound = parted.validation == split.validation && parted.test == split.test;
+  split = std::move(parted);
+  return was_sound ? ""
+                   : "a row that is in two parts of the split counts for the earlier part alone";
 }
 
 /// The mean and deviation of each column over some rows, less any NaN. A constant column has

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <graphonet/graph/edit.hpp>
 #include <map>
-#include <tasks/task_data.hpp>
+#include <tasks/prepare_inputs.hpp>
 #include <utility>
 #include <vector>
 
@@ -20,55 +20,10 @@ struct Preparation {
   /// A row needs only one of several labels, and columns of 0 and 1 are questions of yes or no.
   bool several_labels = false;
   bool regression = false;  ///< Even such columns are real values.
+  /// As release 1.0 did, so that its checkpoints go on: scale by all nodes, and give nodes without
+  /// features the number 1.
+  bool as_version_1 = false;
 };
-
-/// Standardised; but with `finds_categories`, a column of small whole numbers stays as it is.
-inline Input dense_input(Matrix<float> values, bool finds_categories) {
-  constexpr Index most_columns = 32;
-  constexpr float most_categories = 256;
-  Input input{.scaling = Scaling(values)};
-  if (finds_categories && values.cols() <= most_columns && values.rows() > 0) {
-    input.categories.resize(values.cols());
-    for (Index column = 0; column < values.cols(); ++column) {
-      const auto x = values.col(column).array();
-      if ((x >= 0 && x < most_categories && x == x.floor()).all()) {
-        input.categories[column] = static_cast<Index>(x.maxCoeff()) + 1;
-        input.scaling->mean(column) = 0;
-        input.scaling->deviation(column) = 1;
-      }
-    }
-  }
-  input.values = input.scaling->apply(std::move(values));
-  return input;
-}
-
-/// Features of which under a tenth are not 0 stay sparse and unscaled.
-inline Input node_input(Dataset<float>& raw, TaskData& data) {
-  const Index n = raw.graph.size();
-  const bool is_collection = data.domain == DomainKind::graphs;
-  if (raw.feature_count() == 0 && raw.edge_features.cols() == 0 && !is_collection &&
-      data.domain != DomainKind::nodes) {
-    raw.notes.emplace_back("the nodes have no features, so each gets a learnt vector");
-    data.usage.metadata["features"] = "numbers";
-    std::string& ids = data.usage.metadata["ids"];
-    for (Index node = 0; node < n; ++node) {
-      ids += fmt::format("{:?}\n", raw.ids[node]);
-    }
-    return {.values = Vector<float>::LinSpaced(n, 0, static_cast<float>(n - 1)), .categories = {n}};
-  }
-  if (raw.feature_count() == 0) {
-    raw.notes.emplace_back("the nodes have no features, so each gets the number 1");
-    data.usage.metadata["features"] = "ones";
-    return {Matrix<float>::Ones(n, 1)};
-  }
-  const Index filled = raw.kept_sparse.nonZeros() + (raw.features.array() != 0).count();
-  if (filled < n * raw.feature_count() / 10 && (!is_collection || raw.feature_count() > 10)) {
-    return {raw.sparse_features()};
-  }
-  return dense_input(
-      raw.features.cols() > 0 ? std::move(raw.features) : Matrix<float>(raw.kept_sparse),
-      is_collection);
-}
 
 /// The edges between the same two nodes go to one part, since each gives the others' label away.
 inline DataSplit split_edges(const Dataset<float>& raw, const std::vector<Index>& labeled,
@@ -96,8 +51,7 @@ inline DataSplit split_edges(const Dataset<float>& raw, const std::vector<Index>
   return split;
 }
 
-inline void prepare_labels(const Dataset<float>& raw, const Preparation& how, Key key,
-                           TaskData& data) {
+inline void prepare_labels(Dataset<float>& raw, const Preparation& how, Key key, TaskData& data) {
   const auto targets = raw.labels.targets.array();
   std::vector<Index> labeled = raw.labels.labeled_nodes();
   if (how.several_labels && targets.cols() > 1) {
@@ -108,7 +62,17 @@ inline void prepare_labels(const Dataset<float>& raw, const Preparation& how, Ke
   data.split = data.domain == DomainKind::edges && raw.splits.empty()
                    ? split_edges(raw, labeled, how.split, key)
                    : choose_split(raw, labeled, how.split, key);
-  data.class_names = raw.labels.class_names;
+  data.usage.class_names = data.class_names = raw.labels.class_names;
+  if (const std::string note =
+          how.as_version_1 ? "" : part_overlaps(data.split, labeled.back() + 1);
+      !note.empty()) {
+    raw.notes.push_back(note);
+  }
+  if (const auto absent = raw.labels.classes_absent_from(data.split.train);
+      !absent.empty() && raw.splits.empty()) {
+    raw.notes.push_back(fmt::format("no training row has the class '{}', which cannot be learnt",
+                                    fmt::join(absent, "', '")));
+  }
   if (data.classes() == 1) {
     throw Error(fmt::format("every label is '{}'; there is nothing to learn", data.class_names[0]));
   }
@@ -118,6 +82,7 @@ inline void prepare_labels(const Dataset<float>& raw, const Preparation& how, Ke
   } else if (how.several_labels && !how.regression &&
              (targets == 0 || targets == 1 || targets.isNaN()).all()) {
     data.target = targets;
+    data.usage.metadata["output"] = "logits";
   } else {
     data.target =
         data.target_scaling.emplace(raw.labels.targets, data.split.train).apply(raw.labels.targets);
@@ -153,13 +118,35 @@ inline TaskData prepare_data(Dataset<float> raw, const Preparation& how, Key key
     prepare_labels(raw, how, key, data);
   }
   data.metric = usual_metric(data);
-  data.nodes = node_input(raw, data);
+  std::vector<Index> training = training_rows(raw, data, DomainKind::nodes);
+  if (how.as_version_1) {
+    training.resize(raw.graph.size());
+    std::iota(training.begin(), training.end(), Index{0});
+  }
+  if (how.as_version_1 && raw.feature_count() == 0) {
+    data.usage.metadata["features"] = "ones";
+    data.nodes = {Matrix<float>::Ones(raw.graph.size(), 1)};
+  } else {
+    data.nodes = node_input(raw, data, training);
+  }
   if (raw.edge_features.cols() > 0) {
-    data.edges = dense_input(std::move(raw.edge_features), true);
+    data.edges = edge_input(raw, data);
   }
   data.ids = std::move(raw.ids);
   data.notes = std::move(raw.notes);
   return data;
+}
+
+/// Notes for `predict` the flags that would silently change its input if they were forgotten.
+inline void remember_reading(const DatasetOptions& options, ModelUsage& usage) {
+  if (options.directed) {
+    usage.metadata["directed"] = "yes";
+  }
+  if (const std::string& heading = options.feature_table.id_heading;
+      !heading.empty() &&
+      std::ranges::all_of(heading, [](unsigned char letter) { return letter < 128; })) {
+    usage.metadata["id_heading"] = heading;
+  }
 }
 
 /// Keeps about 5,000 of a large graph's validation nodes, since each brings in all that it depends

@@ -20,6 +20,7 @@ struct Input {
   std::optional<Scaling> scaling{};  ///< What was done to the file's values.
   /// For each column, how many categories it numbers, or 0 if it holds quantities. Empty if all do.
   std::vector<Index> categories{};
+  std::vector<Index> order{};  ///< If not empty: which of the file's features each now is.
 };
 
 /// A user's files, ready for training. The target has a row for each node, listed edge or graph, or

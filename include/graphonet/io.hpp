@@ -4,6 +4,7 @@
 
 #include <graphonet/io/checkpoint.hpp>
 #include <graphonet/io/dataset.hpp>
+#include <graphonet/io/encode_features.hpp>
 #include <graphonet/io/ids.hpp>
 #include <graphonet/io/labels.hpp>
 #include <graphonet/io/matrix_market.hpp>

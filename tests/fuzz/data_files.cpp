@@ -1,4 +1,5 @@
 #include <fuzz/harness.hpp>
+#include <graphonet/io/encode_features.hpp>
 #include <graphonet/io/ratings.hpp>
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/write_edge_list.hpp>
@@ -30,12 +31,12 @@ void check_dataset(const Dataset<float>& data) {
 
 /// Whatever can be read and written reads back the same.
 void check_round_trip(const Dataset<float>& data, const test::Folder& folder) {
-  if (data.graph.size() > 100 ||
-      !accepts([&] { write_edge_list(folder / "saved", data.graph, data.ids); })) {
+  const auto saved = folder / (data.graph.entries() % 2 == 0 ? "saved" : "saved.csv");
+  if (data.graph.size() > 100 || !accepts([&] { write_edge_list(saved, data.graph, data.ids); })) {
     return;
   }
   Dataset<float> again;
-  check(accepts([&] { again = read_dataset(folder / "saved"); }), "a saved edge list is read");
+  check(accepts([&] { again = read_dataset(saved); }), "a saved edge list is read");
   check(detail::rows(again.graph) == detail::rows(data.graph), "the graph survives saving");
   for (Index node = 0; node < data.graph.size(); ++node) {
     check(again.ids[node] == data.ids[node], "the ids survive saving");
@@ -75,7 +76,9 @@ void text(std::string_view input, const test::Folder& folder) {
                          .feature_table = table,
                          .label_table = table,
                          .label_domain = has('E') ? DomainKind::edges : DomainKind::nodes,
-                         .keep_edge_features = has('e')};
+                         .keep_edge_features = has('e'),
+                         .keep_raw_columns = has('r'),
+                         .sort_ids = has('o')};
   if (const std::string_view features = take_until(input, '\f'); has('L')) {
     folder.write("pair.content", features);
   } else if (!features.empty()) {
@@ -83,7 +86,14 @@ void text(std::string_view input, const test::Folder& folder) {
   }
   options.labels =
       input.empty() ? (has('b') ? options.features : "") : folder.write("labels", input);
-  const Dataset data = read_dataset(edges, options);
+  Dataset data = read_dataset(edges, options);
+  if (has('r')) {
+    encode_features(data, std::vector<Index>(std::min<Index>(data.graph.size(), 1)));
+    encode_edge_features(data, std::vector<Index>(std::min<Index>(data.edge_features.rows(), 1)));
+    options.feature_columns = data.feature_columns;
+    options.edge_feature_columns = data.edge_feature_columns;
+    accepts([&] { check_dataset(read_dataset(edges, options)); });
+  }
   check_dataset(data);
   if (has('w') && !has('E') && !has('e')) {
     check_round_trip(data, folder);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <graphonet/graph/build.hpp>
+#include <graphonet/io/feature_column.hpp>
 #include <graphonet/io/ids.hpp>
 #include <graphonet/io/labels.hpp>
 #include <graphonet/io/table.hpp>
@@ -38,6 +39,10 @@ struct Dataset {
   /// What the rows of the labels and splits stand for: nodes, listed edges, or graphs. In the last
   /// case `graph` is a batch, as `batch_graphs` makes it.
   DomainKind label_domain = DomainKind::nodes;
+  /// The columns of the table that `features` came from. None if that was a matrix.
+  std::vector<FeatureColumn> feature_columns{};
+  /// The same for `edge_features`.
+  std::vector<FeatureColumn> edge_feature_columns{};
 
   /// The number of features, in whichever field they are.
   Index feature_count() const { return features.cols() + kept_sparse.cols(); }
@@ -75,9 +80,35 @@ struct DatasetOptions {
   /// Read the features of edges, as is always done if edges or graphs have the labels. An edge with
   /// a feature or label is never merged with a duplicate.
   bool keep_edge_features = false;
+  /// Keep gaps in the features as NaN, and text as the place of its category in
+  /// `Dataset::feature_columns`, for `encode_features`. Otherwise a gap is refused, and a column of
+  /// text is left out.
+  bool keep_raw_columns = false;
+  /// Read just these columns, found by their names, and encode them as they say. They are those of
+  /// the data that a model was trained on: see `ModelUsage`.
+  std::vector<FeatureColumn> feature_columns{};
+  /// The same for the features of edges.
+  std::vector<FeatureColumn> edge_feature_columns{};
+  /// Take each edge in its listed direction alone, even if the file says that it goes both ways.
+  bool directed = false;
+  /// Put nodes with text ids in the order of those, whatever the order of a table's rows.
+  bool sort_ids = false;
 };
 
 namespace detail {
+
+/// Throws on a feature that is not finite, unless it is a gap and `options` allow those.
+template <Real T>
+void require_features(const Matrix<T>& features, const DatasetOptions& options) {
+  const bool has_gaps = options.keep_raw_columns || !options.feature_columns.empty() ||
+                        !options.edge_feature_columns.empty();
+  for (Index at = 0; at < features.size(); ++at) {
+    if (const T value = features.data()[at]; !is_finite(value) && !(has_gaps && is_nan(value))) {
+      fail("a feature is ", value, " at row ", at / features.cols(), ", column ",
+           at % features.cols(), "; it must be finite");
+    }
+  }
+}
 
 /// How much a graph's file says of its nodes.
 enum class NodeSet : std::uint8_t {
@@ -101,6 +132,8 @@ struct GraphFile {
   Matrix<T> edge_features{};
   DomainKind label_domain = DomainKind::nodes;
   std::vector<Index> graph_sizes{};  ///< If graphs have the labels.
+  std::vector<FeatureColumn> feature_columns{};
+  std::vector<FeatureColumn> edge_feature_columns{};
 
   Index label_rows() const {
     return label_domain == DomainKind::graphs  ? std::ssize(graph_sizes)

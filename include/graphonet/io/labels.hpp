@@ -33,11 +33,30 @@ struct Labels {
     }
     return nodes;
   }
+
+  /// The names of the classes that none of `nodes` has. Throws on a node that is out of range.
+  std::vector<std::string> classes_absent_from(const std::vector<Index>& nodes) const {
+    std::vector<bool> is_met(class_names.size() + 1);
+    for (const Index node : nodes) {
+      detail::require(classes.empty() || (node >= 0 && node < std::ssize(classes)),
+                      "there is no node ", node);
+      is_met[classes.empty() ? 0 : classes[node] + 1] = true;
+    }
+    std::vector<std::string> absent;
+    for (std::size_t k = 0; k < class_names.size(); ++k) {
+      absent.insert(absent.end(), is_met[k + 1] ? 0 : 1, class_names[k]);
+    }
+    return absent;
+  }
 };
 
 namespace detail {
 
 inline constexpr double no_label = std::numeric_limits<double>::quiet_NaN();
+
+inline bool says_unlabeled(std::string_view cell) {
+  return is_missing(cell) || is_one_of(lower_case(cell), {"unknown", "unlabeled", "unlabelled"});
+}
 
 /// Labels as a file holds them.
 struct RawLabels {
@@ -52,11 +71,11 @@ RawLabels labels_from_text(const std::vector<std::string>& cells) {
   RawLabels labels{.values = Matrix<double>::Constant(std::ssize(cells), 1, no_label)};
   std::map<std::string, std::string_view> spellings;
   for (const std::string& cell : cells) {
-    if (!is_missing(cell)) {
-      const std::string_view known = spellings.emplace(lower_case(cell), cell).first->second;
+    if (!says_unlabeled(cell)) {
+      const std::string_view known = spellings.emplace(folded(cell), cell).first->second;
       if (known != cell) {
         fail("the classes ", shown(known), " and ", shown(cell),
-             " differ only in letter case; spell them alike, or apart");
+             " differ only in letter case or blanks; spell them alike, or apart");
       }
     } else if (cell.size() > 1) {
       labels.missing_word = cell;
@@ -68,7 +87,7 @@ RawLabels labels_from_text(const std::vector<std::string>& cells) {
     labels.names.emplace_back(name);
   }
   for (Index row = 0; row < std::ssize(cells); ++row) {
-    labels.values(row, 0) = is_missing(cells[row]) ? no_label : places[cells[row]];
+    labels.values(row, 0) = says_unlabeled(cells[row]) ? no_label : places[cells[row]];
   }
   return labels;
 }
@@ -110,12 +129,13 @@ std::optional<std::vector<Index>> distinct_whole(const Matrix<double>& values) {
 inline bool look_like_classes(const std::vector<Index>& distinct, const RawLabels& raw,
                               Notes& notes) {
   const Index count = std::ssize(distinct);
-  if (count <= 2 || !raw.names.empty() ||
-      (distinct[0] >= -1 && distinct[0] <= 1 && distinct.back() <= count &&
-       (raw.integer_type || count <= 20))) {
+  const bool has_no_gaps =
+      count > 2 && distinct[0] >= -1 && distinct[0] <= 1 && distinct.back() <= count;
+  if (count <= 2 || !raw.names.empty() || (has_no_gaps && (raw.integer_type || count <= 20))) {
     return true;
   }
-  const bool classes = count <= 20 || (raw.integer_type && distinct.back() < 2 * count);
+  const bool classes = count <= 20 || (has_no_gaps && 2 * count <= raw.values.rows()) ||
+                       (raw.integer_type && distinct.back() < 2 * count);
   notes.push_back(text("the labels are ", count, " distinct whole numbers from ", distinct[0],
                        " to ", distinct.back(), ", and are read as ",
                        classes ? "classes" : "real targets", " (see the option `regression`)"));

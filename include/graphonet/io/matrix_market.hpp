@@ -41,15 +41,18 @@ class MarketReader {
 
   bool is_integer() const { return is_integer_; }
 
+  /// For values that will be rounded to `T`.
+  template <Real T>
   CoordinateMatrix read() {
-    const Index count = read_sizes();
+    const Index count = naming("its line of sizes is missing, in a comment, or wrong",
+                               [&] { return read_sizes(); });
     Index row = mirror_ < 0 ? 1 : 0;
     Index col = 0;
     for (Index entry = 0; entry < count; ++entry) {
       require(tokens_.next(), "it declares ", count, " entries, but ends after ", entry);
       if (is_array_) {
         expect_fields(1);
-        add(row, col, value(0));
+        add(row, col, value<T>(0));
         if (++row == entries_.rows) {
           ++col;
           row = mirror_ == 0 ? 0 : col + (mirror_ < 0 ? 1 : 0);
@@ -58,7 +61,7 @@ class MarketReader {
         expect_fields(is_pattern_ ? 2 : 3);
         row = integer(0, 1, entries_.rows) - 1;
         col = integer(1, 1, entries_.cols) - 1;
-        add(row, col, is_pattern_ ? 1 : value(2));
+        add(row, col, is_pattern_ ? 1 : value<T>(2));
       }
     }
     if (tokens_.next()) {
@@ -100,13 +103,14 @@ class MarketReader {
     return *number;
   }
 
+  template <Real T>
   double value(Index field) const {
     const std::optional<double> number = parse<double>(tokens_.fields()[field]);
     if (!number || !is_finite(*number) || (is_integer_ && *number != std::floor(*number))) {
       fail("line ", tokens_.line(), ": ", shown(tokens_.fields()[field]), " is not a ",
            is_integer_ ? "whole" : "finite", " number");
     }
-    return *number;
+    return for_rounding<T>(*number, tokens_.fields()[field]);
   }
 
   void add(Index row, Index col, double number) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <graphonet/io/detail/model_files/architecture.hpp>
+#include <graphonet/io/detail/model_files/data_json.hpp>
 #include <graphonet/io/detail/model_files/envelope.hpp>
 #include <map>
 #include <string>
@@ -18,8 +19,14 @@ struct ModelUsage {
   bool unweighted = false;
   /// Then the graph is normalised like this.
   Normalization normalization = Normalization::none;
-  /// Any other UTF-8 text, such as the names of classes. No key may start with "graphonet.".
+  /// Any other UTF-8 text. No key may start with "graphonet.".
   std::map<std::string, std::string> metadata{};
+  /// The columns that the features were made of, for `DatasetOptions::feature_columns`.
+  std::vector<FeatureColumn> feature_columns{};
+  /// The same for the features of edges.
+  std::vector<FeatureColumn> edge_feature_columns{};
+  /// What the data calls each class, if the model tells classes apart.
+  std::vector<std::string> class_names{};
 };
 
 /// A model that is ready to run.
@@ -55,6 +62,15 @@ inline ModelUsage read_usage(const TensorFile& file) {
     archive_usage(FieldArchive(members), usage);
     members.require_all_taken(too_new);
   });
+  if (file.metadata().contains(std::string(own_prefix) + "data")) {
+    parse_part(file, "data", [&](const Json& object) {
+      JsonMembers members(object, "data");
+      usage.feature_columns = columns_from(members.list("features"));
+      usage.edge_feature_columns = columns_from(members.list("edge_features"));
+      usage.class_names = texts_from(members.list("classes"));
+      members.require_all_taken(too_new);
+    });
+  }
   for (const auto& entry : file.metadata()) {
     if (!entry.first.starts_with(own_prefix)) {
       usage.metadata.insert(entry);
@@ -105,6 +121,13 @@ template <Real T>
   detail::archive_usage(detail::FieldArchive(graph), usage);
   detail::Metadata metadata = detail::envelope(
       "model", {{"architecture", detail::architecture_json(model)}, {"graph", graph}});
+  if (!usage.feature_columns.empty() || !usage.edge_feature_columns.empty() ||
+      !usage.class_names.empty()) {
+    const detail::Json data{{"features", detail::columns_json(usage.feature_columns)},
+                            {"edge_features", detail::columns_json(usage.edge_feature_columns)},
+                            {"classes", detail::texts_json(usage.class_names)}};
+    metadata.merge(detail::envelope("model", {{"data", data}}));
+  }
   for (const auto& entry : usage.metadata) {
     detail::require(!entry.first.starts_with(detail::own_prefix), "the metadata key '", entry.first,
                     "' is reserved");

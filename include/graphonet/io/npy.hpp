@@ -23,6 +23,7 @@ class NpyArray {
   const std::vector<Index>& shape() const { return header_.shape; }
   Index size() const { return std::ssize(data_) / header_.item_bytes; }
   bool is_text() const { return header_.kind == 'S' || header_.kind == 'U'; }
+  bool is_bool() const { return header_.kind == 'b'; }
   bool is_float() const { return header_.kind == 'f'; }
 
   /// A vector is one column.

@@ -52,7 +52,7 @@ Ratings parse_ratings(std::string_view bytes, const TableOptions& options, Notes
   Table table(bytes, options, notes);
   require(!table.sample().empty(), "it holds no ratings");
   const auto [user, item, value] =
-      choose_columns(table, {Role::user, Role::item, Role::rating}, options, notes);
+      choose_columns(table, {Role::user, Role::item, Role::rating}, notes);
   require(value >= 0,
           "it needs a user, an item and a rating on each row, but no column holds the "
           "rating (see the option `columns`)");

@@ -3,15 +3,17 @@
 #include <filesystem>
 #include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/io/detail/collections/layouts.hpp>
+#include <graphonet/io/detail/encoding.hpp>
 #include <graphonet/io/detail/read_rows.hpp>
+#include <graphonet/io/detail/split_notes.hpp>
 
 namespace graphonet {
 namespace detail {
 
 template <Real T>
-GraphFile<T> parse_graph(Format format, std::string_view bytes, const DatasetOptions& options,
-                         Notes& notes) {
-  switch (format) {
+GraphFile<T> parse_graph(const std::filesystem::path& path, std::string_view bytes,
+                         const DatasetOptions& options, Notes& notes) {
+  switch (find_format(path, bytes, options.nodes || !options.features.empty())) {
     case Format::npy:
       return graph_from_array<T>(NpyArray(bytes), notes);
     case Format::npz:
@@ -20,9 +22,16 @@ GraphFile<T> parse_graph(Format format, std::string_view bytes, const DatasetOpt
       }
       return NpzGraphReader<T>(NpzArchive(bytes), notes).read(options);
     case Format::matrix_market:
-      return graph_from_entries<T>(MarketReader(bytes).read(), 1);
+      return graph_from_entries<T>(MarketReader(bytes).read<T>(), 1);
     default:
-      return parse_edge_list<T>(bytes, options, notes);
+      try {
+        return parse_edge_list<T>(bytes, options, notes);
+      } catch (const Error& error) {
+        require(!may_be_metis(path, bytes), error.what(),
+                ". It may be a METIS file, whose lines list neighbours; save an edge list, with a "
+                "line for each pair");
+        throw;
+      }
   }
 }
 
@@ -85,12 +94,16 @@ GraphFile<T> read_graph_file(const std::filesystem::path& path, const DatasetOpt
     });
   }
   return read_noting(path, notes, [&](std::string_view bytes, Notes& own) {
-    const Format format = find_format(path, bytes, options.nodes || !options.features.empty());
-    GraphFile<T> file = parse_graph<T>(format, bytes, options, own);
+    GraphFile<T> file = parse_graph<T>(path, bytes, options, own);
+    if (file.undirected && !options.directed && !options.edges.undirected) {
+      own.emplace_back(
+          "by its header or format its edges go both ways (see the option `directed`)");
+    }
     settle_nodes(file, options, std::ssize(bytes));
     require(file.node_set != NodeSet::mentioned || file.ids.size() > 0 || !options.features.empty(),
             "it holds no edges; a graph without any needs the option `nodes`");
-    require_finite(const_view(file.features), "a feature");
+    require_features(file.features, options);
+    require_features(file.edge_features, options);
     return file;
   });
 }
@@ -204,6 +217,7 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   data.labels = detail::naming((labels.empty() ? path : labels).string(), [&] {
     return detail::interpret_labels<T>(std::move(file.labels), options.regression, data.notes);
   });
+  file.undirected = file.undirected && !options.directed;
   data.graph = detail::naming(path.string() + " (with nodes numbered from 0)",
                               [&] { return detail::build_graph(file, options.edges); });
   data.label_domain = file.label_domain;
@@ -213,6 +227,12 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   data.kept_sparse.swap(file.kept_sparse);
   data.ids = std::move(file.ids);
   data.splits = std::move(file.splits);
+  data.feature_columns = std::move(file.feature_columns);
+  data.edge_feature_columns = std::move(file.edge_feature_columns);
+  detail::encode_as_given(data.features, data.feature_columns, options.feature_columns, data.notes);
+  detail::encode_as_given(data.edge_features, data.edge_feature_columns,
+                          options.edge_feature_columns, data.notes);
+  detail::note_faults_of_splits(data);
   return data;
 }
 

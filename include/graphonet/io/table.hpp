@@ -2,30 +2,12 @@
 
 #include <graphonet/io/detail/text/comment_rows.hpp>
 #include <graphonet/io/detail/text/table_layout.hpp>
+#include <graphonet/io/table_options.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace graphonet {
-
-/// Settles what a text file leaves open. Whatever is not set is worked out from the file.
-struct TableOptions {
-  /// What stands between fields; " " is any run of spaces and tabs.
-  std::string separator{};
-  /// Whether the first row, below any title, names the columns.
-  std::optional<bool> header{};
-  /// Whether 1,5 is one and a half.
-  std::optional<bool> decimal_comma{};
-  /// Whether the first column of a feature or label table holds the nodes' ids.
-  std::optional<bool> id_column{};
-  /// Takes every id as text, letter for letter, whatever it looks like.
-  bool text_ids = false;
-  /// The columns to read, from 0: source, target and perhaps weight; user, item and rating; or
-  /// the features or labels.
-  std::vector<Index> columns{};
-};
-
-namespace detail {
+namespace graphonet::detail {
 
 using Notes = std::vector<std::string>;
 
@@ -33,10 +15,12 @@ using Notes = std::vector<std::string>;
 class Table {
  public:
   /// `bytes` must outlive this. `least_width` is the fewest columns that the caller can use.
-  Table(std::string_view bytes, const TableOptions& options, Notes& notes, Index least_width = 1)
+  /// A first row that holds one of the `expected` headings, or of the options', is a header.
+  Table(std::string_view bytes, const TableOptions& options, Notes& notes, Index least_width = 1,
+        std::vector<std::string> expected = {})
       : least_width_(least_width),
         text_(plain_text(bytes)),
-        separator_(choose_separator(text_, options)),
+        separator_(choose_separator(options)),
         tokens_(text_, separator_) {
     std::vector<SampleRow> rows = sample_rows(text_, separator_);
     if (!rows.empty() && states_separator(text_)) {
@@ -49,7 +33,9 @@ class Table {
     name_row_numbers(rows);
     const TableShape shape(rows);
     width_ = shape.width();
-    const Index first = read_heading(rows, shape, options, notes);
+    expected.insert(expected.end(), options.headings.begin(), options.headings.end());
+    expected.push_back(options.id_heading);
+    const Index first = read_heading(rows, shape, options, expected, notes);
     for (Index row = 0; row < first; ++row) {
       tokens_.next();
     }
@@ -65,6 +51,15 @@ class Table {
     for (const Index column : options.columns) {
       require(column >= 0 && column < width_, "the option `columns` asks for column ", column,
               ", but they run from 0 to ", width_ - 1);
+    }
+    require(options.columns.empty() || options.headings.empty(),
+            "the options `columns` and `headings` cannot both be set");
+    chosen_ = options.headings.empty() ? options.columns : headed(options.headings);
+    if (decimal_comma_ && separator_ == " " && !options.decimal_comma &&
+        options.separator.empty()) {
+      notes.emplace_back(
+          "blanks are read as separators, and commas as decimal marks (see the option "
+          "`separator`)");
     }
   }
 
@@ -82,6 +77,40 @@ class Table {
     const auto at = std::find_if(names_.begin(), names_.end(),
                                  [&](const std::string& name) { return names_role(name, role); });
     return at == names_.end() ? std::nullopt : std::optional(at - names_.begin());
+  }
+
+  /// The columns that the options choose, by number or by heading.
+  const std::vector<Index>& chosen() const { return chosen_; }
+
+  /// The column with this heading: letter for letter, or else in any letter case. Throws if there
+  /// are several.
+  std::optional<Index> find_heading(std::string_view heading) const {
+    const bool is_exact = std::ranges::count(names_, heading) > 0;
+    const auto matches = [&](const std::string& name) {
+      return !heading.empty() && (is_exact ? name == heading : folded(name) == folded(heading));
+    };
+    const Index count = std::ranges::count_if(names_, matches);
+    require(count <= 1, "it has ", count, " columns headed ", shown(heading));
+    return count == 0 ? std::nullopt
+                      : std::optional(std::ranges::find_if(names_, matches) - names_.begin());
+  }
+
+  [[noreturn]] void refuse_heading(std::string_view heading) const {
+    fail("it has no column headed ", shown(heading), "; ",
+         names_.empty() ? "it has no header" : "it has " + shown_list(names_));
+  }
+
+  /// Throws if one is not there.
+  std::vector<Index> headed(const std::vector<std::string>& headings) const {
+    std::vector<Index> columns;
+    for (const std::string& heading : headings) {
+      const std::optional<Index> column = find_heading(heading);
+      if (!column) {
+        refuse_heading(heading);
+      }
+      columns.push_back(*column);
+    }
+    return columns;
   }
 
   /// "column 3", or "column 'weight'".
@@ -144,7 +173,7 @@ class Table {
     if (!value || !is_finite(static_cast<T>(*value))) [[unlikely]] {
       refuse_number(column);
     }
-    return *value;
+    return for_rounding<T>(*value, (*this)[column]);
   }
 
   [[noreturn, gnu::noinline]] void refuse_number(Index column) const {
@@ -167,7 +196,7 @@ class Table {
            is_one_of(text.substr(5, 1), {"\r", "\n"});
   }
 
-  static std::string choose_separator(std::string_view text, const TableOptions& options) {
+  std::string choose_separator(const TableOptions& options) const {
     require(options.separator.find_first_of("\r\n\"") == std::string::npos &&
                 (options.separator.size() < 2 ||
                  (options.separator[0] != ' ' && options.separator[0] != '\t')),
@@ -175,16 +204,17 @@ class Table {
     if (!options.separator.empty()) {
       return options.separator;
     }
-    if (states_separator(text)) {
-      return std::string(text.substr(4, 1));
+    if (states_separator(text_)) {
+      return std::string(text_.substr(4, 1));
     }
-    const std::string found = find_separator(text);
-    return found == "," && options.decimal_comma == true && is_decimal_column(text) ? ";" : found;
+    const std::string found = find_separator(text_, least_width_);
+    return found == "," && options.decimal_comma == true && is_decimal_column(text_) ? ";" : found;
   }
 
   /// Finds the names of the columns, and returns how many of `rows` stand above the data.
   Index read_heading(const std::vector<SampleRow>& rows, const TableShape& shape,
-                     const TableOptions& options, Notes& notes) {
+                     const TableOptions& options, const std::vector<std::string>& expected,
+                     Notes& notes) {
     const Index first =
         std::max(shape.count_titles(), options.header == false ? 0 : shape.count_above_names());
     if (first > 0) {
@@ -198,7 +228,13 @@ class Table {
       notes.push_back(text("the text above line ", rows[first].line, ", from ",
                            shown(rows[0].fields[0]), ", is skipped as a title"));
     }
-    const bool is_header = shape.is_header(rows[first]);
+    const auto is_expected = [&](const std::string& cell) {
+      return !cell.empty() && !looks_numeric(cell) &&
+             std::ranges::any_of(
+                 expected, [&](const std::string& name) { return folded(name) == folded(cell); });
+    };
+    const bool is_header =
+        shape.is_header(rows[first]) || std::ranges::any_of(rows[first].fields, is_expected);
     if (!is_header && options.header.value_or(true) &&
         (!options.header || all_numeric(rows[first])) && take_comment_header(notes)) {
       return first;
@@ -256,11 +292,11 @@ class Table {
   Tokenizer tokens_;
   Index width_ = 0;
   std::vector<std::string> names_;
+  std::vector<Index> chosen_;
   std::string_view header_comment_;
   std::vector<SampleRow> sample_;
   std::vector<bool> numeric_;
   bool decimal_comma_ = false;
 };
 
-}  // namespace detail
-}  // namespace graphonet
+}  // namespace graphonet::detail

@@ -8,18 +8,19 @@
 namespace graphonet {
 namespace detail {
 
-/// `id` as a field that reads back the same. Throws if there is none.
-inline std::string id_field(const std::string& id) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
-  if (id.empty() || is_blank(id.front()) || is_blank(id.back()) ||
-      id.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
+/// `id` as a field that reads back the same, and that in a CSV file is no formula to a spreadsheet.
+/// Throws if there is none.
+inline std::string id_field(const std::string& id, bool is_csv) {
+  if (id.empty() || id.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos ||
+      (trimmed(id) != id && looks_numeric(trimmed(id)))) {
     fail("the id ", shown(id),
-         " is empty, has a blank at one end or spans lines, so an edge list cannot hold it");
+         " is empty, is a number among blanks or spans lines, so an edge list cannot hold it");
   }
-  if (id.find_first_of(" \t,;|:\"#%") == std::string::npos) {
+  const bool is_guarded = hides_formula(id) && !parse<Index>(id) && (is_csv || id[0] == '\'');
+  if (!is_guarded && id.find_first_of(" \t,;|:\"#%{") == std::string::npos) {
     return id;
   }
-  std::string field = "\"";
+  std::string field = is_guarded ? "\"'" : "\"";
   for (const char c : id) {
     field.append(c == '"' ? 2 : 1, c);
   }
@@ -30,7 +31,9 @@ inline std::string id_field(const std::string& id) {
 
 /// Writes a line of source, target and weight for each entry of `graph`, separated by tabs, under
 /// the nodes' `ids`. The weights are left out if all are 1. Comments above list the nodes, so that
-/// isolated ones and their order survive. If this throws, an existing file is left as it was.
+/// isolated ones and their order survive. A `.csv` file gets commas and a header, and an apostrophe
+/// before each id that a spreadsheet would run as a formula, which reading removes. If this throws,
+/// an existing file is left as it was.
 template <Real T>
 void write_edge_list(const std::filesystem::path& path, const Graph<T>& graph, const Ids& ids) {
   const Index nodes = graph.size();
@@ -38,20 +41,26 @@ void write_edge_list(const std::filesystem::path& path, const Graph<T>& graph, c
   const detail::Csr<T>& rows = detail::rows(graph);
   const bool weighted =
       std::any_of(rows.weights.begin(), rows.weights.end(), [](T w) { return w != 1; });
+  const bool is_csv = detail::lower_case(path.extension().string()) == ".csv";
+  const char separator = is_csv ? ',' : '\t';
+  const auto field = [&](Index node) { return detail::id_field(ids[node], is_csv); };
   detail::write_atomically(path, [&](detail::PendingFile& file) {
     const std::optional<Index> first = nodes == 0 ? 0 : ids.number(0);
     if (first && (nodes == 0 || ids.number(nodes - 1) == *first + (nodes - 1))) {
       file.write(detail::text("# graphonet nodes ", nodes, " from ", *first, '\n'));
     } else {
       for (Index node = 0; node < nodes; ++node) {
-        file.write("# graphonet node " + detail::id_field(ids[node]) + '\n');
+        file.write(detail::text("# graphonet node", is_csv ? ',' : ' ', field(node), '\n'));
       }
+    }
+    if (is_csv) {
+      file.write(weighted ? "source,target,weight\n" : "source,target\n");
     }
     std::string line;
     rows.for_each([&](Index target, Index entry) {
-      line = detail::id_field(ids[rows.columns[entry]]) + '\t' + detail::id_field(ids[target]);
+      line = field(rows.columns[entry]) + separator + field(target);
       if (weighted) {
-        detail::append_number(line += '\t', rows.weights[entry]);
+        detail::append_number(line += separator, rows.weights[entry]);
       }
       file.write(line += '\n');
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <graphonet/core/types.hpp>
@@ -8,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graphonet::detail {
 
@@ -19,6 +21,21 @@ inline std::string lower_case(std::string_view field) {
     c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   }
   return lower;
+}
+
+inline std::string_view trimmed(std::string_view field) {
+  field.remove_prefix(std::min(field.find_first_not_of(" \t"), field.size()));
+  return field.substr(0, field.find_last_not_of(" \t") + 1);
+}
+
+/// What names that differ only in letter case, or by blanks around them, have in common.
+inline std::string folded(std::string_view name) { return lower_case(trimmed(name)); }
+
+/// Whether a spreadsheet would run `text`, once the apostrophes before it are gone. An apostrophe
+/// more keeps it text.
+inline bool hides_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of('\'');
+  return first != std::string_view::npos && text.find_first_of("=+-@\t\r") == first;
 }
 
 inline bool is_one_of(std::string_view field, std::initializer_list<std::string_view> words) {
@@ -33,6 +50,16 @@ inline std::string shown(std::string_view field) {
   return "'" + line + (field.size() > most ? "...'" : "'");
 }
 
+/// The first few of `names`, for a message.
+inline std::string shown_list(const std::vector<std::string>& names, std::size_t most = 12) {
+  std::string list;
+  for (std::size_t k = 0; k < std::min(names.size(), most); ++k) {
+    list += (k == 0 ? "" : ", ") + shown(names[k]);
+  }
+  return names.size() > most ? list + " and " + std::to_string(names.size() - most) + " more"
+                             : list;
+}
+
 /// All of `field` as a number, in every locale alike.
 template <class Number>
 std::optional<Number> parse(std::string_view field) {
@@ -42,7 +69,21 @@ std::optional<Number> parse(std::string_view field) {
   Number value{};
   const char* const end = std::to_address(field.end());
   const auto [stop, error] = std::from_chars(std::to_address(field.begin()), end, value);
+  if (error == std::errc::result_out_of_range && stop == end && std::is_floating_point_v<Number> &&
+      lower_case(field).find("e-") != std::string::npos) [[unlikely]] {
+    return Number{};  // It is too small.
+  }
   return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+}
+
+/// `value`, which was read from `field`, such that rounding it to a `T` gives the `T` nearest to
+/// the text. That takes a second look only if it lies halfway between two floats.
+template <Real T>
+double for_rounding(double value, std::string_view field) {
+  constexpr std::uint64_t half = std::uint64_t{1} << 28;
+  const bool is_halfway = (std::bit_cast<std::uint64_t>(value) & (2 * half - 1)) == half;
+  const auto nearest = sizeof(T) == 4 && is_halfway ? parse<float>(field) : std::nullopt;
+  return nearest ? std::nextafter(value, double{*nearest}) : value;
 }
 
 /// `field` as a number whose decimal mark, if it has one, is a comma.

@@ -74,6 +74,14 @@ void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, WantedColumns want
     Ids all = united(*rows.ids, file.ids);
     require(before == 0 || all.size() < rows.ids->size() + before, "none of its ids, such as ",
             shown((*rows.ids)[0]), ", is one of the graph's");
+    if (options.sort_ids && !all.number(0)) {
+      std::vector<std::string> names(all.size());
+      for (Index node = 0; node < all.size(); ++node) {
+        names[node] = all[node];
+      }
+      std::ranges::sort(names);
+      all = Ids::names(std::move(names));
+    }
     renumber(file, std::move(all));
   } else if (file.node_set == NodeSet::from_zero) {
     count_nodes(file, std::max(before, rows.ids->size()), options.first_id, "its rows");
@@ -112,14 +120,15 @@ void join(GraphFile<T>& file, NodeRows<T> rows, WantedColumns wanted, const Data
   if (wanted.features && rows.ids) {
     if (const auto unknown = first_unknown(file.ids, *rows.ids)) {
       fail("it has no row for the graph's node ", shown(*unknown),
-           " (see the options `first_id` and `id_column`)");
+           " (see the options `first_id` and `id_heading`)");
     }
   }
   admit_nodes(file, rows, wanted, options, notes);
   file.node_set = NodeSet::complete;
   if (wanted.features) {
     file.features = in_node_order(std::move(rows.features), rows, file.ids, T{0});
-    require_finite(const_view(file.features), "a feature");
+    require_features(file.features, options);
+    file.feature_columns = std::move(rows.feature_columns);
     file.kept_sparse.swap(rows.kept_sparse);  // A matrix carries no ids, so its rows are in order.
   }
   if (wanted.labels) {

@@ -1,34 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <graphonet/io/detail/file_format.hpp>
 #include <graphonet/io/detail/join.hpp>
 #include <graphonet/io/detail/numpy/npz_graph.hpp>
-#include <graphonet/io/matrix_market.hpp>
 
 // Files of features or labels, in any format.
 namespace graphonet::detail {
-
-enum class Format : std::uint8_t { npy, npz, matrix_market, table };
-
-/// By content; an extension only decides which reader explains a damaged file.
-inline Format find_format(const std::filesystem::path& path, std::string_view bytes,
-                          bool may_be_empty = false) {
-  require(may_be_empty || !bytes.empty(), "it is empty");
-  if (bytes.starts_with(npy_magic)) {
-    return Format::npy;
-  }
-  if (is_zip(bytes)) {
-    return Format::npz;
-  }
-  const std::string extension = lower_case(path.extension().string());
-  if (!market_banner(bytes).empty() || extension == ".mtx") {
-    return Format::matrix_market;
-  }
-  require(
-      !is_one_of(extension, {".graphml", ".gexf", ".gml", ".dot", ".gv", ".json", ".pt", ".pkl"}),
-      extension, " files cannot be read; save an edge list, or a Matrix Market, NPY or NPZ file");
-  return extension == ".npy" ? Format::npy : extension == ".npz" ? Format::npz : Format::table;
-}
 
 template <Real T>
 NodeRows<T> rows_from_array(const NpyArray& array, WantedColumns wanted) {
@@ -67,10 +45,16 @@ NodeRows<T> parse_node_rows(Format format, std::string_view bytes, const TableOp
   switch (format) {
     case Format::npy:
       return rows_from_array<T>(NpyArray(bytes), wanted);
-    case Format::npz:
-      return rows_from_archive<T>(NpzArchive(bytes), wanted, notes);
+    case Format::npz: {
+      const NpzArchive archive(bytes);
+      NodeRows<T> rows = rows_from_archive<T>(archive, wanted, notes);
+      if (wanted.notes_unread) {
+        note_unread(archive, notes);
+      }
+      return rows;
+    }
     case Format::matrix_market:
-      return rows_from_entries<T>(MarketReader(bytes).read(), std::ssize(bytes), wanted);
+      return rows_from_entries<T>(MarketReader(bytes).read<T>(), std::ssize(bytes), wanted);
     default:
       return parse_node_table<T>(bytes, options, nodes, wanted, notes);
   }
@@ -86,6 +70,8 @@ void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, Wante
     const auto read = [&](WantedColumns part) {
       part.keep_sparse = options.keep_sparse;
       part.label_heading = options.label_heading;
+      part.cells = {options.keep_raw_columns, options.feature_columns};
+      part.notes_unread = options.features != options.labels;
       require(!part.labels || part.label_heading.empty() || format == Format::table,
               "the labels are to be found by their heading, but only a text table has headings");
       NodeRows<T> rows = parse_node_rows<T>(format, bytes, table, &file.ids, part, own);
@@ -146,8 +132,8 @@ inline bool features_hold_labels(const DatasetOptions& options) {
   return !std::filesystem::is_regular_file(options.features, unreadable) ||
          read_noting(options.features, unused, [&](std::string_view bytes, Notes& own) {
            return find_format(options.features, bytes) == Format::table &&
-                  find_headed_label(Table(bytes, options.feature_table, own),
-                                    {.label_heading = options.label_heading});
+                  Table(bytes, options.feature_table, own, 1, {options.label_heading})
+                      .find_heading(options.label_heading);
          });
 }
 

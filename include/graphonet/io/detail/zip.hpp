@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <graphonet/io/detail/file.hpp>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -32,30 +33,28 @@ class ZipArchive {
       zip_source_free(source);
       fail("the archive is damaged or cut short: ", reason);
     }
+    // Of two files with one name the later counts, as in Python.
+    for (zip_int64_t entry = 0; entry < zip_get_num_entries(zip_.get(), 0); ++entry) {
+      if (const char* const name = zip_get_name(zip_.get(), entry, 0)) {
+        if (entries_.insert_or_assign(name, entry).second) {
+          names_.emplace_back(name);
+        }
+      }
+    }
   }
 
   Index bytes() const { return bytes_; }
 
-  bool has(const std::string& name) const {
-    return zip_name_locate(zip_.get(), name.c_str(), 0) >= 0;
-  }
-
-  std::vector<std::string> names() const {
-    std::vector<std::string> names;
-    for (zip_int64_t entry = 0; entry < zip_get_num_entries(zip_.get(), 0); ++entry) {
-      if (const char* const name = zip_get_name(zip_.get(), entry, 0)) {
-        names.emplace_back(name);
-      }
-    }
-    return names;
-  }
+  bool has(const std::string& name) const { return entries_.contains(name); }
+  const std::vector<std::string>& names() const { return names_; }
 
   /// The bytes of a file. `check(start, size)` sees the first `start_bytes` and the declared size,
   /// and may throw before the bulk is decompressed.
   template <class Check>
   Buffer<char> extract(const std::string& name, Index start_bytes, const Check& check) const {
     zip_stat_t entry;
-    require(zip_stat(zip_.get(), name.c_str(), 0, &entry) == 0, "it is missing");
+    require(has(name) && zip_stat_index(zip_.get(), entries_.at(name), 0, &entry) == 0,
+            "it is missing");
     require(entry.comp_method == ZIP_CM_STORE || entry.comp_method == ZIP_CM_DEFLATE,
             "it is compressed by method ", entry.comp_method,
             "; only stored and deflated files can be read");
@@ -99,6 +98,8 @@ class ZipArchive {
 
   Index bytes_;
   std::unique_ptr<zip_t, Close> zip_;
+  std::map<std::string, zip_int64_t> entries_;
+  std::vector<std::string> names_;
 };
 
 }  // namespace graphonet::detail

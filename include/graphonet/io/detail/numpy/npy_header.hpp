@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <graphonet/io/detail/fields.hpp>
 #include <graphonet/io/detail/limits.hpp>
@@ -85,12 +86,36 @@ class NpyDictionary {
     return sizes;
   }
 
+  /// `numpy.dtype` also takes a type's letter or its name.
+  static std::string_view usual_spelling(std::string_view type) {
+    constexpr auto spellings =
+        std::to_array<std::array<std::string_view, 4>>({{"b1", "?", "bool", "bool_"},
+                                                        {"i1", "b", "int8", "byte"},
+                                                        {"u1", "B", "uint8", "ubyte"},
+                                                        {"i2", "h", "int16", "short"},
+                                                        {"u2", "H", "uint16", "ushort"},
+                                                        {"i4", "i", "int32", "intc"},
+                                                        {"u4", "I", "uint32", "uintc"},
+                                                        {"i8", "q", "int64", "l"},
+                                                        {"u8", "Q", "uint64", "L"},
+                                                        {"f2", "e", "float16", "half"},
+                                                        {"f4", "f", "float32", "single"},
+                                                        {"f8", "d", "float64", "double"},
+                                                        {"i8", "int", "long", "longlong"},
+                                                        {"f8", "float", "float", "float"},
+                                                        {"O", "object", "object", "object"}});
+    const auto* const row = std::ranges::find_if(
+        spellings, [&](const auto& own) { return std::ranges::count(own, type) > 0; });
+    return row == spellings.end() ? type : row->front();
+  }
+
   static void set_type(std::string_view descr, NpyHeader& header) {
     std::string_view type = descr;
     if (is_one_of(type.substr(0, 1), {"<", ">", "|", "="})) {
       header.swapped = type[0] == (std::endian::native == std::endian::little ? '>' : '<');
       type.remove_prefix(1);
     }
+    type = usual_spelling(type);
     require(!type.starts_with('O'),
             "it is an array of Python objects, which only pickle can read;"
             " save it with a numeric or string dtype");

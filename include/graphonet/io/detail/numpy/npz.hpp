@@ -4,6 +4,7 @@
 #include <graphonet/io/npy.hpp>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -30,13 +31,13 @@ class NpzArchive {
   }
 
   /// The first keys, for a message.
-  std::string listing() const {
-    const std::vector<std::string> all = keys();
-    std::string list = all.empty() ? "no NPY arrays" : shown(all[0]);
-    for (std::size_t i = 1; i < std::min<std::size_t>(all.size(), 12); ++i) {
-      list += ", " + shown(all[i]);
-    }
-    return list;
+  std::string listing() const { return keys().empty() ? "no NPY arrays" : shown_list(keys()); }
+
+  /// The keys that nothing has opened so far.
+  std::vector<std::string> unread() const {
+    std::vector<std::string> rest = keys();
+    std::erase_if(rest, [&](const std::string& key) { return opened_.contains(key); });
+    return rest;
   }
 
   /// Returns `use(array)`. Errors give the key.
@@ -57,11 +58,22 @@ class NpzArchive {
     if (!has(key)) {
       fail("it is missing; the archive holds ", listing());
     }
+    opened_.insert(key);
     return zip_.extract(key + ".npy", 2 * max_npy_header_bytes, parse_npy_header);
   }
 
   ZipArchive zip_;
+  mutable std::set<std::string> opened_;
 };
+
+inline void note_unread(const NpzArchive& archive, std::vector<std::string>& notes) {
+  std::vector<std::string> keys = archive.unread();
+  std::erase(keys, "_is_array");  // SciPy's note to itself.
+  if (!keys.empty()) {
+    notes.push_back(text(keys.size() > 1 ? "the keys " : "the key ", shown_list(keys, 100),
+                         keys.size() > 1 ? " are" : " is", " left out"));
+  }
+}
 
 inline std::optional<std::string> first_key(const NpzArchive& archive,
                                             std::initializer_list<std::string> keys) {

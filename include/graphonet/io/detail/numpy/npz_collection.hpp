@@ -81,26 +81,44 @@ inline DataSplit split_from_parts(const std::vector<Index>& parts) {
   return split;
 }
 
+inline std::vector<Index> marked_rows(const std::vector<Index>& mask, Index rows) {
+  require(std::ssize(mask) == rows, "it has ", mask.size(), " entries for ", rows, " labels");
+  std::vector<Index> marked;
+  for (Index row = 0; row < rows; ++row) {
+    marked.insert(marked.end(), mask[row] != 0 ? 1 : 0, row);
+  }
+  return marked;
+}
+
 /// The split of `rows` rows under the key 'split', or under 'train_idx' and its kin, if there is
 /// one.
 inline std::vector<DataSplit> archived_splits(const NpzArchive& archive, Index rows) {
-  if (archive.has("split")) {
+  if (archive.has("split") && archive.with("split", [](const NpyArray& array) {
+        return array.size() > 1 && !array.is_text();
+      })) {
     return {archive.with("split", [&](const NpyArray& array) {
       require(array.size() == rows, "it has ", array.size(), " entries for ", rows, " labels");
       return split_from_parts(array.integers());
     })};
   }
-  if (!archive.has("train_idx")) {
+  const auto read = [&](std::initializer_list<std::string> parts) -> std::vector<Index> {
+    for (const std::string& part : parts) {
+      if (const auto key = first_key(archive, {part + "_idx", "idx_" + part, part + "_index",
+                                               part + "_indices", part + "_ids", part})) {
+        return archive.with(*key, [&](const NpyArray& array) {
+          const std::vector<Index> listed = array.integers();
+          return array.is_bool() ? marked_rows(listed, rows)
+                                 : part_of_split(listed, rows, entry_place);
+        });
+      }
+    }
+    return {};
+  };
+  const std::vector<Index> training = read({"train"});
+  if (training.empty()) {
     return {};
   }
-  const auto read = [&](const std::optional<std::string>& key) {
-    const auto sorted = [&](const NpyArray& array) {
-      return part_of_split(array.integers(), rows, entry_place);
-    };
-    return key ? archive.with(*key, sorted) : std::vector<Index>();
-  };
-  return {{read("train_idx"), read(first_key(archive, {"valid_idx", "val_idx"})),
-           read(first_key(archive, {"test_idx"}))}};
+  return {{training, read({"valid", "val", "validation"}), read({"test"})}};
 }
 
 }  // namespace graphonet::detail

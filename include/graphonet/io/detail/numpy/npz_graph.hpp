@@ -22,7 +22,9 @@ std::optional<NodeRows<T>> archived_features(const NpzArchive& archive, bool kee
   if (archive.has("attr_data")) {
     return features_from_entries<T>(read_sparse(archive, "attr_"), archive.bytes(), keep_sparse);
   }
-  if (const auto key = first_key(archive, {"x", "node_features", "attr_matrix", "features"})) {
+  if (const auto key =
+          first_key(archive, {"x", "node_features", "attr_matrix", "features", "node_feat",
+                              "node_feats", "node_attr", "feat", "feats", "X"})) {
     return NodeRows<T>{archive.with(*key, [](const NpyArray& array) { return array.matrix<T>(); })};
   }
   return std::nullopt;
@@ -44,7 +46,8 @@ inline std::optional<RawLabels> archived_labels(const NpzArchive& archive, Notes
   std::optional<RawLabels> labels;
   if (archive.has("labels_data")) {
     labels = {.values = read_sparse(archive, "labels_").dense<double>(archive.bytes())};
-  } else if (const auto key = first_key(archive, {"y", "node_labels", "labels"})) {
+  } else if (const auto key =
+                 first_key(archive, {"y", "node_labels", "labels", "node_label", "label", "Y"})) {
     labels = archive.with(*key, labels_from_array);
   }
   if (labels && labels->integer_type && labels->values.cols() == 1) {
@@ -62,10 +65,11 @@ class NpzGraphReader {
 
   GraphFile<T> read(const DatasetOptions& options) {
     read_edges();
-    if (archive_.has("num_nodes")) {
-      const std::vector<Index> count = archive_.integers("num_nodes");
-      require(count.size() == 1, "key 'num_nodes' must be one number");
-      expect_nodes(count[0], "key 'num_nodes'");
+    if (const auto key = first_key(archive_, {"num_nodes", "num_nodes_list"})) {
+      const std::vector<Index> count = archive_.integers(*key);
+      require(count.size() == 1, "key ", shown(*key),
+              " must be one number; for many graphs, give 'node_ptr' and 'edge_ptr'");
+      expect_nodes(count[0], "key " + shown(*key));
     }
     if (auto rows = options.features.empty() ? archived_features<T>(archive_, options.keep_sparse)
                                              : std::nullopt) {
@@ -76,9 +80,10 @@ class NpzGraphReader {
     read_labels(options);
     read_edge_features(options.keep_edge_features || file_.label_domain != DomainKind::nodes);
     read_masks({"train_mask", "train_masks"}, &DataSplit::train);
-    read_masks({"val_mask", "val_masks", "valid_mask"}, &DataSplit::validation);
+    read_masks({"val_mask", "val_masks", "valid_mask", "validation_mask"}, &DataSplit::validation);
     read_masks({"test_mask", "test_masks"}, &DataSplit::test);
-    if (file_.splits.empty() && file_.label_domain != DomainKind::nodes) {
+    if (file_.splits.empty() &&
+        (file_.node_set == NodeSet::complete || file_.label_domain != DomainKind::nodes)) {
       file_.splits = archived_splits(archive_, file_.label_rows());
     }
     with_names(archive_, "node_names", notes_, [&](std::vector<std::string> names) {
@@ -87,6 +92,7 @@ class NpzGraphReader {
       file_.ids = std::move(ids);
       file_.declares_ids = true;
     });
+    note_unread(archive_, notes_);
     return std::move(file_);
   }
 
@@ -112,9 +118,6 @@ class NpzGraphReader {
   void read_weights() {
     const auto key = first_key(archive_, {"edge_weight", "edge_weights"});
     if (!key) {
-      if (const auto other = first_key(archive_, {"weight", "weights"})) {
-        notes_.push_back(text("key '", *other, "' is left out; weights go under 'edge_weight'"));
-      }
       return;
     }
     archive_.with(*key, [&](const NpyArray& array) {
@@ -186,10 +189,7 @@ class NpzGraphReader {
         file_.edge_features = array.matrix<T>();
         require(file_.edge_features.rows() == std::ssize(file_.edges), "it has ",
                 file_.edge_features.rows(), " rows for ", file_.edges.size(), " edges");
-        require_finite(const_view(file_.edge_features), "a feature");
       });
-    } else if (key && !first_key(archive_, {"edge_weight", "edge_weights"})) {
-      notes_.push_back(text("key '", *key, "' is left out; weights go under 'edge_weight'"));
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <graphonet/io/detail/coordinate_matrix.hpp>
 #include <graphonet/io/detail/numpy/npz.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace graphonet::detail {
 struct SparseValues {
   std::vector<Index> shape;
   Vector<double> values;  ///< In C order.
+  bool is_bool = false;
 };
 
 /// CSR, CSC, and BSR, which is CSR with a dense block for each entry.
@@ -52,8 +54,12 @@ inline void add_compressed(const NpzArchive& archive, const std::string& prefix,
 
 inline void add_coordinates(const NpzArchive& archive, const std::string& prefix,
                             const SparseValues& data, CoordinateMatrix& entries) {
-  const std::vector<Index> rows = archive.integers(prefix + "row");
-  const std::vector<Index> cols = archive.integers(prefix + "col");
+  const bool is_joined = !archive.has(prefix + "row") && archive.has(prefix + "coords");
+  std::vector<Index> rows = archive.integers(prefix + (is_joined ? "coords" : "row"));
+  const std::vector<Index> cols = is_joined
+                                      ? std::vector(rows.begin() + std::ssize(rows) / 2, rows.end())
+                                      : archive.integers(prefix + "col");
+  rows.resize(rows.size() - (is_joined ? cols.size() : 0));
   require(rows.size() == cols.size() && std::ssize(rows) == data.values.size(),
           "the keys 'row', 'col' and 'data' hold ", rows.size(), ", ", cols.size(), " and ",
           data.values.size(), " entries");
@@ -90,7 +96,7 @@ inline CoordinateMatrix read_sparse(const NpzArchive& archive, const std::string
     format = names.size() == 1 ? names[0] : "";
   }
   const SparseValues data = archive.with(prefix + "data", [](const NpyArray& array) {
-    return SparseValues{array.shape(), array.column()};
+    return SparseValues{array.shape(), array.column(), array.is_bool()};
   });
   CoordinateMatrix entries{.rows = shape[0], .cols = shape[1]};
   entries.list.reserve(data.values.size());
@@ -102,6 +108,12 @@ inline CoordinateMatrix read_sparse(const NpzArchive& archive, const std::string
     require(is_one_of(format, {"csr", "csc", "bsr"}), "key 'format' is ", shown(format),
             "; it must be csr, csc, coo, bsr or dia");
     add_compressed(archive, prefix, format, data, entries);
+  }
+  if (data.is_bool) {  // True plus true is true.
+    std::set<std::pair<Index, Index>> met;
+    std::erase_if(entries.list, [&](const Edge& entry) {
+      return entry.weight != 0 && !met.emplace(entry.source, entry.target).second;
+    });
   }
   return entries;
 }

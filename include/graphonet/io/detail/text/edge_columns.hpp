@@ -18,9 +18,9 @@ struct EdgeColumns {
 };
 
 /// The ends that the header names, or else the first two columns. Only a name makes a weight.
-inline PairColumns ends_among_many(const Table& table, const TableOptions& options, Notes& notes) {
-  if (!options.columns.empty() || table.width() <= 2) {
-    return choose_columns(table, edge_roles, options, notes);
+inline PairColumns ends_among_many(const Table& table, Notes& notes) {
+  if (!table.chosen().empty() || table.width() <= 2) {
+    return choose_columns(table, edge_roles, notes);
   }
   PairColumns pair{-1, -1, -1};
   match_names(table, edge_roles, pair);
@@ -50,8 +50,9 @@ inline std::optional<Index> find_edge_label(const Table& table, const DatasetOpt
     return std::nullopt;
   }
   if (!options.label_heading.empty()) {
-    return find_headed_label(table, {.labels = options.label_domain || options.features.empty(),
-                                     .label_heading = options.label_heading});
+    return options.label_domain || options.features.empty()
+               ? table.headed({options.label_heading})[0]
+               : table.find_heading(options.label_heading);
   }
   for (Index column = 0; column < std::ssize(table.names()); ++column) {
     const auto has_label = [&](const SampleRow& row) {
@@ -59,6 +60,18 @@ inline std::optional<Index> find_edge_label(const Table& table, const DatasetOpt
     };
     if (names_edge_label(table.names()[column]) &&
         (options.label_domain || std::ranges::any_of(table.sample(), has_label))) {
+      return column;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Gephi's column "Type", which says of each edge whether it is directed.
+inline std::optional<Index> direction_column(const Table& table) {
+  const SampleRow& first = table.sample()[0];
+  for (Index column = 0; column < std::min(std::ssize(table.names()), first.filled); ++column) {
+    if (folded(table.names()[column]) == "type" &&
+        is_one_of(folded(first.fields[column]), {"directed", "undirected", "mutual"})) {
       return column;
     }
   }
@@ -76,10 +89,10 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
   const bool labels_edges = options.label_domain == DomainKind::edges;
   EdgeColumns columns{.label = find_edge_label(table, options)};
   if (!columns.label && !labels_edges && !options.keep_edge_features) {
-    return {choose_columns(table, edge_roles, layout, notes)};
+    return {choose_columns(table, edge_roles, notes)};
   }
-  columns.pair = ends_among_many(table, layout, notes);
-  if (const Index last = layout.columns.size() == 3 ? layout.columns[2] : table.width() - 1;
+  columns.pair = ends_among_many(table, notes);
+  if (const Index last = table.chosen().size() == 3 ? table.chosen()[2] : table.width() - 1;
       labels_edges && !columns.label && options.labels.empty() && !columns.is_end(last)) {
     columns.label = last;
     notes.push_back(table.describe(last) + " is read as the label, since it is the last");
@@ -89,9 +102,13 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
             " holds the ids, so it cannot be the label");
     columns.pair[2] = columns.pair[2] == *columns.label ? -1 : columns.pair[2];
   }
-  for (Index column = 0; column < table.width(); ++column) {
+  const std::vector<Index> ignored = table.headed(layout.ignored_headings);
+  const bool has_given = !options.edge_feature_columns.empty();
+  for (Index column = 0; column < table.width() && !(has_given && !table.names().empty());
+       ++column) {
     const std::string name = table.names().empty() ? "value" : table.names()[column];
-    if (columns.is_end(column) || column == columns.label) {
+    if (columns.is_end(column) || column == columns.label ||
+        std::ranges::count(ignored, column) > 0) {
       continue;
     }
     // Beside a file of labels, such a column is likely to give them away.
@@ -99,7 +116,9 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
         (names_edge_label(name) || lower_case(name) == lower_case(options.label_heading))) {
       notes.push_back(table.describe(column) +
                       " is headed as a label, and is no feature of the edges");
-    } else if (holds_numbers(table, column) &&
+    } else if ((holds_numbers(table, column) || has_given ||
+                (options.keep_raw_columns && holds_text(table, column) &&
+                 column != direction_column(table))) &&
                !is_one_of(column_stem(name), {"", "unnamed0", "id", "index", "idx", "edge"})) {
       columns.features.push_back(column);
     } else {

@@ -2,6 +2,8 @@
 
 #include <graphonet/io/dataset.hpp>
 #include <graphonet/io/detail/text/edge_columns.hpp>
+#include <graphonet/io/detail/text/edge_doubts.hpp>
+#include <graphonet/io/detail/text/edge_preface.hpp>
 #include <graphonet/io/detail/text/edge_rows.hpp>
 #include <graphonet/io/detail/text/id_reader.hpp>
 #include <graphonet/io/detail/text/node_table.hpp>
@@ -44,155 +46,121 @@ void declare_nodes(GraphFile<T>& file, Ids ids, std::string_view declared_by) {
   file.node_set = NodeSet::complete;
 }
 
-/// What the comments above an edge list say of its nodes.
-struct EdgeListPreface {
-  std::optional<Ids> ids;  ///< From "# graphonet nodes COUNT from FIRST" or "# graphonet node ID".
-  std::optional<Index> count;  ///< From SNAP's "# Nodes: COUNT".
-
-  explicit EdgeListPreface(std::string_view bytes) {
-    Tokenizer tokens(plain_text(bytes), " ");
-    tokens.next();
-    std::vector<std::string> names;
-    for (const std::string_view comment : tokens.preface()) {
-      const std::vector<std::string> words = words_of(comment);
-      if (words.size() >= 2 && words[0] == "Nodes:") {
-        count = parse<Index>(words[1]);
-      } else if (words.size() == 3 && words[0] == "graphonet" && words[1] == "node") {
-        names.push_back(words[2]);
-      } else if (words.size() == 5 && words[0] == "graphonet" && words[1] == "nodes") {
-        const auto nodes = parse<Index>(words[2]);
-        const auto first = parse<Index>(words[4]);
-        require(nodes && first,
-                "the comment '# graphonet nodes COUNT from FIRST' needs two whole numbers");
-        ids = Ids::counting(*nodes, *first);
-      }
-    }
-    if (!names.empty()) {
-      ids = Ids::names(std::move(names));
-    }
-  }
-};
-
-/// Among text ids, only its use elsewhere tells a first edge from a header.
+/// Fills `file` with the rows of `table`. The ends of its edges are keys of `ids`. Returns the
+/// edges that the table calls undirected.
 template <Real T>
-void question_first_row(const Table& table, Index source, Index target, const GraphFile<T>& file,
-                        Notes& notes) {
-  if (!table.names().empty()) {
-    for (const Index column : {source, target}) {
-      require(!file.ids.find(table.names()[column]), "the first row looks like a header, but ",
-              shown(table.names()[column]),
-              " is also an id below it; remove any repeated header, or set the option `header`");
-    }
-    return;
-  }
-  const Edge& first = file.edges[0];
-  const auto touches_first = [&](const Edge& edge) {
-    return std::min(edge.source, edge.target) <= std::max(first.source, first.target);
-  };
-  if (file.ids.number(0) || file.edges.size() == 1 ||
-      std::any_of(file.edges.begin() + 1, file.edges.end(), touches_first)) {
-    return;
-  }
-  const std::string a = file.ids[first.source];
-  const std::string b = file.ids[first.target];
-  const auto alike = [](const std::string& x, const std::string& y) {
-    return x.size() > 3 && y.starts_with(x.substr(0, 3));
-  };
-  const auto is_name = [&](Role role) {
-    return a.size() > 1 && b.size() > 1 && (names_role(a, role) || names_role(b, role));
-  };
-  // As with "gene_a,gene_b" above "BRCA1,TP53", or a title of two words above a blank line.
-  const bool suspect = !alike(a, file.ids[file.edges[1].source]) &&
-                       (alike(a, b) || table.sample()[1].follows_blank || is_name(Role::source) ||
-                        is_name(Role::target) || is_name(Role::user) || is_name(Role::id));
-  const std::string doubt = text("line ", table.sample()[0].line, " joins ", shown(a), " and ",
-                                 shown(b), ", which no other edge names");
-  require(!suspect, doubt, ", and may be a header or an edge; set the option `header`");
-  notes.push_back(doubt + "; if it is a header, set the option `header`");
-}
-
-/// pandas heads unnamed columns 0, 1, 2, which is also an edge of weight 2.
-inline void note_numbered_header(const Table& table, Notes& notes) {
-  const std::vector<SampleRow>& rows = table.sample();
-  const auto has_fraction = [](const SampleRow& row) {
-    return row.filled > 2 && !parse<Index>(row.fields[2]);
-  };
-  if (table.names().empty() && rows[0].fields == std::vector<std::string>{"0", "1", "2"} &&
-      std::any_of(rows.begin(), rows.end(), has_fraction)) {
-    notes.push_back(text("line ", rows[0].line,
-                         " is read as an edge from 0 to 1 of weight 2; if it numbers the columns, "
-                         "set the option `header`"));
-  }
-}
-
-/// Four rows of four small numbers have the shape of a weighted list with times, and of a matrix.
-inline bool may_be_adjacency(const Table& table) {
-  const auto is_row = [](const SampleRow& row) {
-    return all_numeric(row) && parse<Index>(row.fields.back()).value_or(0) < 1000;
-  };
-  return table.width() == 4 && table.sample().size() == 4 && table.names().empty() &&
-         std::all_of(table.sample().begin(), table.sample().end(), is_row);
-}
-
-/// Fills `file` with the rows of `table`. The ends of its edges are keys of `ids`.
-template <Real T>
-void read_edge_rows(Table& table, const EdgeColumns& columns, IdReader& ids, GraphFile<T>& file) {
-  if (columns.features.empty() && !columns.label &&
+std::vector<Index> read_edge_rows(Table& table, const EdgeColumns& columns,
+                                  const DatasetOptions& options, IdReader& ids,
+                                  GraphFile<T>& file) {
+  const std::optional<Index> direction = direction_column(table);
+  const WantedFeatures wanted{options.keep_raw_columns, options.edge_feature_columns};
+  if (columns.features.empty() && wanted.columns.empty() && !columns.label && !direction &&
       read_plain_edges<T>(table, columns.pair, file.edges)) {
-    return;
+    return {};
   }
   file.edges.clear();
   const auto [source, target, weight] = columns.pair;
-  std::vector<T> features;
+  FeatureCells<T> features(table, columns.features, options.edge_table, wanted);
   LabelCells labels;
+  std::vector<Index> undirected;
   while (table.next()) {
+    if (direction && is_one_of(folded(table[*direction]), {"undirected", "mutual"})) {
+      undirected.push_back(std::ssize(file.edges));
+    }
     file.edges.push_back({ids.key(table[source], table.line()),
                           ids.key(table[target], table.line()), read_weight<T>(table, weight)});
-    for (const Index column : columns.features) {
-      features.push_back(static_cast<T>(table.number<T>(column)));
-    }
+    features.add(table);
     if (columns.label) {
       labels.add(table, *columns.label);
     }
   }
-  file.edge_features =
-      ConstView<T>(features.data(), std::ssize(file.edges), std::ssize(columns.features));
+  file.edge_feature_columns = features.finish(file.edge_features);
   if (columns.label) {
     file.labels = labels.finish(1);
     file.label_domain = DomainKind::edges;
   }
+  return undirected;
+}
+
+/// Makes the edges at these places go both ways.
+template <Real T>
+void mirror_edges(GraphFile<T>& file, std::vector<Index> places) {
+  if (places.size() == file.edges.size()) {
+    file.undirected = true;
+    return;
+  }
+  require(file.label_domain != DomainKind::edges,
+          "only some of its labelled edges are undirected; set the option `directed` to take all "
+          "as listed");
+  std::erase_if(places,
+                [&](Index place) { return file.edges[place].source == file.edges[place].target; });
+  file.edge_features.conservativeResize(std::ssize(file.edges) + std::ssize(places),
+                                        Eigen::NoChange);
+  for (const Index place : places) {
+    const Edge edge = file.edges[place];
+    file.edge_features.row(std::ssize(file.edges)) = file.edge_features.row(place);
+    file.edges.push_back({edge.target, edge.source, edge.weight});
+  }
+}
+
+/// In KONECT's bipartite graphs each side counts from 1. The second then goes on from the first.
+inline void part_sides(Buffer<Edge>& edges, Index left_nodes, Notes& notes) {
+  bool has_zero = false;
+  for (const Edge& edge : edges) {
+    require(edge.source >= 0 && edge.target >= 0,
+            "it is declared bipartite, but its ids are not whole numbers");
+    left_nodes = std::max(left_nodes, edge.source);
+    has_zero = has_zero || edge.target == 0;
+  }
+  const Index offset = left_nodes + (has_zero ? 1 : 0);
+  for (Edge& edge : edges) {
+    edge.target += offset;
+  }
+  notes.push_back(
+      text("it is declared bipartite, so ", offset, " is added to each id of the second column"));
 }
 
 template <Real T>
 GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wanted, Notes& notes) {
   TableOptions options = wanted.edge_table;
-  GraphFile<T> file{.node_set = NodeSet::mentioned};
   EdgeListPreface preface(bytes);
+  GraphFile<T> file{.node_set = NodeSet::mentioned, .undirected = preface.is_undirected};
   if (preface.ids && preface.ids->size() > 0 && !preface.ids->number(0)) {
     // Only `write_edge_list` lists names, and no name may be mistaken for a header or a number.
     options.text_ids = true;
     options.decimal_comma = options.decimal_comma.value_or(false);
-    options.header = options.header.value_or(false);
-    options.separator = options.separator.empty() ? " " : options.separator;
+    options.header = options.header.value_or(preface.is_csv);
+    options.separator = !options.separator.empty() ? options.separator : preface.is_csv ? "," : " ";
   }
-  Table table(bytes, options, notes, 2);
+  Table table(bytes, options, notes, 2, {wanted.label_heading});
   if (!table.sample().empty()) {
+    if (preface.ids && table.names().empty() && table.width() <= 3 && table.chosen().empty()) {
+      options.columns.resize(table.width());  // Its weights are weights, whatever they look like.
+      std::iota(options.columns.begin(), options.columns.end(), Index{0});
+      table = Table(bytes, options, notes, 2);
+    }
+    question_square(table);
     const EdgeColumns columns = assign_edge_columns(table, options, wanted, notes);
-    const auto [source, target, weight] = columns.pair;
     IdReader ids(options.text_ids);
-    read_edge_rows(table, columns, ids, file);
-    require(!options.columns.empty() || !may_be_adjacency(table),
-            "its 4 x 4 numbers may be edges or an adjacency matrix; if they are edges, set the "
-            "option `columns`");
+    const std::vector<Index> undirected = read_edge_rows(table, columns, wanted, ids, file);
+    if (!undirected.empty() && !wanted.directed && !wanted.edges.undirected) {
+      mirror_edges(file, undirected);
+    }
+    if (preface.left_nodes) {
+      part_sides(file.edges, *preface.left_nodes, notes);
+    }
     const auto end_point = [edges = file.edges.data()](Index i) -> Index& {
       return i % 2 == 0 ? edges[i / 2].source : edges[i / 2].target;
     };
     file.ids = ids.finish(2 * std::ssize(file.edges), end_point, notes);
     if (!options.header) {
-      question_first_row(table, source, target, file, notes);
+      question_first_row(table, columns.pair[0], columns.pair[1], file, notes);
       note_numbered_header(table, notes);
     }
-    if (!file.ids.number(0)) {
+    if (!options.header && !preface.ids && !preface.count && !preface.is_undirected) {
+      question_counts(table, file);
+    }
+    if (!file.ids.number(0) && !preface.ids) {
       table.note_hidden_rows(notes);
     }
   }

@@ -7,24 +7,32 @@
 
 namespace graphonet::detail {
 
-/// 1 if there is no such column. NetworkX writes a weight as the dictionary {} or {'weight': 0.5}.
+/// The entry 'weight' of a dictionary that NetworkX wrote, or 1 if it has none.
+[[gnu::noinline]] inline double dictionary_weight(const Table& table, Index column) {
+  constexpr std::string_view key = "'weight':";
+  std::string_view entry = table[column];
+  const std::size_t at = entry.find(key);
+  if (at == std::string_view::npos) {
+    return 1;
+  }
+  entry.remove_prefix(at + key.size());
+  entry = entry.substr(0, entry.find_first_of(",})"));
+  const auto weight =
+      parse<double>(trimmed(entry.substr(entry.find('(') + 1)));  // As in np.float64(2.0).
+  if (!weight || !is_finite(*weight)) {
+    table.refuse_number(column);
+  }
+  return *weight;
+}
+
+/// 1 if there is no such column.
 template <Real T>
 double read_weight(const Table& table, Index column) {
   if (column < 0) {
     return 1;
   }
-  if (table[column].starts_with('{')) [[unlikely]] {
-    if (table[column] == "{}") {
-      return 1;
-    }
-    if (const std::string_view last = table[table.width() - 1];
-        table[column] == "{'weight':" && column + 2 == table.width() && last.ends_with('}')) {
-      if (const auto weight = parse<double>(last.substr(0, last.size() - 1))) {
-        return *weight;
-      }
-    }
-  }
-  return table.number<T>(column);
+  const bool is_dictionary = table[column].starts_with('{') && table[column].ends_with('}');
+  return is_dictionary ? dictionary_weight(table, column) : table.number<T>(column);
 }
 
 /// `text` as `count` runs of whole lines.

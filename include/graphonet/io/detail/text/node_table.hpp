@@ -3,6 +3,7 @@
 #include <graphonet/io/dataset.hpp>
 #include <graphonet/io/detail/text/id_reader.hpp>
 #include <graphonet/io/detail/text/node_columns.hpp>
+#include <set>
 
 // Text tables with a row for each node: features, labels or both.
 namespace graphonet::detail {
@@ -15,6 +16,7 @@ struct NodeRows {
   std::optional<Ids> ids;         ///< If the rows carry them.
   std::vector<Index> owners;      ///< The place in `ids` of each row's id.
   SparseMatrix<T> kept_sparse{};  ///< If it has columns, `features` has rows alone.
+  std::vector<FeatureColumn> feature_columns{};
 
   Index count() const { return std::max(features.rows(), labels.values.rows()); }
 };
@@ -25,7 +27,9 @@ class LabelCells {
   void add(const Table& table, Index column) {
     const std::string_view cell = table[column];
     const std::optional<double> number = table.try_number(column);
-    if (!number && !is_missing(cell)) {
+    if (says_unlabeled(cell) && !is_missing(cell)) {
+      missing_word_ = cell;
+    } else if (!number && !is_missing(cell)) {
       if (looks_numeric(cell)) {
         table.refuse_number(column);
       }
@@ -41,13 +45,19 @@ class LabelCells {
   RawLabels finish(Index cols) const {
     require(words_ + numbers_ > 0, "every label is missing");
     if (words_ == 0) {
-      return {.values = ConstView<double>(values_.data(), std::ssize(values_) / cols, cols)};
+      return {.values = ConstView<double>(values_.data(), std::ssize(values_) / cols, cols),
+              .missing_word = missing_word_};
     }
-    require(
-        cols == 1, first_word_,
-        " is not a number; if it is a class, head its column 'label' or set the option `columns`");
+    require(cols == 1, first_word_,
+            " is not a number; which column is the label? Name it in the option `label_heading`");
     require(words_ > numbers_, first_word_, " is not a number, unlike most labels");
     return labels_from_text(cells_);
+  }
+
+  /// Whether nearly every row has a text of its own.
+  bool are_names() const {
+    const Index distinct = std::ssize(std::set(cells_.begin(), cells_.end()));
+    return words_ > 2 && numbers_ == 0 && 10 * distinct > 9 * std::ssize(cells_);
   }
 
  private:
@@ -56,6 +66,7 @@ class LabelCells {
   Index words_ = 0;
   Index numbers_ = 0;
   std::string first_word_;
+  std::string missing_word_;
 };
 
 /// Throws if a first row that was read as data may be a header.
@@ -90,13 +101,16 @@ void question_first_row(const Table& table, const NodeRows<T>& rows, const Ids* 
 template <Real T>
 NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options, const Ids* nodes,
                              WantedColumns wanted, Notes& notes) {
-  Table table(bytes, options, notes);
+  Table table(bytes, options, notes, 1,
+              {std::string(wanted.label_heading), wanted.cells.a_heading()});
   require(!table.sample().empty(), "it holds no rows of data");
 
   const NodeColumns columns = assign_columns(table, options, nodes, wanted, notes);
   NodeRows<T> rows;
   IdReader ids(options.text_ids);
-  std::vector<T> features;
+  FeatureCells<T> features(table, columns.features, wanted.features ? options : TableOptions{},
+                           wanted.features ? wanted.cells : WantedFeatures{});
+  bool repeats_ids = columns.has_choice && columns.id && columns.labels.size() == 1;
   LabelCells labels;
   std::vector<Index> lines;
   while (table.next()) {
@@ -104,15 +118,19 @@ NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options
     if (columns.id) {
       rows.owners.push_back(ids.key(table[*columns.id], table.line()));
     }
-    for (const Index column : columns.features) {
-      features.push_back(static_cast<T>(table.number<T>(column)));
-    }
+    features.add(table);
+    repeats_ids = repeats_ids && table[*columns.id] == table[columns.labels[0]];
     for (const Index column : columns.labels) {
       labels.add(table, column);
     }
   }
-  rows.features = ConstView<T>(features.data(), std::ssize(lines), std::ssize(columns.features));
+  rows.feature_columns = features.finish(rows.features);
   if (wanted.labels) {
+    if (columns.has_choice && columns.labels.size() == 1 &&
+        ((repeats_ids && lines.size() > 2) || labels.are_names())) {
+      ask_for_label(table,
+                    table.describe(columns.labels[0]) + " gives each node a name of its own");
+    }
     rows.labels = labels.finish(std::ssize(columns.labels));
   }
   if (columns.id) {

@@ -71,15 +71,24 @@ inline void question_counting(const Table& table, bool is_edges, Notes& notes) {
   notes.push_back(doubt + "; it is read as the source (see the option `columns`)");
 }
 
-/// The columns that `options` gives, else those that the header names, and the others in order.
-inline PairColumns choose_columns(const Table& table, const PairRoles& roles,
-                                  const TableOptions& options, Notes& notes) {
+/// Whether the first rows hold only Unix times in `column`: seconds since 1970, or their
+/// thousandths, from 1980 to 2040.
+inline bool holds_times(const Table& table, Index column) {
+  return std::ranges::any_of(std::array{1.0, 1e3, 1e6, 1e9}, [&](double unit) {
+    return std::ranges::all_of(table.sample(), [&](const SampleRow& row) {
+      const double time = column < row.filled ? parse<double>(row.fields[column]).value_or(0) : 0;
+      return time > 3.15e8 * unit && time < 2.21e9 * unit;
+    });
+  });
+}
+
+/// The columns that the options choose, else those that the header names, and the others in order.
+inline PairColumns choose_columns(const Table& table, const PairRoles& roles, Notes& notes) {
   PairColumns columns{-1, -1, -1};
-  if (!options.columns.empty()) {
-    require(options.columns.size() == 2 || options.columns.size() == 3,
-            "the option `columns` lists ", options.columns.size(),
+  if (const std::vector<Index>& chosen = table.chosen(); !chosen.empty()) {
+    require(chosen.size() == 2 || chosen.size() == 3, "the option `columns` lists ", chosen.size(),
             " columns; it takes two ids and a number");
-    std::copy(options.columns.begin(), options.columns.end(), columns.begin());
+    std::copy(chosen.begin(), chosen.end(), columns.begin());
     return columns;
   }
   const std::vector<Index> spare = match_names(table, roles, columns);
@@ -104,7 +113,10 @@ inline PairColumns choose_columns(const Table& table, const PairRoles& roles,
   } else if (!ids_named) {
     question_places(table, columns, number_named);
   }
-  if (columns[2] < 0 && table.width() > 2) {
+  if (columns[2] >= 0 && is_weight && !number_named && holds_times(table, columns[2])) {
+    notes.push_back(table.describe(std::exchange(columns[2], -1)) +
+                    " holds times, and is not read as a weight (see the option `columns`)");
+  } else if (columns[2] < 0 && table.width() > 2) {
     notes.emplace_back("no column is read as a weight (see the option `columns`)");
   } else if (columns[2] >= 0 && !number_named && (has_header || (is_weight && table.width() > 3))) {
     notes.push_back(text(table.describe(columns[2]), " is read as the ",

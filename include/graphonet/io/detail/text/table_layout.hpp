@@ -47,7 +47,40 @@ inline bool all_numeric(const SampleRow& row) {
   return std::all_of(row.fields.begin(), row.fields.begin() + row.filled, looks_numeric);
 }
 
-inline std::string find_separator(std::string_view text) {
+/// The start of `text`, with nothing that could separate left inside quotes or NetworkX's braces.
+inline std::string with_opaque_fields(std::string_view text) {
+  constexpr std::string_view marks = " \t,;|:";
+  std::string start(text.substr(0, text.find('\n', std::size_t{1} << 20)));
+  char closing = 0;
+  for (std::size_t at = 0; at < start.size(); ++at) {
+    const char before = at == 0 ? '\n' : start[at - 1];
+    const bool may_open = before == '\n' || before == '\r' || before == '"' ||
+                          marks.find(before) != std::string_view::npos;
+    if (closing == 0 && may_open) {
+      closing = start[at] == '"' ? '"' : start.compare(at, 2, "{'") == 0 ? '\n' : '\0';
+    } else if (start[at] == closing || start[at] == '\n' || start[at] == '\r') {
+      closing = 0;
+    } else if (closing != 0 && marks.find(start[at]) != std::string_view::npos) {
+      start[at] = '_';
+    }
+  }
+  return start;
+}
+
+/// Whether `mark` cuts a first row of words, and each row below it, into as many fields.
+inline bool parts_header(std::string_view text, std::string_view mark) {
+  const std::vector<SampleRow> rows = sample_rows(text, mark);
+  const auto is_as_wide = [&](const SampleRow& row) {
+    return row.fields.size() == rows[0].fields.size();
+  };
+  return rows.size() > 1 && rows[0].filled > 1 &&
+         std::ranges::none_of(rows[0].fields, looks_numeric) &&
+         std::ranges::all_of(rows, is_as_wide);
+}
+
+/// The first `id_columns` of a row hold no fractions.
+inline std::string find_separator(std::string_view whole, Index id_columns) {
+  const std::string text = with_opaque_fields(whole);
   const auto splits = [](const SampleRow& row) { return row.fields.size() > 1; };
   const std::vector<SampleRow> words = sample_rows(text, " ");
   if (words.empty()) {
@@ -65,12 +98,15 @@ inline std::string find_separator(std::string_view text) {
     const bool spaced_names = tabs[0].filled == tabs.back().filled && !same_width(words[0]);
     return numbers && !spaced_names ? " " : "\t";
   }
+  if (!parts_header(text, ";") && parts_header(text, ",")) {
+    return ",";
+  }
   if (mostly(sample_rows(text, ";"), splits)) {
     return ";";
   }
   // In "a b 0,5" the comma is a decimal mark.
-  const bool commas_in_numbers = mostly(words, [](const SampleRow& row) {
-    return row.filled > 1 && looks_numeric(row.fields.back()) &&
+  const bool commas_in_numbers = mostly(words, [&](const SampleRow& row) {
+    return row.filled > id_columns && looks_numeric(row.fields.back()) &&
            std::all_of(row.fields.begin(), row.fields.end(), [](const auto& word) {
              return word.find(',') == std::string::npos ||
                     (word.front() != ',' && word.back() != ',' && looks_numeric(word));

@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 #include <graphonet/core/error.hpp>
+#include <graphonet/io/detail/fields.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,7 @@ inline std::string_view plain_text(std::string_view bytes) {
 }
 
 /// Cuts text into rows of fields, for every text format. It passes over blank rows and lines that
-/// start with # or %, takes LF, CRLF and CR, trims fields, and undoes CSV's quoting.
+/// start with # or %, takes LF, CRLF and CR, trims bare fields, and undoes CSV's quoting.
 class Tokenizer {
  public:
   /// The separator " " stands for any run of spaces and tabs.
@@ -127,7 +128,8 @@ class Tokenizer {
       unescaped_.clear();
     }
     while (true) {
-      if (at_ == end_ || *at_ != '"' || !take_quoted()) {
+      if (at_ == end_ || (*at_ != '"' && *at_ != '{') ||
+          !(*at_ == '{' ? take_dictionary() : take_quoted())) {
         take_bare();
       }
       if (!fields_.back().empty()) {
@@ -165,6 +167,21 @@ class Tokenizer {
     at_ = place;
   }
 
+  /// NetworkX ends each line with a Python dictionary.
+  [[gnu::noinline]] bool take_dictionary() {
+    const char* stop = at_;
+    while (kind(stop) != line_end) {
+      ++stop;
+    }
+    const std::string_view field = trimmed({at_, stop});
+    if (!field.starts_with("{'") || !field.ends_with('}')) {
+      return false;
+    }
+    fields_.push_back(field);
+    at_ = stop;
+    return true;
+  }
+
   [[gnu::noinline]] bool take_quoted() {
     std::string field;
     const char* place = at_ + 1;
@@ -185,9 +202,12 @@ class Tokenizer {
     }
     next_line_ += std::count(at_, place, '\n');
     at_ = place;
-    // Spaces inside quotes are as accidental as those outside.
-    field.erase(field.find_last_not_of(" \t") + 1);
-    field.erase(0, field.find_first_not_of(" \t"));
+    if (const std::string_view core = trimmed(field);
+        core.size() < field.size() && looks_numeric(core)) {
+      field = std::string(core);
+    } else if (field.starts_with('\'') && hides_formula(field)) {
+      field.erase(0, 1);
+    }
     fields_.emplace_back(unescaped_.emplace_back(std::move(field)));
     return true;
   }

@@ -1,0 +1,230 @@
+#pragma once
+
+#include <algorithm>
+#include <graphonet/io/feature_column.hpp>
+#include <graphonet/io/table.hpp>
+#include <limits>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace graphonet::detail {
+
+/// The items of a cell such as "0,1,1" or "[0.5 2]". None for any other, such as "1,234,567".
+inline std::vector<std::string> listed_numbers(std::string_view cell) {
+  const bool has_brackets = cell.starts_with('[') && cell.ends_with(']');
+  std::string inside(has_brackets ? cell.substr(1, cell.size() - 2) : cell);
+  std::ranges::replace(inside, ',', ' ');
+  const std::vector<std::string> items = words_of(inside);
+  const auto is_number = [](const std::string& item) { return parse<double>(item).has_value(); };
+  const auto is_thousand = [](const std::string& item) {
+    return item.substr(0, item.find('.')).size() == 3;
+  };
+  const bool is_list =
+      has_brackets || (items.size() > 2 && cell.find(',') != std::string_view::npos &&
+                       !std::all_of(items.begin() + 1, items.end(), is_thousand));
+  return is_list && std::ranges::all_of(items, is_number) ? items : std::vector<std::string>{};
+}
+
+/// Whether text such as "12 kg", "$12" or "2024-01-05" is more likely a quantity than a category.
+inline bool may_be_quantity(std::string_view cell) {
+  // The other bytes spell the signs of the euro, the pound and the yen.
+  const std::size_t first = cell.find_first_not_of("+-(<>~$ .\xe2\x82\xac\xc2\xa3\xa5");
+  return first != std::string_view::npos && is_digit(cell[first]);
+}
+
+/// What is asked of the features in a table.
+struct WantedFeatures {
+  bool keeps_raw = false;                    ///< As `DatasetOptions::keep_raw_columns`.
+  std::span<const FeatureColumn> columns{};  ///< If there are any, just these.
+
+  bool is_raw() const { return keeps_raw || !columns.empty(); }
+  bool has_names() const {
+    return std::ranges::any_of(columns,
+                               [](const FeatureColumn& column) { return !column.name.empty(); });
+  }
+  /// One heading that the table should have.
+  std::string a_heading() const { return columns.empty() ? "" : columns.back().name; }
+};
+
+/// Collects the features of a table. If they are wanted raw, an empty cell is NaN, and a column of
+/// text holds the place of each cell's category.
+template <Real T>
+class FeatureCells {
+ public:
+  /// `table` must be at its start. `columns` are those that hold features, unless `wanted` names
+  /// them.
+  FeatureCells(const Table& table, const std::vector<Index>& columns, const TableOptions& options,
+               const WantedFeatures& wanted);
+
+  void add(const Table& table);
+  /// Gives the values and says what they are. Throws on a column that mixes numbers and text.
+  std::vector<FeatureColumn> finish(Matrix<T>& values);
+
+ private:
+  struct Source {
+    Index column = 0;
+    Index item = -1;  ///< Within a cell that lists numbers.
+    Index items = 0;
+    std::optional<bool> is_text{};
+    Index words = 0;
+    Index numbers = 0;
+    std::string name{};
+    std::string doubt{};  ///< Where the first word stands.
+    bool has_quantity = false;
+  };
+
+  void add_sources(Index column);
+  void choose(std::span<const FeatureColumn> columns, bool by_name);
+  T odd_cell(const Table& table, Source& source);
+  std::vector<std::string> number_categories(Index feature, Matrix<T>& values) const;
+
+  Table start_;
+  bool is_raw_;
+  std::vector<Source> sources_;
+  std::vector<std::string> items_;
+  std::vector<T> values_;
+  Index rows_ = 0;
+};
+
+template <Real T>
+FeatureCells<T>::FeatureCells(const Table& table, const std::vector<Index>& columns,
+                              const TableOptions& options, const WantedFeatures& wanted)
+    : start_(table), is_raw_(wanted.is_raw()) {
+  const bool by_name = wanted.has_names() && !table.names().empty();
+  for (Index k = 0; k < (by_name ? table.width() : std::ssize(columns)); ++k) {
+    add_sources(by_name ? k : columns[k]);
+  }
+  for (const Index column : table.headed(options.category_headings)) {
+    require(is_raw_, "the option `category_headings` needs `keep_raw_columns`");
+    for (Source& source : sources_) {
+      source.is_text = source.column == column ? true : source.is_text;
+    }
+  }
+  if (!wanted.columns.empty()) {
+    choose(wanted.columns, by_name);
+  }
+}
+
+template <Real T>
+void FeatureCells<T>::add_sources(Index column) {
+  const std::string name = start_.names().empty() ? "" : start_.names()[column];
+  const SampleRow& first = start_.sample()[0];
+  const Index items = column < first.filled ? std::ssize(listed_numbers(first.fields[column])) : 0;
+  if (items == 0) {
+    sources_.push_back({.column = column, .name = name});
+  }
+  for (Index item = 0; item < items; ++item) {
+    sources_.push_back(
+        {column, item, items, false, 0, 0, name.empty() ? "" : text(name, '[', item, ']')});
+  }
+}
+
+template <Real T>
+void FeatureCells<T>::choose(std::span<const FeatureColumn> columns, bool by_name) {
+  require(by_name || columns.size() == sources_.size(), "it has ", sources_.size(),
+          " columns of features where the model has ", columns.size(),
+          ", and no headings to match them by (see the option `columns`)");
+  std::multimap<std::string, Source> unused;
+  for (const Source& source : sources_) {
+    unused.emplace(by_name ? folded(source.name) : "", source);
+  }
+  sources_.clear();
+  for (const FeatureColumn& column : columns) {
+    const auto [first, last] = unused.equal_range(by_name ? folded(column.name) : "");
+    if (first == last) {
+      start_.refuse_heading(column.name);
+    }
+    const auto exact = std::find_if(first, last, [&](const auto& entry) {
+      return !by_name || entry.second.name == column.name;
+    });
+    sources_.push_back(unused.extract(exact == last ? first : exact).mapped());
+    sources_.back().is_text = column.is_text;
+  }
+}
+
+template <Real T>
+void FeatureCells<T>::add(const Table& table) {
+  ++rows_;
+  Index listed = -1;
+  for (Source& source : sources_) {
+    if (source.item >= 0) {
+      if (std::exchange(listed, source.column) != source.column) {
+        items_ = listed_numbers(table[listed]);
+      }
+      require(std::ssize(items_) == source.items, "line ", table.line(), ", ",
+              table.describe(listed), ": it must list ", source.items,
+              " numbers, as the first row does");
+      values_.push_back(static_cast<T>(*parse<double>(items_[source.item])));
+    } else if (const auto value = table.try_number(source.column);
+               value && is_finite(static_cast<T>(*value))) {
+      values_.push_back(static_cast<T>(for_rounding<T>(*value, table[source.column])));
+      ++source.numbers;
+    } else {
+      values_.push_back(odd_cell(table, source));
+    }
+  }
+}
+
+template <Real T>
+[[gnu::noinline]] T FeatureCells<T>::odd_cell(const Table& table, Source& source) {
+  const std::string_view cell = table[source.column];
+  const bool is_gap = is_missing(trimmed(cell));
+  const bool is_number = table.try_number(source.column) || is_marked_number(cell);
+  if (!is_raw_ || (!is_gap && !source.is_text.value_or(!is_number))) {
+    table.refuse_number(source.column);
+  }
+  if (!is_gap && source.words++ == 0) {
+    source.doubt =
+        text("line ", table.line(), ", ", table.describe(source.column), ": ", shown(cell));
+    source.has_quantity = true;
+  }
+  source.has_quantity = source.has_quantity && (is_gap || may_be_quantity(cell));
+  return std::numeric_limits<T>::quiet_NaN();
+}
+
+template <Real T>
+std::vector<std::string> FeatureCells<T>::number_categories(Index feature,
+                                                            Matrix<T>& values) const {
+  std::map<std::string, Index> places;
+  std::vector<const Index*> place_of_row;
+  for (Table table = start_; table.next();) {
+    const std::string cell = folded(table[sources_[feature].column]);
+    place_of_row.push_back(is_missing(cell) ? nullptr : &places[cell]);
+  }
+  constexpr std::size_t most = std::size_t{1} << 24;  // A float holds every place up to this.
+  require(places.size() <= most, start_.describe(sources_[feature].column), " has over ", most,
+          " different texts; leave it out by the option `ignored_headings`");
+  std::vector<std::string> categories;
+  for (auto& [category, place] : places) {
+    place = std::ssize(categories);
+    categories.push_back(category);
+  }
+  for (Index row = 0; row < rows_; ++row) {
+    values(row, feature) = place_of_row[row] != nullptr ? static_cast<T>(*place_of_row[row])
+                                                        : std::numeric_limits<T>::quiet_NaN();
+  }
+  return categories;
+}
+
+template <Real T>
+std::vector<FeatureColumn> FeatureCells<T>::finish(Matrix<T>& values) {
+  values = ConstView<T>(values_.data(), rows_, std::ssize(sources_));
+  std::vector<FeatureColumn> columns;
+  for (const Source& source : sources_) {
+    require(source.is_text || source.words == 0 ||
+                (source.words >= source.numbers && !source.has_quantity),
+            source.doubt,
+            " is not a number; mend it, or name the column in the option "
+            "`category_headings` or `ignored_headings`");
+    FeatureColumn column{source.name, source.is_text.value_or(source.words > 0)};
+    if (column.is_text) {
+      column.categories = number_categories(std::ssize(columns), values);
+    }
+    columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+}  // namespace graphonet::detail

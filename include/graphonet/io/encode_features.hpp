@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <graphonet/io/dataset.hpp>
+#include <graphonet/io/detail/encoding.hpp>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace graphonet {
+namespace detail {
+
+/// Keeps the categories that are met often enough to learn from.
+inline void keep_common(FeatureColumn& column, const std::vector<Index>& counts, Index rows) {
+  constexpr Index most = 100;
+  const Index least_count = rows < 20 ? 1 : 2;
+  std::vector<Index> kept(counts.size());
+  std::iota(kept.begin(), kept.end(), Index{0});
+  std::erase_if(kept, [&](Index k) { return counts[k] < least_count; });
+  std::ranges::stable_sort(kept, std::greater{}, [&](Index k) { return counts[k]; });
+  kept.resize(std::min(std::ssize(kept), most));
+  std::ranges::sort(kept);
+  const std::vector<std::string> all = std::exchange(column.categories, {});
+  for (const Index k : kept) {
+    column.categories.push_back(all[k]);
+  }
+}
+
+template <Real T>
+void learn_and_encode(Matrix<T>& values, std::vector<FeatureColumn>& columns,
+                      std::span<const Index> rows, Notes& notes) {
+  if (columns.empty() &&
+      std::none_of(values.data(), values.data() + values.size(), [](T x) { return is_nan(x); })) {
+    return;
+  }
+  require(columns.empty() || std::ssize(columns) == values.cols(),
+          "the features are already encoded");
+  columns.resize(values.cols());
+  const std::vector<FeatureColumn> raw = columns;
+  std::vector<std::vector<Index>> counts;
+  counts.reserve(raw.size());
+  for (const FeatureColumn& column : raw) {
+    counts.emplace_back(column.is_text ? column.categories.size() : 1);
+  }
+  std::vector<double> sums(raw.size());
+  for (const Index row : rows) {
+    require(row >= 0 && row < values.rows(), "there is no row ", row, " among ", values.rows());
+    for (Index k = 0; k < values.cols(); ++k) {
+      if (const T value = values(row, k); !is_nan(value)) {
+        ++counts[k].at(raw[k].is_text ? static_cast<Index>(value) : 0);
+        sums[k] += value;
+      }
+    }
+  }
+  for (Index k = 0; k < values.cols(); ++k) {
+    FeatureColumn& column = columns[k];
+    if (!column.is_text) {
+      column.fill = sums[k] / static_cast<double>(std::max<Index>(counts[k][0], 1));
+      continue;
+    }
+    keep_common(column, counts[k], std::ssize(rows));
+    notes.push_back(describe(column, k) +
+                    (column.categories.empty()
+                         ? " holds text that does not repeat, and is left out of the features"
+                         : " holds categories, and gives a feature for each of " +
+                               shown_list(column.categories, 5)));
+  }
+  values = encoded(values, raw, columns, notes);
+  // Without headings, even a column that is left out must keep its place.
+  std::erase_if(columns, [](const FeatureColumn& column) {
+    return column.width() == 0 && !column.name.empty();
+  });
+}
+
+}  // namespace detail
+
+/// Turns the raw columns that `DatasetOptions::keep_raw_columns` read into features, and learns how
+/// from the `training` nodes alone. A gap gets the mean of its column. A column of text gets a
+/// feature for each of its 100 commonest categories; among 20 rows or more, one must occur twice.
+/// `data.feature_columns` then says how to read other files alike, and `data.notes` what was done.
+/// Throws on a node that is out of range.
+template <Real T>
+void encode_features(Dataset<T>& data, std::span<const Index> training) {
+  detail::learn_and_encode(data.features, data.feature_columns, training, data.notes);
+}
+
+/// The same for `data.edge_features`, with the `training` edges.
+template <Real T>
+void encode_edge_features(Dataset<T>& data, std::span<const Index> training) {
+  detail::learn_and_encode(data.edge_features, data.edge_feature_columns, training, data.notes);
+}
+
+}  // namespace graphonet
