@@ -117,11 +117,11 @@ TEST_CASE("what is written reads back, and is no formula to a spreadsheet") {
     write_edge_list(folder / name, graph, Ids::names(names));
     const Dataset again = read_dataset(folder / name);
     CHECK(listing(again.ids) == names);
-    CHECK(to_edges(again.graph) == to_edges(graph));
+    CHECK(detail::rows(again.graph) == detail::rows(graph));
   }
   CHECK_THAT(contents(folder / "o.csv"), says("source,target,weight\n\"'=1+1\",\"'@SUM(A1)\","));
   write_matrix_market(folder / "o.mtx", graph);
-  CHECK(to_edges(read_dataset(folder / "o.mtx").graph) == to_edges(graph));
+  CHECK(detail::rows(read_dataset(folder / "o.mtx").graph) == detail::rows(graph));
 }
 
 }  // namespace graphonet::test::declared_tests

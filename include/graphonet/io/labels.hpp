@@ -42,11 +42,11 @@ struct Labels {
                       "there is no node ", node);
       is_met[classes.empty() ? 0 : classes[node] + 1] = true;
     }
-    std::vector<std::string> absent;
+    std::vector<std::string> lacking;
     for (std::size_t k = 0; k < class_names.size(); ++k) {
-      absent.insert(absent.end(), is_met[k + 1] ? 0 : 1, class_names[k]);
+      lacking.insert(lacking.end(), is_met[k + 1] ? 0 : 1, class_names[k]);
     }
-    return absent;
+    return lacking;
   }
 };
 

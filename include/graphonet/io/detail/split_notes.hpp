@@ -36,11 +36,11 @@ void note_faults_of_splits(Dataset<T>& data) {
       data.notes.push_back(text("split ", k, ": ", overlap));
       has_overlap = true;
     }
-    const std::vector<std::string> absent =
+    const std::vector<std::string> lacking =
         lacks_class ? std::vector<std::string>{} : data.labels.classes_absent_from(split.train);
-    if (!absent.empty()) {
+    if (!lacking.empty()) {
       data.notes.push_back(text("split ", k, ": no training row has the class ",
-                                shown_list(absent, 5), ", which cannot be learnt"));
+                                shown_list(lacking, 5), ", which cannot be learnt"));
       lacks_class = true;
     }
   }
