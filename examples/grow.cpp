@@ -49,7 +49,9 @@ Setup load_task(const Arguments& arguments, DatasetOptions reading, bool as_vers
   const auto data =
       std::make_shared<TaskData>(prepare_data(read_dataset(arguments.graph, reading), how, key));
   remember_reading(reading, data->usage);
-  show_notes(data->notes);
+  if (!as_version_1) {  // Which is tried second, when the notes have been shown.
+    show_notes(data->notes);
+  }
   return file_task(data, arguments.start);
 }
 

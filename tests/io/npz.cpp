@@ -22,7 +22,7 @@ TEST_CASE("NumPy's and SciPy's archives are read, but for arrays that are not ne
     const Dataset data = read_dataset(saved(name));
     CHECK(listing(data) == "0>1:2 1>2:3 2>0:4 2>2:5");
     CHECK(data.graph.size() == 4);
-    CHECK(data.notes.empty());
+    CHECK(data.notes.size() == (std::string_view(name) == "stored" ? 1U : 0U));  // 'unneeded'.
   }
   CHECK(listing(read_matrix(saved("scipy_csc"))) == "0 2 0 0; 0 0 3 0; 4 0 5 0; 0 0 0 0");
   CHECK(listing(read_matrix(saved("zip64"))) == "1 0; 0 1; 0 0; 0 0");

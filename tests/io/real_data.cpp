@@ -29,7 +29,8 @@ TEST_CASE("the published graphs have their published counts", "[.data]") {
     CHECK(data.features.cols() == counts.features);
     CHECK(std::ssize(data.labels.class_names) == counts.classes);
     CHECK(std::ssize(data.splits) == counts.splits);
-    CHECK(data.notes.empty());
+    // Its key `edges` lists each edge once, which a note says.
+    CHECK(data.notes.size() == (std::string_view(counts.file) == "tolokers.npz" ? 1U : 0U));
   }
 }
 

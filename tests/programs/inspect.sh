@@ -17,7 +17,7 @@ expect "$counts" <(cat edges.csv)
 printf '1 2\n' > pair.txt
 printf '0.5\n1.5\n2.5\n' > features.txt
 refuses 'first_id' pair.txt --features features.txt
-expect '.nodes == 3 and .isolated_nodes == 1 and .last_id == "3" and (.notes | length) == 1' \
+expect '.nodes == 3 and .isolated_nodes == 1 and .last_id == "3" and (.notes | length) == 2' \
   pair.txt --features features.txt --first-id 1
 
 printf '1 2\n2 3\n3\n4 1\n' > short.txt

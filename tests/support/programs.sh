@@ -45,7 +45,8 @@ prints() {
 refuses() {
   local status=0
   "${program[@]}" "${@:2}" > output.txt 2> error.txt || status=$?
-  [[ $status == 1 && ! -s output.txt && $(wc -l < error.txt) -eq 1 && $(< error.txt) == *"$1"* ]] ||
+  [[ $status == 1 && ! -s output.txt && $(grep -vc '^note: ' error.txt) -eq 1 &&
+    $(tail -1 error.txt) == *"$1"* ]] ||
     fail "not refused with '$1' (status $status): ${*:2}"$'\n'"$(cat output.txt error.txt)"
 }
 
