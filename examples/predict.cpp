@@ -96,12 +96,12 @@ Matrix<double> output_of(const LoadedModel<double>& loaded, Dataset<double>& dat
 }
 
 void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
-  const std::optional<LoadedModel<double>> saved =
+  std::optional<LoadedModel<double>> saved =
       arguments.layers.empty() ? std::optional(load_model<double>(arguments.model)) : std::nullopt;
   Dataset data = saved ? read_for(*saved, arguments, options) : read(arguments, options);
   require(data.feature_count() > 0, "{} holds no node features; give them with --features",
           arguments.graph.string());
-  LoadedModel loaded = saved ? *saved : import_model(arguments, data);
+  LoadedModel loaded = saved ? std::move(*saved) : import_model(arguments, data);
   // A multiple of the width would pass for a batch.
   require(data.feature_count() == loaded.model.input_width(),
           "the model takes {} features, but the nodes have {}", loaded.model.input_width(),

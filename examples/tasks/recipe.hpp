@@ -45,6 +45,12 @@ inline Recipe node_recipe(const TaskData& data, const std::string& model) {
     recipe.network.norm = "layer";
     recipe.network.residual = true;
   }
+  // Training holds about ten copies of the weights, nearly all of which lie in the first layer.
+  constexpr Index most_weights = Index{1} << 20;
+  for (Index& width = recipe.network.width;
+       width > 16 && width * data.nodes.values.cols() > most_weights;) {
+    width /= 2;
+  }
   return recipe;
 }
 

@@ -64,6 +64,8 @@ TEST_CASE("a format that cannot be read is named") {
     CHECK_THROWS_WITH(read_case(name), says(format));
   }
   CHECK_THROWS_WITH(read_bytes(",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n"), says("adjacency matrix"));
+  CHECK(read_bytes("# graphonet node <graphml\n# graphonet node a\n<graphml\ta\n").graph.size() ==
+        2);
   CHECK_THROWS_WITH(read_bytes("<?xml version=\"1.0\"?>\n<graphml>\n"), says("XML"));
   CHECK_THROWS_WITH(read_dataset(Folder().write_zip("book", {{"xl/workbook.xml", "<a/>"}})),
                     says("spreadsheet") && says("CSV"));

@@ -17,7 +17,7 @@ inline void keep_common(FeatureColumn& column, const std::vector<Index>& counts,
   std::vector<Index> kept(counts.size());
   std::iota(kept.begin(), kept.end(), Index{0});
   std::erase_if(kept, [&](Index k) { return counts[k] < least_count; });
-  std::ranges::stable_sort(kept, std::greater{}, [&](Index k) { return counts[k]; });
+  std::ranges::sort(kept, {}, [&](Index k) { return std::pair(-counts[k], k); });
   kept.resize(std::min(std::ssize(kept), most));
   std::ranges::sort(kept);
   const std::vector<std::string> all = std::exchange(column.categories, {});

@@ -95,7 +95,9 @@ inline Format find_format(const std::filesystem::path& path, std::string_view by
   if (!market_banner(bytes).empty() || extension == ".mtx") {
     return Format::matrix_market;
   }
-  refuse_foreign(extension, bytes);
+  if (!bytes.starts_with("# graphonet node")) {  // Ids that we saved may be any text.
+    refuse_foreign(extension, bytes);
+  }
   return extension == ".npy" ? Format::npy : extension == ".npz" ? Format::npz : Format::table;
 }
 
