@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <classify/recipes.hpp>
+#include <classify/task.hpp>
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
@@ -17,62 +18,16 @@
 #include <support/read_flags.hpp>
 #include <support/statistics.hpp>
 #include <support/stopwatch.hpp>
-#include <tasks/prepare.hpp>
 #include <utility>
 #include <vector>
 
 namespace graphonet::examples::classify {
-
-struct Task {
-  DataSplit split;
-  Batch<float> training;
-  Batch<float> validation;
-};
 
 struct Run {
   double accuracy = 0;
   Index best_epoch = 0;
   std::vector<double> validation_losses;
 };
-
-// Bags of words stay sparse, with each row summing to 1. Other features are standardised.
-Features<float> prepare_features(const Dataset<float>& data) {
-  const SparseMatrix<float> x = data.sparse_features();
-  if ((x.coeffs() >= 0).all() && x.nonZeros() < x.rows() * x.cols() / 4) {
-    const Vector<float> sums =
-        (x * Vector<float>::Ones(x.cols())).cwiseMax(std::numeric_limits<float>::min());
-    return SparseMatrix<float>(sums.cwiseInverse().asDiagonal() * x);
-  }
-  Matrix<float> dense = x;
-  const Scaling scaling(dense);
-  return scaling.apply(std::move(dense));
-}
-
-Task make_task(const Dataset<float>& data, Index split, Key key) {
-  Task task{.split = choose_split(data, split, key)};
-  if (data.labels.classes.empty()) {
-    throw Error("the labels are real numbers, not classes");
-  }
-  if (data.feature_count() == 0) {
-    throw Error("the nodes have no features; give them with --features");
-  }
-  const Index nodes = data.graph.size();
-  const Batch<float> all{
-      .graph = with_reverse_edges(data.graph),
-      .input = prepare_features(data),
-      .target = ConstView<Index>(data.labels.classes.data(), nodes, 1).cast<float>(),
-      .weights = Matrix<float>::Zero(nodes, 1)};
-  const auto only = [&](const std::vector<Index>& counted) {
-    Batch<float> batch = all;
-    for (const Index node : counted) {
-      batch.weights(node) = 1;
-    }
-    return batch;
-  };
-  task.training = only(task.split.train);
-  task.validation = only(task.split.validation);
-  return task;
-}
 
 Run train_once(const Model<float>& model, const Recipe& recipe, const Task& task, Key key,
                Progress& progress) {

@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <graphonet/analysis/attention_family.hpp>
 #include <graphonet/io/read.hpp>
+#include <limits>
+#include <oversmoothing/loaded.hpp>
 #include <oversmoothing/output.hpp>
 #include <oversmoothing/training.hpp>
 #include <string>
@@ -23,6 +25,15 @@ struct Experiment {
   Network network;
   Training training;
   Index repeats = 1;
+  std::string bounds = "auto";
+
+  OversmoothingOptions options() const {
+    constexpr Index no_limit = std::numeric_limits<Index>::max();
+    if (bounds == "on") {
+      return {.eigenvalue_budget = no_limit, .max_held_bytes = no_limit};
+    }
+    return bounds == "off" ? OversmoothingOptions{.eigenvalue_budget = 0} : OversmoothingOptions{};
+  }
 };
 
 std::vector<Outcome> plan(const Experiment& experiment) {
@@ -63,19 +74,35 @@ std::vector<Outcome> run_networks(const Experiment& experiment, const Task& task
         parameters = trained.parameters;
         run.accuracy = trained.accuracy;
       }
-      run.report = report_oversmoothing(body, parameters, graph, x);
+      run.report = report_oversmoothing(body, parameters, graph, x, experiment.options());
       progress.advance(epochs_per_report, outcome.name());
     }
   }
   return outcomes;
 }
 
-void report_graph(const Program& program, const Task& task, double epsilon) {
-  const AttentionGap gap = attention_gap(task.graph, epsilon);
-  program.say("The largest component has {} nodes, and lambda = {:.6f}.", task.graph.size(),
-              gap.lambda);
-  program.say("With attention of at least {:.3g} on each edge, 1 - J lies in [{:.2g}, {:.2g}].\n",
-              epsilon, gap.lower, gap.upper);
+void report_graph(const Program& program, const Experiment& experiment, const Task& task,
+                  double epsilon) {
+  constexpr Index most_entries = 250'000;
+  const Index entries = task.graph.entries();
+  AttentionGap gap{.lambda = std::nan("")};
+  program.say("The largest component has {} nodes.", task.graph.size());
+  if (experiment.bounds == "on" || (experiment.bounds == "auto" && entries <= most_entries)) {
+    gap = attention_gap(task.graph, epsilon);
+    program.say(
+        "Its lambda is {:.6f}. With attention of at least {:.3g} on each edge, 1 - J lies in "
+        "[{:.2g}, {:.2g}].\n",
+        gap.lambda, epsilon, gap.lower, gap.upper);
+  } else {
+    if (experiment.bounds == "auto") {
+      const Index iterations = experiment.options().eigenvalue_budget / entries;
+      const WalkMixing mixing = walk_mixing(task.graph, {.max_iterations = iterations});
+      gap.lambda = mixing.lambda;
+      gap.upper = std::min(1 - mixing.lambda + 1e-12, 1.0);
+      program.say("Its lambda is {}{:.6f}.", mixing.converged ? "" : "at least ", gap.lambda);
+    }
+    show_notes({"the bounds on J were cut short; --bounds on finds them, however long it takes"});
+  }
   program.results()["nodes"] = task.graph.size();
   program.results()["lambda"] = gap.lambda;
   program.results()["jsr_gap"] = std::vector{gap.lower, gap.upper};
@@ -86,7 +113,7 @@ double least_walk_weight(const Task& task) { return 1.0 / degrees(task.graph).ma
 void compare_networks(Program& program, const Experiment& experiment, const Task& task) {
   const std::vector<Outcome> outcomes = run_networks(experiment, task, program.seed());
   const Run& first = outcomes.front().runs.front();
-  report_graph(program, task, first.report.epsilon.value_or(least_walk_weight(task)));
+  report_graph(program, experiment, task, first.report.epsilon.value_or(least_walk_weight(task)));
   program.print(summary(outcomes));
   program.say("");
   explain(program, outcomes);
@@ -102,8 +129,8 @@ void compare_networks(Program& program, const Experiment& experiment, const Task
   plot(program, outcomes);
 }
 
-// One signal at a time: a report would hold every power of the raw features at once.
-void walk(Program& program, const Task& task, Index layers) {
+void walk(Program& program, const Experiment& experiment, const Task& task) {
+  const Index layers = experiment.network.layers;
   const AnyShift<double> p = normalize(task.graph.cast<double>(), Normalization::random_walk);
   Matrix<double> x = task.input.to_dense().cast<double>();
   std::vector<double> mus{mu(x)};
@@ -112,7 +139,7 @@ void walk(Program& program, const Task& task, Index layers) {
     x = p * x;
     mus.push_back(mu(x));
   }
-  report_graph(program, task, least_walk_weight(task));
+  report_graph(program, experiment, task, least_walk_weight(task));
   Table table({"layer", "mu"});
   for (Index layer = 0; layer <= layers; ++layer) {
     if ((layer & (layer - 1)) == 0 || layer == layers) {
@@ -122,13 +149,31 @@ void walk(Program& program, const Task& task, Index layers) {
   program.print(table);
   const Results results = program.results();
   results["mu"] = mus;
-  results["decades"]["weights"] = 0.0;
+  for (const auto& cause : causes) {
+    results["decades"][cause.first] = 0.0;
+  }
   results["decades"]["graph"] = std::log10(mus.front()) - std::log10(mus.back());
-  results["decades"]["activation"] = 0.0;
   program.plot("mu_walk", LinePlot{.title = "walk",
                                    .x = {"layer"},
                                    .y = {"mu", true},
                                    .series = {{.name = "walk", .y = mus}}});
+}
+
+void diagnose(Program& program, const Experiment& experiment, Subject subject, Key key) {
+  const std::vector<Outcome> outcomes{
+      {.network = {.model = "loaded", .activation = ""},
+       .runs = {{.report = report_on(subject, experiment.options(), key), .is_preset = false}}}};
+  const Run& run = outcomes.front().runs.front();
+  program.print(by_layer(run.report));
+  program.say("The gradients are those of {}.\n",
+              subject.has_classes ? "the cross-entropy" : "the squared error on random targets");
+  program.print(summary(outcomes));
+  program.say("");
+  explain(program, outcomes);
+  program.results()["nodes"] = subject.batch.graph.size();
+  program.results()["lambda"] = run.report.mixing ? run.report.mixing->lambda : std::nan("");
+  store(program.results(), run);
+  plot(program, outcomes);
 }
 
 void declare(Program& program, Experiment& experiment) {
@@ -138,7 +183,7 @@ void declare(Program& program, Experiment& experiment) {
   }
   program
       .option("--model", experiment.models,
-              "The networks. The cures gcnii, pairnorm and residual (both on GAT) take only the "
+              "The networks. Of them gcnii, pairnorm and residual (both on GAT) take only the "
               "first activation; walk averages the raw features")
       .choices({"gat", "gcn", "gcnii", "pairnorm", "residual", "walk"});
   program.option("--activation", experiment.activations, "The activations").choices(activations);
@@ -152,6 +197,27 @@ void declare(Program& program, Experiment& experiment) {
   program.option("--weight-decay", training.weight_decay, "Adam's weight decay").at_least(0);
   program.option("--keep", training.keep,
                  "A folder to save trained networks in and reuse them from");
+  program
+      .option("--bounds", experiment.bounds,
+              "Eigenvalues, certificates and bounds on J: within a budget, without one, or none")
+      .choices({"auto", "on", "off"});
+}
+
+void declare(Program& program, predict_program::Arguments& loading) {
+  Argument load = program.option("--load", loading.model,
+                                 "In place of --model: a saved or traced model, which is run on "
+                                 "the whole graph as predict would run it");
+  for (const char* const name : {"--model", "--activation", "--layers", "--width", "--bias",
+                                 "--repeats", "--epochs", "--keep"}) {
+    load.excludes(name);
+  }
+  program
+      .option("--inputs", loading.inputs,
+              "For a traced model, in place of --graph: an NPZ file with a key for each argument")
+      .needs("--load")
+      .excludes("--graph");
+  program.flag("--undirected", loading.undirected, "Add each missing reverse edge")
+      .excludes("--inputs");
 }
 
 }  // namespace graphonet::examples::oversmoothing
@@ -162,13 +228,17 @@ int main(int argc, char** argv) {
   using namespace graphonet::examples::oversmoothing;
   using oversmoothing::Task;
   Program program("oversmoothing",
-                  "Measures how the features of deep networks come to agree, on a graph's largest "
-                  "component with loops added, and splits the decay between its causes.");
+                  "Measures how the features of deep networks come to agree, and splits the decay "
+                  "between its causes. Its own networks run on a graph's largest component, with "
+                  "loops added.");
   program.with_seed().with_threads().with_out().with_json();
   std::filesystem::path file;
-  program.option("--graph", file, "Taken as undirected and unweighted; by default, a sampled one");
+  program.option("--graph", file,
+                 "Undirected and unweighted, unless with --load; by default, a sampled one");
   Experiment experiment;
   declare(program, experiment);
+  predict_program::Arguments loading;
+  declare(program, loading);
   const ReadFlags flags(program);
   return program.run(argc, argv, [&] {
     const bool walks = std::ranges::count(experiment.models, "walk") > 0;
@@ -183,6 +253,14 @@ int main(int argc, char** argv) {
     }
     // Networks draw from the children of the seed's key that count up from 0.
     const Key key = Key{program.seed()}.child(~std::uint64_t{0});
+    if (program.given("--load")) {
+      loading.graph = file;
+      diagnose(program, experiment,
+               program.given("--inputs") ? traced_subject(loading.model, loading.inputs)
+                                         : saved_subject(loading, flags.options(), key),
+               key.child(2));
+      return;
+    }
     Dataset<float> data =
         file.empty() ? sampled_dataset(key.child(0)) : read_dataset(file, flags.options());
     Task task = make_task(data, key.child(1));
@@ -198,7 +276,7 @@ int main(int argc, char** argv) {
     }
     show_notes(data.notes);
     if (walks) {
-      walk(program, task, experiment.network.layers);
+      walk(program, experiment, task);
     } else {
       compare_networks(program, experiment, task);
     }

@@ -85,11 +85,7 @@ void run_traced(const Program& program, const Arguments& arguments) {
 
 /// Takes the features of `data`.
 Matrix<double> output_of(const LoadedModel<double>& loaded, Dataset<double>& data) {
-  const Batch<double> whole{.graph = loaded.prepare(data.graph),
-                            .input = data.kept_sparse.cols() > 0
-                                         ? Features<double>(data.kept_sparse)
-                                         : std::move(data.features),
-                            .edge_features = std::move(data.edge_features)};
+  const Batch<double> whole = take_batch(loaded, data);
   return loaded.model.output_domain() == Domain::nodes()
              ? PiecewisePredictor(loaded.model, whole).predict(loaded.parameters)
              : predict(loaded.model, loaded.parameters, whole);

@@ -144,6 +144,14 @@ inline Dataset<double> read_for(const LoadedModel<double>& saved, const Argument
   return data;
 }
 
+/// The graph as `loaded` expects it, and the features, which are taken from `data`.
+inline Batch<double> take_batch(const LoadedModel<double>& loaded, Dataset<double>& data) {
+  return {.graph = loaded.prepare(data.graph),
+          .input = data.kept_sparse.cols() > 0 ? Features<double>(data.kept_sparse)
+                                               : std::move(data.features),
+          .edge_features = std::move(data.edge_features)};
+}
+
 /// Release 1.0 kept the names of the classes, in quotes, among the metadata.
 inline void recall_class_names(ModelUsage& usage) {
   const bool has_names = !usage.class_names.empty();

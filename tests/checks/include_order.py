@@ -15,7 +15,7 @@ BELOW = {
     "ops": ["shift"],
     "nn": ["ops"],
     "train": ["nn", "graphon"],
-    "analysis": ["nn", "graphon"],
+    "analysis": ["train"],
     "io": ["train"],
     "mpi": ["train"],
 }

@@ -28,6 +28,23 @@ expect ". == $(< first.json)" "${trained[@]}"
 echo damaged > kept/*.safetensors
 refuses 'kept/gat-relu' "${trained[@]}"
 
+expect '(.decades | add) - (.mu[0] / .mu[6] | log10) | fabs < 1e-9' "${small[@]}" --model residual
+expect '.lambda == null and .jsr_gap == [0, 1] and .log10_certificate == null and
+        (.cut_short | length) == 2' "${small[@]}" --model gat --bounds off
+
+adds_up='((.decades | add) - (.mu[0] / .mu[-1] | log10) | fabs < 1e-9) and (.verdict | length) > 0'
+rm -r kept
+expect '.accuracy > 0.8' "${trained[@]}"
+expect "$adds_up and (.mu | length) == 3 and (.gradient_norms | min) > 0" --load kept/*.safetensors \
+  --out loaded
+has_plot loaded/relative_mu_loaded
+for name in gat molecules; do
+  expect "$adds_up and .decades.graph != 0" --load "$tests/io/traced/$name.safetensors" \
+    --inputs "$tests/io/traced/$name.check.npz"
+done
+refuses 'takes 32 features' --load kept/*.safetensors --graph graph.txt --features features.csv
+refuses '--load' --load kept/*.safetensors --model gcn
+
 refuses 'no labels' --graph graph.txt --epochs 1
 refuses 'walk' --model walk --epochs 1
 refuses '--graph' --features features.csv

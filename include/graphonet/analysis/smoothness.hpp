@@ -26,40 +26,26 @@ struct Smoothness {
   double effective_rank = 0;                    ///< exp of the entropy of σ/Σσ.
 };
 
-namespace detail {
-
-/// The ranks, whose time is cubic in the width, are NaN unless `with_ranks`.
-template <Real T, EigenMatrix M>
-Smoothness smoothness(const Graph<T>& graph, const M& x, bool with_ranks) {
-  const Matrix<double> dense = checked_dense(x, "the signal");
-  const Scaled scaled(dense);
-  const double variation = edge_variation(graph, scaled.values, false);
-  const double normalized_variation = edge_variation(graph, scaled.values, true);
-  Smoothness measures{.norm = scaled.restore(scaled.values.norm()),
-                      .mu = scaled.restore(scaled_mu(scaled)),
-                      .relative_mu = relative_mu(scaled),
-                      .rounding_floor = rounding_floor<typename M::Scalar>(scaled),
-                      .dirichlet_energy = energy_per_node(scaled, variation),
-                      .normalized_dirichlet_energy = energy_per_node(scaled, normalized_variation),
-                      .rayleigh_quotient = rayleigh_quotient(scaled, normalized_variation),
-                      .cosine_distance = detail::cosine_distance(graph, dense),
-                      .numerical_rank = std::numeric_limits<double>::quiet_NaN(),
-                      .effective_rank = std::numeric_limits<double>::quiet_NaN()};
-  if (with_ranks) {
-    const std::vector<double> sigma = singular_values(scaled, measures.rounding_floor);
-    measures.numerical_rank = numerical_rank(scaled, sigma.empty() ? 0 : sigma.front());
-    measures.effective_rank = effective_rank(sigma);
-  }
-  return measures;
-}
-
-}  // namespace detail
-
 /// Every measure of `x`, any Eigen matrix of nodes × features. Throws if `x` is empty, not finite
 /// or of another size than `graph`, and on a negative weight.
 template <Real T, EigenMatrix M>
 Smoothness measure_smoothness(const Graph<T>& graph, const M& x) {
-  return detail::smoothness(graph, x, true);
+  const Matrix<double> dense = detail::checked_dense(x, "the signal");
+  const detail::Scaled scaled(dense);
+  const double variation = detail::edge_variation(graph, scaled.values, false);
+  const double normalized = detail::edge_variation(graph, scaled.values, true);
+  const double floor = detail::rounding_floor<typename M::Scalar>(scaled);
+  const std::vector<double> sigma = detail::singular_values(scaled, floor);
+  return {.norm = scaled.restore(scaled.values.norm()),
+          .mu = scaled.restore(detail::scaled_mu(scaled)),
+          .relative_mu = detail::relative_mu(scaled),
+          .rounding_floor = floor,
+          .dirichlet_energy = detail::energy_per_node(scaled, variation),
+          .normalized_dirichlet_energy = detail::energy_per_node(scaled, normalized),
+          .rayleigh_quotient = detail::rayleigh_quotient(scaled, normalized),
+          .cosine_distance = detail::cosine_distance(graph, dense),
+          .numerical_rank = detail::numerical_rank(scaled, sigma.empty() ? 0 : sigma.front()),
+          .effective_rank = detail::effective_rank(sigma)};
 }
 
 /// The least-squares fit of μ_t ≈ C · rateᵗ. With fewer than two points there is no fit, and the

@@ -22,14 +22,15 @@ namespace detail {
 
 /// A1, and the walk's mixing if it has one.
 template <Real T>
-OversmoothingFinding check_graph(const Graph<T>& graph, std::optional<WalkMixing>& walk) {
+OversmoothingFinding check_graph(const Graph<T>& graph, std::optional<WalkMixing>& walk,
+                                 const IterationOptions& options) {
   if (!graph.is_symmetric()) {
     return {false, "the graph is directed"};
   }
   if (std::ranges::any_of(rows(graph).weights, [](T weight) { return weight <= 0; })) {
     return {{}, "the graph has weights that are not positive"};
   }
-  walk = walk_mixing(graph);
+  walk = walk_mixing(graph, options);
   if (!walk->connected) {
     return {false,
             text("the graph is disconnected: its ", walk->components, " components never mix")};
@@ -45,7 +46,8 @@ template <Real T>
 OversmoothingFinding check_scores(const RecordedPass<T>& pass, Index end) {
   bool attends = false;
   for (Index layer = 0; layer < end; ++layer) {
-    attends = attends || pass.info(layer).attention_heads > 0;
+    attends = attends || pass.info(layer).attention_heads > 0 ||
+              pass.contains(layer, [](const Node<T>& node) { return node.traits.is_attention; });
     if (pass.info(layer).type == "Attention" && !pass.template is<Attention<>>(layer)) {
       return {{}, pass.name(layer) + " has a score of the user's own"};
     }
@@ -104,7 +106,13 @@ OversmoothingFinding check_shrinking(const RecordedPass<T>& pass, Index end) {
   for (Index layer = 0; layer < end; ++layer) {
     const std::optional<bool> holds =
         pass.info(layer).lipschitz ? shrinks_entries(pass, layer) : true;
-    if (!holds) {
+    const auto activates = [](const Node<T>& node) {
+      const auto* const kernel = node.template as<KernelOperation<T>>();
+      return kernel != nullptr && kernel->info.lipschitz;
+    };
+    if (!pass.info(layer).lipschitz && pass.contains(layer, activates)) {
+      finding = {{}, pass.name(layer) + " has activations within it"};
+    } else if (!holds) {
       finding = {{}, pass.name(layer) + " is an activation of the user's own"};
     } else if (!*holds) {
       return {false, pass.name(layer) + " has f(x)/x outside [0, 1]"};

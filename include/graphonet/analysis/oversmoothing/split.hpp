@@ -72,7 +72,7 @@ double contraction_bound(const SparseMatrix<double>& p, const Vector<double>& be
 
 /// Why `layer` is no step of σ(P·X·W + b), or nothing.
 template <Real T>
-std::string obstacle_to_split(RecordedPass<T>& pass, Index layer) {
+std::string obstacle_to_split(const RecordedPass<T>& pass, Index layer) {
   const LayerInfo& info = pass.info(layer);
   if (pass.has_skip(layer)) {
     return "has a skip connection";
@@ -81,19 +81,28 @@ std::string obstacle_to_split(RecordedPass<T>& pass, Index layer) {
     return text("has ", info.attention_heads, " heads, each with its own P");
   }
   if (pass.averages(layer) == 1) {
-    const SparseMatrix<double> p = pass.average(layer);
-    const Vector<double> sums = p * Vector<double>::Ones(p.cols());
-    Index node = 0;
-    if (sums.minCoeff(&node) <= 0) {
-      return text("gives node ", node, " no neighbour to average");
-    }
-    return p.coeffs().minCoeff() < 0 ? "has negative weights in P" : "";
+    return "";
   }
   if (pass.template is<Gcn>(layer)) {
     return "is not normalised as a random walk, so the rows of its P need not sum to 1";
   }
   const bool fits = info.lipschitz || pass.is_idle(layer) || pass.template is<Linear>(layer);
   return fits ? "" : "is not of the form activation(P X W + b)";
+}
+
+/// Why the P of `layer` in the recorded pass is no average, or nothing.
+template <Real T>
+std::string obstacle_in_pass(RecordedPass<T>& pass, Index layer) {
+  if (pass.averages(layer) == 0) {
+    return "";
+  }
+  const SparseMatrix<double> p = pass.average(layer);
+  const Vector<double> sums = p * Vector<double>::Ones(p.cols());
+  Index node = 0;
+  if (sums.minCoeff(&node) <= 0) {
+    return text("gives node ", node, " no neighbour to average");
+  }
+  return p.coeffs().minCoeff() < 0 ? "has negative weights in P" : "";
 }
 
 /// Walks from the output to the input, as π does.

@@ -51,6 +51,15 @@ class Executor {
   Step<T> step(Index value) { return {pass_, plan_->order.nodes, plan_->values.data(), value}; }
   bool has_run(Index value) const { return plan_->order.uses[value] > 0; }
 
+  /// From now on the program runs as it was written, and a forward pass calls `watcher(value)` in
+  /// place of each operation. The watcher must `run` it, and may do so more than once.
+  void watch(std::function<void(Index)> watcher);
+  void run(Index value) {
+    plan_->values[value].signal.data = plan_->values[value].home->data();
+    plan_->order.nodes[value].operation->forward(step(value));
+  }
+  ValueState<T>& state(Index value) { return plan_->values[value]; }
+
   /// Whether `data` lies in a buffer that a pass overwrites, as an output fed back in does.
   bool owns(const T* data) const;
 
@@ -91,6 +100,7 @@ class Executor {
   std::vector<Index> layer_outputs_;
   Program<T> program_;
   bool rewrites_;
+  std::function<void(Index)> watcher_;
   PassState<T> pass_;
   std::array<std::unique_ptr<Plan>, 2> plans_;
   Plan* plan_ = nullptr;
@@ -191,9 +201,16 @@ void Executor<T>::forward(BoundGraph<T>& graph, const T* parameters,
     pass_.statistics.begin_pass(parameters);
   }
   for (const Index value : plan_->order.operations) {
-    plan_->values[value].signal.data = plan_->values[value].home->data();
-    plan_->order.nodes[value].operation->forward(step(value));
+    watcher_ ? watcher_(value) : run(value);
   }
+}
+
+template <Real T>
+[[gnu::cold]] void Executor<T>::watch(std::function<void(Index)> watcher) {
+  watcher_ = std::move(watcher);
+  rewrites_ = false;
+  plans_ = {make_plan(false), nullptr};
+  plan_ = plans_[0].get();
 }
 
 template <Real T>

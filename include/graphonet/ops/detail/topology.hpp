@@ -7,6 +7,7 @@
 #include <graphonet/ops/detail/row_map.hpp>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace graphonet::detail {
@@ -41,6 +42,9 @@ class Topology {
         thinned_(program.thinnings.size()) {}
 
   BoundGraph<T>& whole() const { return *whole_; }
+  /// Has kernels see `graph`, of as many nodes, until the returned one is put back. Sizes and maps
+  /// stay as they are.
+  BoundGraph<T>& exchange_whole(BoundGraph<T>& graph) { return *std::exchange(whole_, &graph); }
 
   /// The list of a domain of pairs, which must last from before a pass until after its gradient.
   void set_pairs(Index domain, std::span<const Pair> pairs) { pairs_[domain] = pairs; }

@@ -12,22 +12,19 @@
 
 namespace graphonet::detail {
 
-/// One forward pass with dropout off, read as a chain of steps X ← σ(P·X·W + b).
+/// A model read as a chain of steps X ← σ(P·X·W + b), and one forward pass that keeps them all.
 template <Real T>
 class RecordedPass {
  public:
-  /// Borrows `parameters`. Throws as `Workspace::forward` does.
-  RecordedPass(const Model<T>& model, const Vector<T>& parameters, const Graph<T>& graph,
-               Matrix<T> x)
-      : workspace_(model), parameters_(parameters), graph_(graph), input_(std::move(x)) {
-    const Program<T>& program = data_of(model).program;
-    for (Index layer = 0; layer < model.depth(); ++layer) {
-      const Domain& rows = program.domain_of(program.layers[layer].output);
-      require(rows == Domain::nodes(), name(layer), " gives its output on the ", rows.text(),
-              ", but smoothness is measured on the nodes");
-    }
-    workspace_.bind(graph_);
-    workspace_.forward(parameters, input_, {.keep_outputs = true});
+  /// Borrows `parameters` and `batch`.
+  RecordedPass(const Model<T>& model, const Vector<T>& parameters, const Batch<T>& batch)
+      : workspace_(model), parameters_(parameters), batch_(batch) {}
+
+  /// Only `signal` and `average` need this. Throws as `Workspace::forward` does.
+  void record() {
+    input_ = batch_.input.to_dense();
+    workspace_.bind_batch(batch_);
+    workspace_.forward(parameters_, input_, {.keep_outputs = true});
   }
 
   const Model<T>& model() const { return workspace_.model(); }
@@ -39,35 +36,10 @@ class RecordedPass {
     return layer == 0 ? const_view(input_) : workspace_.layer_output(layer - 1);
   }
 
-  /// The signals that are measured: the input, and for each layer that uses the graph, what enters
-  /// the next such. The last is the output, or what enters a `Linear` after them all.
-  std::vector<Index> measured_signals() const {
-    std::vector<Index> ends;
-    for (Index layer = 0; layer < model().depth(); ++layer) {
-      if (info(layer).graph) {
-        ends.push_back(layer);
-      }
-    }
-    require(!ends.empty(), "none of the model's ", model().depth(), " layers uses the graph");
-    Index last = ends.back();
-    for (Index layer = last + 1; layer < model().depth(); ++layer) {
-      // A `Linear` inside a residual branch is no classifier.
-      if (second_input(layer) != absent && second_input(layer) <= ends.back()) {
-        last = layer;
-      }
-    }
-    while (last < model().depth() && !is<Linear>(last)) {
-      ++last;
-    }
-    ends.front() = 0;
-    ends.push_back(last);
-    return ends;
-  }
-
   /// The graph under `convention`.
   Graph<T> seen_as(const Convention& convention) const {
     DerivedGraph<T> derived(convention);
-    derived.reset(graph_);
+    derived.reset(batch_.graph);
     return GraphAccess::adopt(derived.edges());
   }
 
@@ -79,9 +51,18 @@ class RecordedPass {
   /// Whether `layer` leaves the signal as it is, outside training.
   bool is_idle(Index layer) const { return is<Dropout>(layer) || is<DropEdge>(layer); }
 
+  /// Whether `found(node)` holds for one of the operations of `layer`.
+  template <class Found>
+  bool contains(Index layer, const Found& found) const {
+    const Program<T>& program = data_of(model()).program;
+    return std::any_of(program.nodes.begin() + program.layers[layer].first,
+                       program.nodes.begin() + program.end_of(layer), found);
+  }
+
   /// Whether `layer` adds an earlier signal to its own.
   bool has_skip(Index layer) const {
-    return second_input(layer) != absent || (attends(layer) && has_parameter(layer, "residual"));
+    return data_of(model()).program.layers[layer].second_input != absent ||
+           (attends(layer) && has_parameter(layer, "residual"));
   }
 
   /// W, if `layer` has just one that takes its input to its output.
@@ -114,10 +95,6 @@ class RecordedPass {
   }
 
  private:
-  Index second_input(Index layer) const {
-    return data_of(model()).program.layers[layer].second_input;
-  }
-
   /// Whether `layer` is one of the attention kernels, whose whole work is X ← P·X·W + b.
   bool attends(Index layer) const {
     const Program<T>& program = data_of(model()).program;
@@ -133,7 +110,7 @@ class RecordedPass {
 
   Workspace<T> workspace_;
   const Vector<T>& parameters_;
-  AnyShift<T> graph_;
+  const Batch<T>& batch_;
   Matrix<T> input_;
 };
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <graphonet/graph/edit.hpp>
+#include <graphonet/io/dataset.hpp>
+#include <graphonet/nn/batch.hpp>
+#include <limits>
+#include <tasks/prepare.hpp>
+#include <utility>
+#include <vector>
+
+namespace graphonet::examples::classify {
+
+/// The whole graph, twice: once with only its training nodes counting, once its validation nodes.
+struct Task {
+  DataSplit split;
+  Batch<float> training;
+  Batch<float> validation;
+};
+
+/// Bags of words stay sparse, with each row summing to 1. Other features are standardised.
+inline Features<float> prepare_features(const Dataset<float>& data) {
+  const SparseMatrix<float> x = data.sparse_features();
+  if ((x.coeffs() >= 0).all() && x.nonZeros() < x.rows() * x.cols() / 4) {
+    const Vector<float> sums =
+        (x * Vector<float>::Ones(x.cols())).cwiseMax(std::numeric_limits<float>::min());
+    return SparseMatrix<float>(sums.cwiseInverse().asDiagonal() * x);
+  }
+  Matrix<float> dense = x;
+  const Scaling scaling(dense);
+  return scaling.apply(std::move(dense));
+}
+
+/// Adds each missing reverse edge. Throws unless the nodes have features and classes.
+inline Task make_task(const Dataset<float>& data, Index split, Key key) {
+  Task task{.split = choose_split(data, split, key)};
+  if (data.labels.classes.empty()) {
+    throw Error("the labels are real numbers, not classes");
+  }
+  if (data.feature_count() == 0) {
+    throw Error("the nodes have no features; give them with --features");
+  }
+  const Index nodes = data.graph.size();
+  const Batch<float> all{
+      .graph = with_reverse_edges(data.graph),
+      .input = prepare_features(data),
+      .target = ConstView<Index>(data.labels.classes.data(), nodes, 1).cast<float>(),
+      .weights = Matrix<float>::Zero(nodes, 1)};
+  const auto only = [&](const std::vector<Index>& counted) {
+    Batch<float> batch = all;
+    for (const Index node : counted) {
+      batch.weights(node) = 1;
+    }
+    return batch;
+  };
+  task.training = only(task.split.train);
+  task.validation = only(task.split.validation);
+  return task;
+}
+
+}  // namespace graphonet::examples::classify

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <graphonet/analysis/oversmoothing/report.hpp>
+#include <locale>
+#include <optional>
+#include <span>
+#include <sstream>
+#include <string>
+#include <utility>
+
+namespace graphonet::detail {
+
+/// Two digits of `value`.
+inline std::string roughly(double value) {
+  std::ostringstream digits;
+  digits.imbue(std::locale::classic());
+  digits.precision(2);
+  digits << value;
+  return digits.str();
+}
+
+/// The first layer of the unbroken run, up to the last, of those for which `holds` is true. One for
+/// which it is empty is passed over.
+template <class Holds>
+std::optional<Index> holds_from(const OversmoothingReport& report, const Holds& holds) {
+  std::optional<Index> from;
+  for (Index t = std::ssize(report.layers) - 1; t > 0; --t) {
+    const std::optional<bool> found = holds(t);
+    if (found == false) {
+      break;
+    }
+    from = found ? t : from;
+  }
+  return from;
+}
+
+/// The cause that took most from μ or, with a `sign` of −1, that added most.
+inline std::string main_cause(const DecadesLost& lost, double sign) {
+  const std::array<std::pair<double, const char*>, 5> causes{{{lost.weights, "the weights"},
+                                                              {lost.graph, "the graph"},
+                                                              {lost.activation, "the activations"},
+                                                              {lost.norm, "the norms"},
+                                                              {lost.skip, "the skip connections"}}};
+  const auto [decades, name] =
+      std::ranges::max(causes, {}, [&](const auto& cause) { return sign * cause.first; });
+  return text("The largest cause is ", name, ", with ", roughly(sign * decades), " decades of mu ",
+              sign > 0 ? "lost. " : "gained. ");
+}
+
+inline std::string findings_text(const OversmoothingReport& report) {
+  const OversmoothingVerdict& verdict = report.verdict;
+  const Smoothness& last = report.layers.back();
+  const std::string growth = roughly(last.norm / report.layers.front().norm);
+  std::string said;
+  if (verdict.shrinks_from) {
+    said += text("The features shrink from layer ", *verdict.shrinks_from, " on, and end ", growth,
+                 " times the size of the input. ", main_cause(report.decades, 1));
+  }
+  if (verdict.grows_from) {
+    said += text("The features grow from layer ", *verdict.grows_from, " on, and ",
+                 report.overflow_layer ? text("overflow in layer ", *report.overflow_layer)
+                                       : text("end ", growth, " times the size of the input"),
+                 ". ", report.layers.size() > 1 ? main_cause(report.decades, -1) : "");
+  }
+  if (verdict.agrees_from) {
+    said += text("The nodes agree from layer ", *verdict.agrees_from,
+                 " on: in the end their differences are ", roughly(last.relative_mu),
+                 " of the features' size. ");
+  }
+  if (verdict.loses_rank_from) {
+    said += text("The features lose rank from layer ", *verdict.loses_rank_from,
+                 " on: the nodes then differ in little but scale. ");
+  }
+  if (said.empty()) {
+    said = "The features hold their size, their differences and their rank. ";
+  }
+  if (!report.gradient_norms.empty()) {
+    const auto [least, most] = std::ranges::minmax(report.gradient_norms);
+    said += text("The layers' gradients have lengths from ", roughly(least), " to ", roughly(most),
+                 ". ");
+  }
+  return said;
+}
+
+/// Each piece of advice rests on a row of the table of cures in docs/deep-networks.md.
+inline std::string advice_text(const OversmoothingVerdict& verdict, bool is_residual) {
+  const bool drifts = verdict.shrinks_from || verdict.grows_from;
+  const bool smooths = verdict.agrees_from || verdict.loses_rank_from;
+  if (!drifts && !smooths) {
+    return "Nothing here calls for a change.";
+  }
+  if (is_residual) {
+    return "Try rescale_weights before training, which starts each residual branch small. If that "
+           "was done, try fewer layers or Gcn2.";
+  }
+  return smooths ? "Try a Residual around each layer, and then rescale_weights before training; "
+                   "either one alone does not make a very deep network learn."
+                 : "Try rescale_weights before training.";
+}
+
+/// Fills `report.verdict`. `widths` has an entry for each of `report.layers`.
+inline void judge(OversmoothingReport& report, std::span<const Index> widths, bool is_residual) {
+  const auto& layers = report.layers;
+  const double size = layers.front().norm;
+  OversmoothingVerdict& verdict = report.verdict;
+  verdict.grows_from =
+      holds_from(report, [&](Index t) { return size > 0 && layers[t].norm > 100 * size; });
+  if (report.overflow_layer) {
+    verdict.grows_from = verdict.grows_from.value_or(*report.overflow_layer);
+  }
+  verdict.shrinks_from = holds_from(report, [&](Index t) { return layers[t].norm < size / 100; });
+  verdict.agrees_from = holds_from(report, [&](Index t) { return layers[t].relative_mu < 0.1; });
+  verdict.loses_rank_from = holds_from(report, [&](Index t) {
+    const double rank = layers[t].effective_rank;
+    return widths[t] >= 4 && is_finite(rank) ? std::optional(rank < 2) : std::nullopt;
+  });
+  verdict.text = findings_text(report) + advice_text(verdict, is_residual);
+}
+
+}  // namespace graphonet::detail
