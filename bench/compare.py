@@ -1,7 +1,7 @@
 """Runs the benchmarks beside PyTorch, PyTorch Geometric, ONNX Runtime and igraph, with the ratios.
 
-Run it with a Python that has those four. GRAPHONET_DATA names the folder of cora.npz, tolokers.npz
-and hiv.npz, which the jobs, molecule_step and two of the sweep's cases need.
+Run it with a Python that has those four. GRAPHONET_DATA names the folder of the data sets, which
+the jobs, molecule_step and the steps on real graphs need.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 BENCH = Path(__file__).resolve().parent
@@ -20,7 +21,9 @@ HEADLINES = (
     "sparse_shift", "sparse_step", "dense_shift", "dense_step",
     "sample_dense", "sample_sparse", "attention_step", "control_tick",
     "track_inference", "mesh_step", "molecule_step",
+    "cora_step", "tolokers_step", "computers_step", "power_law_step",
 )  # fmt: skip
+SPARSE_PEERS = ("dgl", "graphblas")
 SWEEP = "^(sparse/|dense/shift_(float|double))"
 # PyTorch allocates every result anew, and by default pays page faults for each large one. Both
 # sides therefore run with an allocator that keeps its memory, on huge pages.
@@ -80,29 +83,40 @@ COMPARED = ("graphonet, ms", "Peer, ms", "Its fastest form", "Ratio", "By round"
 
 
 def compared(name: str, turns: list[tuple[dict[str, float], float]]) -> list[str]:
-    """From each round's forms of the peer and our time. Other work only ever adds time, so each
-    side keeps its best."""
-    best = {form: min(forms[form] for forms, _ in turns) for form in turns[0][0]}
+    """From each round's forms of the peer and our time: the medians over the rounds."""
+    best = {form: median(forms[form] for forms, _ in turns) for form in turns[-1][0]}
     form = min(best, key=lambda key: best[key])
-    own = min(own for _, own in turns)
+    own = median(own for _, own in turns)
     by_round = ", ".join(f"{min(forms.values()) / own:.1f}" for forms, own in turns)
     ratio = f"{best[form] / own:.1f}×"
     return [f"`{name}`", f"{own:.4g}", f"{best[form]:.4g}", form, ratio, by_round]
 
 
-def headlines(program: Path, names: list[str], rounds: int, with_memory: bool) -> None:
-    heading("Workload", *COMPARED, *(["graphonet, MB", "Peer, MB"] if with_memory else []))
+def headlines(program: Path, names: list[str], arguments: argparse.Namespace) -> None:
+    memories = ["graphonet, MB", "Peer, MB"] if arguments.memory else []
+    heading("Workload", *COMPARED, *memories)
+    imports = peer("headline/control_tick", "--form", "none", tuned=False)[1] if memories else 0
     for short in names:
         name = f"headline/{short}"
-        turns = [
-            (peer(name)[0][name], ours(program, f"^{name}", 0.3)[0][name]) for _ in range(rounds)
-        ]
+        turns: list[tuple[dict[str, float], float]] = []
+        for _ in range(arguments.rounds):
+            # A form that took over twice as long as another in the first round is not run again.
+            first = turns[0][0] if turns else {}
+            fast = [form for form, took in first.items() if took <= 2 * min(first.values())]
+            forms = peer(name, *(["--form", *fast] if fast else []))[0][name]
+            if short == "sparse_shift" and arguments.sparse_peers:
+                forms |= run(arguments.sparse_peers, BENCH / "peer_sparse.py")[0]
+            turns.append((forms, ours(program, f"^{name}", 0.3)[0][name]))
         cells = compared(short, turns)
-        if with_memory:
+        if memories:
             # A process that has run every form holds the peak of the worst, and more if tuned.
+            in_torch = {
+                form: took for form, took in turns[0][0].items() if form not in SPARSE_PEERS
+            }
+            form = min(in_torch, key=lambda key: in_torch[key])
             cells += [
                 f"{ours(program, f'^{name}', 0.01, tuned=False)[1]:.0f}",
-                f"{peer(name, '--form', cells[3], tuned=False)[1]:.0f}",
+                f"{peer(name, '--form', form, tuned=False)[1] - imports:.0f}",
             ]
         row(*cells)
 
@@ -181,6 +195,9 @@ def main() -> None:
     parser.add_argument(
         "--built", type=Path, help="a folder with benchmarks, classify and grow built your own way"
     )
+    parser.add_argument(
+        "--sparse-peers", type=Path, metavar="PYTHON", help="one with DGL and GraphBLAS"
+    )
     arguments = parser.parse_args()
     print("Threads:", os.environ.setdefault("OMP_NUM_THREADS", "2"))
     asked = arguments.parts or ["headline"]
@@ -198,7 +215,7 @@ def main() -> None:
             [BENCH / "run.sh", "--benchmark_list_tests"], check=True, stdout=subprocess.DEVNULL
         )
     if names := [name for name in HEADLINES if name in asked or "headline" in asked]:
-        headlines(program, names, arguments.rounds, arguments.memory)
+        headlines(program, names, arguments)
     if "sweep" in asked:
         sweep(program, arguments.rounds)
     if "scaling" in asked:

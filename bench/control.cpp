@@ -50,8 +50,9 @@ void time_each(benchmark::State& state, const Tick& tick) {
 }
 
 /// Rebuilds the graph and runs the controller, from the caller's buffers into the caller's.
-void time_ticks(benchmark::State& state, Index agents, Index layout_count,
-                const NeighborGraphOptions& options) {
+void time_ticks(benchmark::State& state, Index agents, const NeighborGraphOptions& options) {
+  // With a new layout in every tick, the processor cannot learn the graph's branches.
+  const Index layout_count = std::max<Index>(100'000 / agents, 16);
   const std::vector<Matrix<float>> positions = layouts(agents, layout_count);
   const Matrix<float> x = Random(Key{2}).normal_matrix(agents, 6);
   Matrix<float> acceleration(agents, 2);
@@ -70,19 +71,16 @@ void time_ticks(benchmark::State& state, Index agents, Index layout_count,
   });
 }
 
-void headline(benchmark::State& state) { time_ticks(state, 100, 1, radio); }
+void headline(benchmark::State& state) { time_ticks(state, 100, radio); }
 
-// With a new layout in every tick, the processor cannot learn the graph's branches.
-void tick(benchmark::State& state) { time_ticks(state, state.range(0), 64, radio); }
+void tick(benchmark::State& state) { time_ticks(state, state.range(0), radio); }
 
 void tick_by_eigenvalue(benchmark::State& state) {
-  time_ticks(state, state.range(0), 64,
-             {.radius = 2, .normalization = Normalization::by_eigenvalue});
+  time_ticks(state, state.range(0), {.radius = 2, .normalization = Normalization::by_eigenvalue});
 }
 
 void tick_of_nearest(benchmark::State& state) {
-  time_ticks(state, state.range(0), 64,
-             {.nearest = 8, .normalization = Normalization::random_walk});
+  time_ticks(state, state.range(0), {.nearest = 8, .normalization = Normalization::random_walk});
 }
 
 void agent_tick(benchmark::State& state) {

@@ -1,6 +1,6 @@
 """Times benchmarks in PyTorch, PyTorch Geometric, ONNX Runtime and igraph, under our names.
 
-    peer.py [--form FORM] NAME...
+    peer.py NAME... [--form FORM...]
 
 Each is run in every form that a skilled user would try. Prints {name: {form: milliseconds}}.
 """
@@ -11,6 +11,7 @@ import os
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import cycle
 from pathlib import Path
 
 import igraph
@@ -96,6 +97,26 @@ def bernoulli_graph(nodes: int = 8000) -> Tensor:
     return upper | upper.T
 
 
+def bernoulli_triangle(nodes: int = 8000, block: int = 256) -> Tensor:
+    """The same graph, with each pair drawn once, in blocks that stay in the cache."""
+    u = torch.arange(nodes) / nodes
+    links = torch.zeros(nodes, nodes, dtype=torch.bool)
+    for first in range(0, nodes, block):
+        rows = slice(first, first + block)
+        chance = (u[rows, None] - u[first:]).abs_().mul_(-2).exp_().mul_(0.8)
+        upper = (torch.rand(chance.shape) < chance).triu_(1)
+        links[rows, first:] = upper
+        links[first:, rows] |= upper.T
+    return links
+
+
+def sample_dense() -> Forms:
+    return {
+        "torch": lambda: median_ms(bernoulli_graph, 3),
+        "torch_triangle": lambda: median_ms(bernoulli_triangle, 3),
+    }
+
+
 @cache
 def dense_graph(dtype: torch.dtype = torch.float32) -> Tensor:
     return bernoulli_graph().to(dtype) / 8000
@@ -138,10 +159,11 @@ def attention_step() -> Forms:
 
 
 def control_tick() -> Forms:
-    position, x = 11 * torch.rand(100, 2), torch.randn(100, 6)
+    layouts, x = cycle(list(11 * torch.rand(1000, 100, 2))), torch.randn(100, 6)
     history, hidden, readout = [x, x, x], nn.Linear(18, 64), nn.Linear(64, 2)
 
     def tick() -> object:
+        position = next(layouts)
         links = (torch.cdist(position, position) <= 2).float().fill_diagonal_(0)
         shift = links / links.sum(1, keepdim=True).clamp_min(1)
         history[:] = x, shift @ history[0], shift @ history[1]
@@ -159,21 +181,22 @@ WORKLOADS: dict[str, Callable[[], Forms]] = {
     "headline/sparse_step": partial(sparse_step, nodes=NODES),
     "headline/dense_shift": dense_shift,
     "headline/dense_step": dense_step,
-    "headline/sample_dense": lambda: {"torch": lambda: median_ms(bernoulli_graph, 3)},
+    "headline/sample_dense": sample_dense,
     "headline/sample_sparse": sample_sparse,
     "headline/attention_step": attention_step,
     "headline/control_tick": control_tick,
     "headline/track_inference": track_inference,
     "headline/mesh_step": mesh_step,
     "headline/molecule_step": molecule_step,
+    "headline/cora_step": partial(sparse_step, kind="cora"),
+    "headline/tolokers_step": partial(sparse_step, kind="tolokers"),
+    "headline/computers_step": partial(sparse_step, kind="amazon_computers"),
+    "headline/power_law_step": partial(sparse_step, kind="power_law"),
     **{f"sparse/shift_width/{w}": partial(sparse_shift, w) for w in WIDTHS},
     **{f"sparse/step_width/{w}": partial(sparse_step, w) for w in WIDTHS},
     **{f"dense/shift_float/{w}": partial(dense_shift, w) for w in WIDTHS},
     **{f"dense/shift_double/{w}": partial(dense_shift, w, torch.float64) for w in WIDTHS},
-    **{
-        f"sparse/step_{k}": partial(sparse_step, kind=k)
-        for k in ("directed", "power_law", "cora", "tolokers")
-    },
+    "sparse/step_directed": partial(sparse_step, kind="directed"),
     "sparse/step_double": partial(sparse_step, dtype=torch.float64),
     "sparse/step_one_thread": sparse_step,
 }
@@ -182,7 +205,7 @@ WORKLOADS: dict[str, Callable[[], Forms]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=WORKLOADS, metavar="NAME")
-    parser.add_argument("--form", help="run only this form")
+    parser.add_argument("--form", nargs="+", help="run only these forms")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore")
     torch.manual_seed(0)
@@ -191,7 +214,9 @@ def main() -> None:
     for name in arguments.names:
         torch.set_num_threads(1 if name.endswith("one_thread") else threads)
         forms = WORKLOADS[name]()
-        times[name] = {form: run() for form, run in forms.items() if arguments.form in (None, form)}
+        times[name] = {
+            form: run() for form, run in forms.items() if form in (arguments.form or forms)
+        }
     print(json.dumps(times))
 
 

@@ -1,6 +1,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cmath>
+#include <graphonet/graphon/array_graphon.hpp>
 #include <graphonet/graphon/block_graphon.hpp>
 #include <graphonet/graphon/sample.hpp>
 #include <timing.hpp>
@@ -23,6 +24,12 @@ void time_sampling(benchmark::State& state, const W& w, Index nodes,
 }
 
 void dense(benchmark::State& state) {
+  const ArrayGraphon on_arrays(
+      [](double u, const auto& v) { return 0.8 * (-2 * (v - u).abs()).exp(); });
+  time_sampling(state, on_arrays, 8000, {.latents = LatentRule::grid});
+}
+
+void dense_scalar(benchmark::State& state) {
   time_sampling(state, decay, 8000, {.latents = LatentRule::grid});
 }
 
@@ -51,6 +58,7 @@ void sparse_callable(benchmark::State& state) {
 
 BENCHMARK(dense)->Name("headline/sample_dense")->Apply(in_milliseconds);
 BENCHMARK(sparse)->Name("headline/sample_sparse")->Apply(in_milliseconds);
+BENCHMARK(dense_scalar)->Name("sampling/dense_scalar")->Apply(in_milliseconds);
 BENCHMARK(dense_product)->Name("sampling/dense_product")->Apply(in_milliseconds);
 BENCHMARK(sparse_blocks)
     ->Name("sampling/blocks")

@@ -90,12 +90,17 @@ BENCHMARK(step_of_kind<float, Kind::directed>)
     ->Name("sparse/step_directed")
     ->Apply(in_milliseconds);
 BENCHMARK(step_of_kind<float, Kind::power_law>)
-    ->Name("sparse/step_power_law")
+    ->Name("headline/power_law_step")
     ->Apply(in_milliseconds);
 BENCHMARK(step_on_one_thread)->Name("sparse/step_one_thread")->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(step_on_data, cora, "cora.npz")->Name("sparse/step_cora")->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(step_on_data, cora, "cora.npz")
+    ->Name("headline/cora_step")
+    ->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(step_on_data, tolokers, "tolokers.npz")
-    ->Name("sparse/step_tolokers")
+    ->Name("headline/tolokers_step")
+    ->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(step_on_data, computers, "amazon_computers.npz")
+    ->Name("headline/computers_step")
     ->Apply(in_milliseconds);
 BENCHMARK(step_of_size)
     ->Name("scaling/sparse_step")

@@ -18,6 +18,7 @@
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/graph/subgraph.hpp>
 #include <graphonet/graph/unroll.hpp>
+#include <graphonet/graphon/array_graphon.hpp>
 #include <graphonet/graphon/block_graphon.hpp>
 #include <graphonet/graphon/families.hpp>
 #include <graphonet/graphon/graphon.hpp>

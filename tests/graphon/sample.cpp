@@ -1,3 +1,4 @@
+#include <graphonet/graphon/array_graphon.hpp>
 #include <graphonet/graphon/block_graphon.hpp>
 #include <graphonet/graphon/families.hpp>
 #include <graphonet/graphon/sample.hpp>
@@ -158,6 +159,19 @@ TEST_CASE("Sampling refuses options out of range") {
   CHECK_THROWS_WITH(sample(w, 5, Key{}, {.latents = Vector<double>{{0, 1}}}),
                     says("2 latents are given for 5"));
   CHECK_THROWS_WITH(sample(w, 2, Key{}, {.latents = Vector<double>{{0, 3}}}), says("node 1 is 3"));
+}
+
+TEST_CASE("a formula on arrays samples the graph that it samples on numbers") {
+  const ArrayGraphon on_arrays(
+      [](double u, const auto& v) { return 0.8 * (-2 * (v - u).abs()).exp(); });
+  CHECK(std::abs(on_arrays(0.25, 0.75) - 0.8 / std::exp(1)) < 1e-15);
+  for (const Index nodes : {1, 17, 101}) {
+    for (const double sparsity : {1.0, 0.05}) {
+      const SamplingOptions options{.sparsity = sparsity, .bound = 0.8};
+      CHECK(same(sample(on_arrays, nodes, Key{1}, options).to_graph(),
+                 sample(ExponentialGraphon{0.8, 2}, nodes, Key{1}, options).to_graph()));
+    }
+  }
 }
 
 }  // namespace graphonet::test::sample_tests

@@ -1,3 +1,6 @@
+#include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/nn/layers/norms.hpp>
+#include <graphonet/nn/layers/sequence.hpp>
 #include <ops/reference.hpp>
 
 // Random programs that branch, join, and use values and parameters again. The rewrites and the
@@ -142,6 +145,41 @@ TEST_CASE("random programs give what plain loops give, with rewrites and without
   }
 }
 
+TEST_CASE("on many blocks of rows, random programs give what they give as written") {
+  const Graph<double> graph = awkward_batch({150, 0, 113});
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    const auto rule = [seed](auto& in) { return RandomProgram(in, seed).run(); };
+    const Model<double> model = model_of<double>({.width = 3}, rule);
+    const Vector<double> parameters = lively_parameters(model);
+    const Batch<double> batch = random_batch(model, graph, 1 + seed % 2);
+    Workspace written = as_written(model);
+    CHECK(largest_gap(outcome_of(model, parameters, batch),
+                      outcome_of(written, parameters, batch)) < 1e-9);
+  }
+}
+
+// So wide that the values within the chain exceed what is kept for the backward pass.
+TEST_CASE("a chain that computes its values again gives the gradients as written, on any threads") {
+  const auto widened = [](Builder<double>& builder, const Value<double>& x) {
+    const Value<double> sent = at_source(x) * builder.edge_features() + at_target(x);
+    const Value<double> hidden =
+        builder.apply(Sequence(Linear{.width = 301}, Tanh{}, LayerNorm{}), sent);
+    return aggregate(builder.apply(Linear{.width = 3}, hidden) + at_source(x), Aggregation::sum);
+  };
+  const Model<double> model = Model<double>(3, 3).add(widened);
+  const Vector<double> parameters = lively_parameters(model);
+  const Batch<double> batch = random_batch(model, awkward_graph(900, 4001, 1));
+  Workspace written = as_written(model);
+  const Outcome fused = outcome_of(model, parameters, batch);
+  CHECK(largest_gap(fused, outcome_of(written, parameters, batch)) < 1e-10);
+  CHECK(predict(model, parameters, batch) == fused[0]);
+  for (const int threads : {1, 3}) {
+    const ThreadScope scope(threads);
+    CHECK(same_bits(fused, outcome_of(model, parameters, batch)));
+  }
+}
+
 /// How many of the operations that `rule` writes still run, with rewrites and without.
 std::pair<int, int> operations_run(Value<double> (*rule)(Traced<double>&)) {
   const Model<double> model = model_of<double>({}, rule);
@@ -170,6 +208,10 @@ TEST_CASE("the rewrites do take place") {
   const auto joined = [](In& in) {
     return linear(concat(at_source(in.x()), at_target(in.x())), in.weight(8));
   };
+  const auto chained = [](In& in) {
+    return sin(linear(sin(at_source(in.x()) * in.edges()), in.weight(4)));
+  };
+  CHECK(operations_run(chained) == std::pair(1, 5));
   CHECK(operations_run(unused) == std::pair(1, 1));
   CHECK(operations_run(folded) == std::pair(1, 2));
   CHECK(operations_run(before_gather) == std::pair(1, 3));

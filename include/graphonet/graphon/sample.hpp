@@ -62,8 +62,7 @@ class SampledGraph {
   /// A as a list of entries, each of weight 1.
   Graph<T> adjacency() const { return with_weight(1); }
 
-  /// y = S·x, unchecked: see `Shift`. It allocates nothing, but for 16 MiB once in a process, when
-  /// sparse storage first meets a signal larger than that.
+  /// y = S·x, unchecked: see `Shift`. It allocates nothing.
   void apply(ConstView<T> x, View<T> y) const {
     if (storage() == EdgeStorage::bits) {
       detail::multiply_bits(data_->bits, data_->weight, x, y);

@@ -44,6 +44,7 @@ template <Real T>
 class AnyLayer {
  public:
   virtual ~AnyLayer() = default;
+  virtual bool is_activation() const = 0;
   virtual void forward(const Pass<T>& pass) const = 0;
   virtual void backward(const Pass<T>& pass) const = 0;
 };
@@ -54,6 +55,7 @@ class HeldLayer final : public AnyLayer<T> {
   explicit HeldLayer(L layer) : layer_(std::move(layer)) {}
 
   const L& layer() const { return layer_; }
+  bool is_activation() const override { return !Layer<L, T>; }
 
   void forward(const Pass<T>& pass) const override {
     if constexpr (Layer<L, T>) {

@@ -38,7 +38,10 @@ struct Arithmetic {
     require_heads(wide, heads);
     return {a.is_row() ? b.domain : a.domain,
             wide.width,
-            {.inputs_read = is_linear() ? 0 : 2, .overwrites_from = 0, .gathers_from = 0}};
+            {.inputs_read = is_linear() ? 0 : 2,
+             .overwrites_from = 0,
+             .gathers_from = 0,
+             .by_rows = true}};
   }
 
   template <Real T>

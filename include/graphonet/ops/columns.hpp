@@ -17,7 +17,7 @@ struct Concat {
       require_fit(part.domain == inputs[0].domain, inputs[0], part);
       width += part.width;
     }
-    return {inputs[0].domain, width, {.gathers_from = 0}};
+    return {inputs[0].domain, width, {.gathers_from = 0, .by_rows = true}};
   }
 
   template <Real T>
@@ -51,7 +51,7 @@ struct Slice {
     require_inputs(inputs, 1, 1);
     require(first >= 0 && count >= 1 && count <= inputs[0].width - first, "it cannot take ", count,
             " features from number ", first, " on out of ", inputs[0].text());
-    return {inputs[0].domain, count};
+    return {inputs[0].domain, count, {.by_rows = true}};
   }
 
   template <Real T>

@@ -20,7 +20,8 @@ struct Elementwise {
             inputs[0].width,
             {.inputs_read = Function::reads_input ? 1 : 0,
              .reads_output = Function::reads_output,
-             .overwrites_from = 0}};
+             .overwrites_from = 0,
+             .by_rows = true}};
   }
   template <Real T>
   void forward(const Step<T>& step) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cmath>
+#include <algorithm>
+#include <array>
 #include <graphonet/ops/detail/group_loops.hpp>
 #include <graphonet/ops/value.hpp>
 
@@ -46,62 +47,83 @@ struct RowNorm {
     require_norm(inputs, epsilon);
     return {inputs[0].domain,
             inputs[0].width,
-            {.inputs_read = 2, .overwrites_from = 0, .overwrites_until = 1}};
+            {.inputs_read = 2, .overwrites_from = 0, .overwrites_until = 1, .by_rows = true}};
   }
 
   template <Real T>
   void forward(const Step<T>& step) const {
     const ConstView<T> x = step.input(0);
     const Index width = x.cols();
-    const T share = 1 / static_cast<T>(width);
     const T* const w = row_or<T>(step, 1, 1);
     const T* const b = row_or<T>(step, 2, 0);
     T* const y = step.output().data();
-    T* const saved = step.saved(0, x.rows(), 2).data();
-    for_rows(x.rows(), 16 + 2 * width, [&](Index row) {
-      const T* const own = x.data() + row * width;
-      const T mean = share * sum_row<T>(width, [&](auto at) { return at(own); });
-      const T variance =
-          share * sum_row<T>(width, [&](auto at) { return (at(own) - mean) * (at(own) - mean); });
-      const T inverse = 1 / std::sqrt(variance + static_cast<T>(epsilon));
-      write_row(y + row * width, width, false,
-                [&](auto at) { return (at(own) - mean) * inverse * at(w) + at(b); });
-      saved[2 * row] = mean;
-      saved[2 * row + 1] = inverse;
+    parallel_ranges(x.rows(), 16 + 2 * width, [&](Index begin, Index end) {
+      for_moments(x, begin, end, [&](Index row, T mean, T inverse) {
+        write_row(y + row * width, width, false, [&, own = x.data() + row * width](auto at) {
+          return (at(own) - mean) * inverse * at(w) + at(b);
+        });
+      });
     });
   }
 
   // With Z the standardised row and G = dY ∘ w: dX = (G − mean G − Z·mean(G ∘ Z))/deviation.
   template <Real T>
-  static void backward(const Step<T>& step) {
+  void backward(const Step<T>& step) const {
     const ConstView<T> x = step.input(0);
     const Index width = x.cols();
     const T share = 1 / static_cast<T>(width);
     const T* const w = row_or<T>(step, 1, 1);
     const T* const dy = step.output_gradient().data();
-    const T* const saved = step.saved(0, x.rows(), 2).data();
     Gradient<T> dx = step.needs_gradient(0) ? step.gradient(0) : Gradient<T>{{nullptr, 0, 0}};
     T* const totals = step.scratch(0, 2, width).data();
-    sum_terms(
-        x.rows(), totals, 2 * width, false, step.kernel_scratch(),
-        [&](Index row, T* sums, bool /*add*/) {
-          const T inverse = saved[2 * row + 1];
-          const T* const g = dy + row * width;
-          const auto z = [&, own = x.data() + row * width, mean = saved[2 * row]](auto at) {
-            return (at(own) - mean) * inverse;
-          };
-          write_row(sums, width, true, [&](auto at) { return at(g) * z(at); });
-          copy_row(sums + width, width, true, g);
-          if (dx.to.size() == 0) {
-            return;
-          }
-          const T mean = share * dot(g, w, width);
-          const T along = share * sum_row<T>(width, [&](auto at) { return at(g) * at(w) * z(at); });
-          write_row(dx.to.data() + row * width, width, dx.add,
-                    [&](auto at) { return (at(g) * at(w) - mean - along * z(at)) * inverse; });
-        });
+    const auto add_rows = [&](Index begin, Index end, T* sums) {
+      for_moments(x, begin, end, [&](Index row, T center, T inverse) {
+        const T* const g = dy + row * width;
+        const auto z = [&, own = x.data() + row * width](auto at) {
+          return (at(own) - center) * inverse;
+        };
+        write_row(sums, width, true, [&](auto at) { return at(g) * z(at); });
+        copy_row(sums + width, width, true, g);
+        if (dx.to.size() == 0) {
+          return;
+        }
+        const T mean = share * dot(g, w, width);
+        const T along = share * sum_row<T>(width, [&](auto at) { return at(g) * at(w) * z(at); });
+        write_row(dx.to.data() + row * width, width, dx.add,
+                  [&](auto at) { return (at(g) * at(w) - mean - along * z(at)) * inverse; });
+      });
+    };
+    reduce_rows(x.rows(), 2 * width, totals, 2 * width, step.kernel_scratch(), add_rows);
     send_row(step, 1, totals);
     send_row(step, 2, totals + width);
+  }
+
+ private:
+  /// Calls `body(row, mean, 1/deviation)`. A row's steps each wait for the last, so several rows go
+  /// through each step together.
+  template <Real T, class Body>
+  void for_moments(const ConstView<T>& x, Index begin, Index end, const Body& body) const {
+    const Index width = x.cols();
+    const T share = 1 / static_cast<T>(width);
+    for (Index top = begin; top < end; top += lanes<T>) {
+      const Index count = std::min(lanes<T>, end - top);
+      const T* const first = x.data() + top * width;
+      std::array<T, lanes<T>> means{};
+      std::array<T, lanes<T>> spreads{};
+      for (Index i = 0; i < count; ++i) {
+        means[i] = share * sum_row<T>(width, [&](auto at) { return at(first + i * width); });
+      }
+      for (Index i = 0; i < count; ++i) {
+        spreads[i] = sum_row<T>(width, [own = first + i * width, mean = means[i]](auto at) {
+          return (at(own) - mean) * (at(own) - mean);
+        });
+      }
+      store(spreads.data(),
+            1 / square_root<T>(share * load(spreads.data()) + static_cast<T>(epsilon)));
+      for (Index i = 0; i < count; ++i) {
+        body(top + i, means[i], spreads[i]);
+      }
+    }
   }
 };
 

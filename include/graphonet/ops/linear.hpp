@@ -20,7 +20,9 @@ struct LinearMap {
             w.text());
     require(inputs.size() == 2 || (inputs[2].is_row() && inputs[2].width == w.width),
             "the bias must be one row of ", w.width, " features, not ", inputs.back().text());
-    return {x.domain, w.width, {.inputs_read = 2, .overwrites_from = 2, .gathers_from = 2}};
+    return {x.domain,
+            w.width,
+            {.inputs_read = 2, .overwrites_from = 2, .gathers_from = 2, .by_rows = true}};
   }
 
   template <Real T>

@@ -74,7 +74,6 @@ class DelayedPass {
     workspace_.reserve({.nodes = nodes});
     workspace_.bind(std::cref(*shift_));
     resize_view(received_, nodes, width());
-    reserve_strip<T>(nodes * width());
     messages_.reserve(nodes * width());
     next_.reserve(nodes * width());
   }

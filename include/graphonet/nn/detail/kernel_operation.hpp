@@ -50,18 +50,20 @@ template <Real T>
     fail(info.type, " cannot take ", x.text());
   }
   require_fit(inputs[first_parameter - 1].domain == x.domain, x, inputs[first_parameter - 1]);
-  return {x.domain,
-          info.width,
-          {.inputs_read = info.backward_reads_input ? all_inputs : 0,
-           .reads_output = info.backward_reads_output,
-           .overwrites_from = info.elementwise ? 0 : all_inputs,
-           .overwrites_until = 1,
-           .keeps_zeros = info.elementwise && info.keeps_zeros && inputs.size() == 1,
-           .draws = true,
-           .needs_whole_graph = info.needs_whole_graph,
-           .one_hop = info.one_hop,
-           .graph = info.graph,
-           .edge_dropout = info.edge_dropout}};
+  return {
+      x.domain,
+      info.width,
+      {.inputs_read = info.backward_reads_input ? all_inputs : 0,
+       .reads_output = info.backward_reads_output,
+       .overwrites_from = info.elementwise ? 0 : all_inputs,
+       .overwrites_until = 1,
+       .keeps_zeros = info.elementwise && info.keeps_zeros && inputs.size() == 1,
+       .draws = true,
+       .by_rows = layer->is_activation() && info.elementwise && !info.graph && inputs.size() == 1,
+       .needs_whole_graph = info.needs_whole_graph,
+       .one_hop = info.one_hop,
+       .graph = info.graph,
+       .edge_dropout = info.edge_dropout}};
 }
 
 // A layer overwrites its gradients. Where another operation has got to one first, the layer is

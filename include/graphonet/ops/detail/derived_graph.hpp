@@ -233,7 +233,6 @@ void DerivedGraph<T>::reset(const AnyShift<T>& source, Index most_entries) {
 
 template <Real T>
 void DerivedGraph<T>::apply(const ConstView<T>& x, View<T> y, bool transposed) {
-  reserve_strip<T>(x.size());  // For a sparse graph of this size, even if this one is not.
   if (convention_ == Convention{}) {
     apply_source(x, y, transposed);
   } else if (wraps()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <graphonet/ops/detail/chain_finder.hpp>
 #include <graphonet/ops/detail/memory_plan.hpp>
 #include <memory>
 #include <optional>
@@ -55,7 +56,8 @@ class Executor {
   /// place of each operation. The watcher must `run` it, and may do so more than once.
   void watch(std::function<void(Index)> watcher);
   void run(Index value) {
-    plan_->values[value].signal.data = plan_->values[value].home->data();
+    ValueState<T>& own = plan_->values[value];
+    own.signal.data = own.result = own.home->data();
     plan_->order.nodes[value].operation->forward(step(value));
   }
   ValueState<T>& state(Index value) { return plan_->values[value]; }
@@ -154,6 +156,7 @@ template <Real T>
   plan->order = as_written(program_, exits);
   if (rewrites_) {
     Rewriter<T>(plan->order).run(exits);
+    ChainFinder<T>(program_, plan->order).run(exits);
   }
   Planner<T> planner(program_, plan->order);
   plan->for_output = planner.values(exits, false);

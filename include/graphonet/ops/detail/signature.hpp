@@ -65,6 +65,9 @@ struct Traits {
   Index gathers_from = all_inputs;
   bool keeps_zeros = false;  ///< It can run on the stored entries of a sparse input, as one column.
   bool draws = false;        ///< It uses `Step::key`.
+  /// Each row of the output depends on the same row of the inputs alone, and nothing is saved for
+  /// the backward rule. It can then run on any block of rows, as part of a `RowChain`.
+  bool by_rows = false;
   bool needs_whole_graph = false;
   bool one_hop = false;       ///< As in `LayerInfo`.
   bool is_attention = false;  ///< Its columns are the weights of heads, which sum to 1 at a node.

@@ -42,12 +42,15 @@ template <Real T>
 struct ValueState {
   Signal<T> signal;           ///< (rows of its domain · batch) × width.
   Buffer<T>* home = nullptr;  ///< Where an operation's result lies.
+  T* result = nullptr;        ///< The same as `signal.data`, to write to.
   Buffer<T> entries;          ///< The home of a result that stays sparse.
   Buffer<T> expanded;         ///< Where a sparse signal goes if an operation wants it dense.
   bool is_expanded = false;
   Slots<T> saved;
   bool needs_gradient = false;
   Buffer<T>* gradient_home = nullptr;  ///< Null for a parameter, whose gradient has its own place.
+  T* gradient_window = nullptr;        ///< In a `RowChain`, where the gradient goes instead.
+  const Index* group_of = nullptr;  ///< In a `RowChain`, the row of the signal for each of a block.
   const T* gradient = nullptr;
   bool has_gradient = false;     ///< Whether anything has reached it, even if it has no rows.
   std::shared_ptr<void> nested;  ///< For an operation that runs programs of its own.
@@ -86,6 +89,7 @@ struct PassState {
   Buffer<T> product;
   Slots<T> partial_gradients;  ///< For a kernel's gradients that are then added to others.
   Buffer<T> zeros;
+  std::shared_ptr<void> workers;  ///< The memory of each thread, for every `RowChain`.
 };
 
 /// The rows of an input: as they are, one row for all, or gathered through a map.
@@ -115,7 +119,8 @@ struct Gradient {
 template <Real T>
 Gradient<T> claim_gradient(ValueState<T>& value, const Node<T>& node, T* parameter_gradient) {
   const Signal<T>& x = value.signal;
-  T* const data = value.gradient_home != nullptr
+  T* const data = value.gradient_window != nullptr ? value.gradient_window
+                  : value.gradient_home != nullptr
                       ? ensure_size(*value.gradient_home, x.rows * x.cols)
                       : parameter_gradient + node.offset;
   value.gradient = data;
@@ -156,7 +161,7 @@ class Step {
     if (const RowMap<T>* const map = gathered_by(k)) {
       return {x.data(), x.cols(), map->group_of(), pass_.zeros.data()};
     }
-    return {x.data(), is_one_row(k) ? 0 : x.cols()};
+    return {x.data(), is_one_row(k) ? 0 : x.cols(), state(k).group_of, pass_.zeros.data()};
   }
   /// The map through which input `k` is gathered, if it is.
   RowMap<T>* gathered_by(Index k) const {
@@ -169,8 +174,8 @@ class Step {
 
   View<T> output() const {
     const Signal<T>& y = own_.signal;
-    return y.pattern != nullptr ? View<T>(own_.home->data(), y.stored(), 1)
-                                : View<T>(own_.home->data(), y.rows, y.cols);
+    return y.pattern != nullptr ? View<T>(own_.result, y.stored(), 1)
+                                : View<T>(own_.result, y.rows, y.cols);
   }
   ConstView<T> output_gradient() const {
     return {own_.gradient, own_.signal.rows, own_.signal.cols};

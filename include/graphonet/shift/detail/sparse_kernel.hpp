@@ -1,33 +1,93 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
-#include <graphonet/shift/detail/row_kernel.hpp>
-#include <graphonet/shift/detail/strip_kernel.hpp>
-#include <graphonet/shift/detail/strip_memory.hpp>
+#include <array>
+#include <cstdint>
+#include <graphonet/core/detail/pack.hpp>
+#include <graphonet/graph/detail/csr.hpp>
 
-// Sparse times dense: the choice between the kernel by rows and the kernel by strips.
+// Sparse times dense. A row's sum stays in registers while its neighbours' rows stream past, and
+// since those lie anywhere in memory, the row 48 cache lines ahead is fetched early.
 namespace graphonet::detail {
 
-/// Whether a strip of x fits in the cache, is read often enough to repay its copy, and most rows
-/// of `pattern` reach over more of x than would fit. Those of a mesh do not.
+/// y = S·x for some columns of x and y, whose rows are `x_row` and `y_row` apart.
 template <Real T>
-bool strips_may_pay(const Csr<T>& pattern, Index x_rows, Index width) {
-  if (x_rows * strip_row_bytes > cached_bytes ||
-      pattern.entries() < 8 * std::max({x_rows, pattern.rows(), Index{1}})) {
-    return false;
+struct SparseProduct {
+  const Csr<T>* pattern;
+  const T* weights;  ///< One for each entry of `pattern`.
+  const T* x;
+  Index x_row;
+  T* y;
+  Index y_row;
+};
+
+inline constexpr int sparse_packs = pack_bytes == 64 ? 4 : 8;
+
+template <Real T, int Packs>
+[[gnu::noinline]] void gather_tile(const SparseProduct<T> p, const Tile<T, Packs> tile, Index begin,
+                                   Index end) {
+  constexpr int line = 64 / sizeof(T);
+  const std::int64_t* const offsets = p.pattern->offsets.data();
+  const NodeId* const columns = p.pattern->columns.data();
+  const Index entries = p.pattern->entries();
+  // A row that does not start on a cache line ends on one more.
+  const bool straddles = (reinterpret_cast<std::uintptr_t>(p.x) | p.x_row * sizeof(T)) % 64 != 0;
+  const Index ahead = 48 / (ceil_div(Packs * lanes<T>, line) + (straddles ? 1 : 0));
+  for (Index row = begin; row < end; ++row) {
+    std::array<Pack<T>, Packs> sums{};
+    const NodeId* const later = columns + std::min(ahead, entries - offsets[row + 1]);
+    for (Index entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
+      const T* const soon = p.x + later[entry] * p.x_row;
+#pragma GCC unroll 4
+      for (int column = 0; column < Packs * lanes<T>; column += line) {
+        __builtin_prefetch(soon + column, 0, 2);
+      }
+      if (straddles) {
+        __builtin_prefetch(soon + Packs * lanes<T> - 1, 0, 2);
+      }
+      const T* const source = p.x + columns[entry] * p.x_row;
+#pragma GCC unroll 8
+      for (int j = 0; j < Packs; ++j) {
+        sums[j] = multiply_add(p.weights[entry], tile.load(source, j), sums[j]);
+      }
+    }
+#pragma GCC unroll 8
+    for (int j = 0; j < Packs; ++j) {
+      tile.store(p.y + row * p.y_row, j, sums[j]);
+    }
   }
-  constexpr Index samples = 63;
-  Index scattered = 0;
-  for (Index sample = 0; sample < samples; ++sample) {
-    const auto columns = pattern.part_of(pattern.columns, pattern.rows() * sample / samples);
-    const Index reach = columns.empty() ? 0 : columns.back() - columns.front();
-    scattered += reach * width * Index{sizeof(T)} > cached_bytes ? 1 : 0;
-  }
-  return 2 * scattered > samples;
 }
 
-/// y = S·x by the kernel by rows.
+template <Real T>
+void gather_column(const SparseProduct<T>& p, Index begin, Index end) {
+  for (Index row = begin; row < end; ++row) {
+    T sum = 0;
+    for (Index entry = p.pattern->offsets[row]; entry < p.pattern->offsets[row + 1]; ++entry) {
+      sum += p.weights[entry] * p.x[p.pattern->columns[entry] * p.x_row];
+    }
+    p.y[row * p.y_row] = sum;
+  }
+}
+
+/// Rows `begin` to `end` of `product`, `width` columns wide, on the calling thread.
+template <Real T>
+void gather_rows(const SparseProduct<T>& product, Index width, Index begin, Index end) {
+  if (begin == end) {
+    return;  // An empty signal's pointer is null, and must not be moved.
+  }
+  if (width == 1) {
+    gather_column(product, begin, end);
+    return;
+  }
+  for_each_tile<T, sparse_packs>(width, [&](auto tile, Index first) {
+    SparseProduct<T> part = product;
+    part.x += first;
+    part.y += first;
+    gather_tile(part, tile, begin, end);
+  });
+}
+
+/// y = S·x, where S has the entries of `pattern` and the given `weights`.
 template <Real T>
 void multiply_by_rows(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
   const Index width = x.cols();
@@ -36,45 +96,18 @@ void multiply_by_rows(const Csr<T>& pattern, const T* weights, const ConstView<T
   });
 }
 
-/// Both kernels add in the same order, so the choice between them changes no bit.
-template <Real T>
-void multiply_by_faster_kernel(const Csr<T>& pattern, const T* weights, const ConstView<T>& x,
-                               View<T> y) {
-  if (const HeldStrip<T> strip(x.size());
-      strip.data() != nullptr && strips_may_pay(pattern, x.rows(), x.cols())) {
-    // Strips lose if the threads do not share their last cache, which only the clock can tell: a
-    // virtual machine's host may move a thread to another core at any time.
-    KernelRace& race = strip_memory().races.of({.rows = x.rows(),
-                                                .row_bytes = x.cols() * Index{sizeof(T)},
-                                                .mean_degree = pattern.entries() / x.rows(),
-                                                .threads = thread_count()});
-    const auto start = std::chrono::steady_clock::now();
-    if (race.next() == 0) {
-      multiply_strips(pattern, weights, x, y, strip.data());
-    } else {
-      multiply_by_rows(pattern, weights, x, y);
-    }
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    race.record(taken.count() / static_cast<double>(pattern.entries()));
-    return;
-  }
-  multiply_by_rows(pattern, weights, x, y);
-}
-
-/// y = S·x, where S has the entries of `pattern` and the given `weights`.
+/// The same.
 template <Real T>
 void multiply_sparse(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
-  multiply_by_faster_kernel(pattern, weights, x, y);
+  multiply_by_rows(pattern, weights, x, y);
 }
 
 /// y = S·x.
 template <Real T>
 void multiply_sparse(const Csr<T>& matrix, const ConstView<T>& x, View<T> y) {
-  multiply_sparse(matrix, matrix.weights.data(), x, y);
+  multiply_by_rows(matrix, matrix.weights.data(), x, y);
 }
 
 }  // namespace graphonet::detail
 
-GRAPHONET_COMPILE(detail::strips_may_pay)
 GRAPHONET_COMPILE(detail::multiply_by_rows)
-GRAPHONET_COMPILE(detail::multiply_by_faster_kernel)

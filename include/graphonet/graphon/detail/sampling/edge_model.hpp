@@ -37,8 +37,12 @@ class EdgeModel {
     }
     // One indirect call for a run of values lets everything else be compiled once, not for each W.
     evaluate_ = [graphon = std::move(w)](double u, const double* v, Index count, double* values) {
-      for (Index j = 0; j < count; ++j) {
-        values[j] = graphon(u, v[j]);
+      if constexpr (requires { graphon.evaluate_row(u, std::span(v, count), values); }) {
+        graphon.evaluate_row(u, std::span(v, count), values);
+      } else {
+        for (Index j = 0; j < count; ++j) {
+          values[j] = graphon(u, v[j]);
+        }
       }
     };
     prepare(*this, nodes, options);
