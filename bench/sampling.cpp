@@ -24,8 +24,8 @@ void time_sampling(benchmark::State& state, const W& w, Index nodes,
 }
 
 void dense(benchmark::State& state) {
-  const ArrayGraphon on_arrays(
-      [](double u, const auto& v) { return 0.8 * (-2 * (v - u).abs()).exp(); });
+  const auto on_arrays =
+      array_graphon([](float u, const auto& v) { return 0.8F * (-2 * (v - u).abs()).exp(); });
   time_sampling(state, on_arrays, 8000, {.latents = LatentRule::grid});
 }
 

@@ -162,9 +162,9 @@ TEST_CASE("Sampling refuses options out of range") {
 }
 
 TEST_CASE("a formula on arrays samples the graph that it samples on numbers") {
-  const ArrayGraphon on_arrays(
-      [](double u, const auto& v) { return 0.8 * (-2 * (v - u).abs()).exp(); });
-  CHECK(std::abs(on_arrays(0.25, 0.75) - 0.8 / std::exp(1)) < 1e-15);
+  const auto on_arrays =
+      array_graphon([](float u, const auto& v) { return 0.8F * (-2 * (v - u).abs()).exp(); });
+  CHECK(std::abs(on_arrays(0.25, 0.75) - 0.8 / std::exp(1)) < 1e-7);
   for (const Index nodes : {1, 17, 101}) {
     for (const double sparsity : {1.0, 0.05}) {
       const SamplingOptions options{.sparsity = sparsity, .bound = 0.8};
