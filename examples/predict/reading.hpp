@@ -1,12 +1,14 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <graphonet/io/read.hpp>
 #include <graphonet/io/torch.hpp>
 #include <iomanip>
 #include <map>
+#include <optional>
 #include <predict/arguments.hpp>
 #include <sstream>
 #include <string>
@@ -105,6 +107,53 @@ inline Dataset<double> read_edges(const Arguments& arguments, DatasetOptions opt
   }
 }
 
+/// Reads by the headings that training read by, as far as the files have them and the user has not
+/// chosen others.
+inline Dataset<double> read_alike(const Arguments& arguments, const DatasetOptions& given,
+                                  std::map<std::string, std::string>& metadata) {
+  std::vector<std::string> edge_headings;
+  while (given.edge_table.headings.empty() && given.edge_table.columns.empty() &&
+         metadata.contains(fmt::format("edge_heading.{}", edge_headings.size()))) {
+    edge_headings.push_back(metadata[fmt::format("edge_heading.{}", edge_headings.size())]);
+  }
+  const bool finds_ids = given.feature_table.id_heading.empty() && !given.feature_table.id_column;
+  const std::string id_heading = finds_ids ? metadata["id_heading"] : "";
+  const auto attempt = [&](bool by_edges, bool by_id) -> std::optional<Dataset<double>> {
+    if ((by_edges && edge_headings.size() < 2) || (by_id && id_heading.empty())) {
+      return std::nullopt;
+    }
+    DatasetOptions options = given;
+    options.edge_table.headings = by_edges ? edge_headings : given.edge_table.headings;
+    options.feature_table.id_heading = by_id ? id_heading : given.feature_table.id_heading;
+    try {
+      return read(arguments, options);
+    } catch (const Error&) {
+      return std::nullopt;  // Any other fault of the files comes up again in the plain reading.
+    }
+  };
+  std::optional<Dataset<double>> data;
+  for (const auto& [by_edges, by_id] : {std::pair(true, true), {true, false}, {false, true}}) {
+    if (!data) {
+      data = attempt(by_edges, by_id);
+    }
+  }
+  if (!data) {
+    data = read(arguments, given);
+  }
+  require(edge_headings.size() < 3 || data->edge_headings.size() == 3 || has_weights(data->graph),
+          "the model was trained with the edges' weights in the column {:?}, which {} lacks; name "
+          "the ends in --columns to do without",
+          edge_headings.empty() ? "" : edge_headings.back(), arguments.graph.string());
+  if (edge_headings.size() >= 2 && data->edge_headings != edge_headings) {
+    data->notes.push_back(fmt::format(
+        "the model was trained on edges headed {}; these {}", fmt::join(edge_headings, ", "),
+        data->edge_headings.empty()
+            ? "have no header"
+            : fmt::format("are read from {}", fmt::join(data->edge_headings, ", "))));
+  }
+  return std::move(*data);
+}
+
 /// Reads what a `saved` model needs beside the graph, and the features that it makes up for nodes
 /// that have none.
 inline Dataset<double> read_for(const LoadedModel<double>& saved, const Arguments& arguments,
@@ -120,15 +169,15 @@ inline Dataset<double> read_for(const LoadedModel<double>& saved, const Argument
   options.feature_columns = saved.usage.feature_columns;
   options.edge_feature_columns = saved.usage.edge_feature_columns;
   options.directed |= metadata.contains("directed");
-  if (std::string& heading = options.feature_table.id_heading; heading.empty()) {
-    heading = metadata["id_heading"];
-  }
   const bool has_headings =
       !options.edge_feature_columns.empty() && !options.edge_feature_columns[0].name.empty();
   Dataset data =
       metadata.contains("edge_label") && !has_headings
           ? read_edges(arguments, options, metadata["edge_label"], saved.model.edge_width())
-          : read(arguments, options);
+          : read_alike(arguments, options, metadata);
+  if (!saved.usage.feature_columns.empty() && !arguments.float64) {  // As training saw them.
+    data.features = data.features.cast<float>().cast<double>();
+  }
   if (metadata["features"] == "diffusion") {
     const Graph<float> graph = from_edges<float>(data.graph.size(), to_edges(data.graph));
     data.features =

@@ -103,6 +103,21 @@ inline std::string usual_metric(const TaskData& data) {
   return is_even ? "accuracy" : data.metrics().front();
 }
 
+/// Notes for `predict` which columns held the ids, and the edges' ends and weights. A model file
+/// holds only UTF-8.
+inline void remember_headings(const Dataset<float>& raw, ModelUsage& usage) {
+  const auto remember = [&](const std::string& key, const std::string& heading) {
+    if (!heading.empty() && fmt::format("{:?}", heading).find("\\x") == std::string::npos) {
+      usage.metadata[key] = heading;
+    }
+  };
+  remember("id_heading", raw.id_heading);
+  for (std::size_t k = 0; raw.label_domain != DomainKind::edges && k < raw.edge_headings.size();
+       ++k) {
+    remember(fmt::format("edge_heading.{}", k), raw.edge_headings[k]);
+  }
+}
+
 /// In a task on edges or links, messages always go both ways.
 inline TaskData prepare_data(Dataset<float> raw, const Preparation& how, Key key) {
   const bool undirected = how.undirected || how.links || raw.label_domain == DomainKind::edges;
@@ -132,6 +147,9 @@ inline TaskData prepare_data(Dataset<float> raw, const Preparation& how, Key key
   if (raw.edge_features.cols() > 0) {
     data.edges = edge_input(raw, data);
   }
+  if (!how.as_version_1) {
+    remember_headings(raw, data.usage);
+  }
   data.ids = std::move(raw.ids);
   data.notes = std::move(raw.notes);
   return data;
@@ -141,11 +159,6 @@ inline TaskData prepare_data(Dataset<float> raw, const Preparation& how, Key key
 inline void remember_reading(const DatasetOptions& options, ModelUsage& usage) {
   if (options.directed) {
     usage.metadata["directed"] = "yes";
-  }
-  if (const std::string& heading = options.feature_table.id_heading;
-      !heading.empty() &&
-      std::ranges::all_of(heading, [](unsigned char letter) { return letter < 128; })) {
-    usage.metadata["id_heading"] = heading;
   }
 }
 

@@ -102,6 +102,16 @@ TEST_CASE("any model is measured at its blocks' outputs, and its decades add up"
   check_blocks(GraphFilter{.width = width, .taps = 3}, Tanh{});
 }
 
+TEST_CASE("a softmax or jumping knowledge at the end is no part of the last block") {
+  const Model<double> body = stack(3, gcn, Tanh{});
+  const double last = report_of(body).layers.back().mu;
+  CHECK(report_of(Model(body).add(Softmax{})).layers.back().mu == last);
+  const auto joined = [](Builder<double>& builder, const Value<double>& x) {
+    return concat(builder.layer_output(1), builder.layer_output(3), x);
+  };
+  CHECK(report_of(Model(body).add(joined)).layers.back().mu == last);
+}
+
 TEST_CASE("each cause takes what a dense computation gives it") {
   const Model<double> model = stack(1, Residual(LayerNorm{}, gat, PRelu{}));
   const Vector<double> parameters = model.initialize(Key{1});
@@ -164,13 +174,15 @@ TEST_CASE("a signal that starts flat, dies in a branch or dies for good keeps it
   CHECK(report_oversmoothing(stack(2, Residual(gcn)), zeros, sample_batch()).decades.total() == 0);
   const DecadesLost dead = report_oversmoothing(plain, zeros, sample_batch()).decades;
   CHECK((std::isinf(dead.weights) && dead.graph == 0));
+  const auto silence = [](Builder<double>& /*builder*/, const Value<double>& x) { return 0 * x; };
+  CHECK(std::isinf(report_of(stack(3, gat, silence)).decades_by_layer[0].weights));
 }
 
 TEST_CASE("the verdict names what goes wrong, and from which layer on") {
   const OversmoothingReport deep = report_of(stack(40, gat, Relu{}));
   const Index from = deep.verdict.shrinks_from.value_or(1);
-  CHECK(deep.layers[from].norm < deep.layers[0].norm / 100);
-  CHECK(deep.layers[from - 1].norm >= deep.layers[0].norm / 100);
+  CHECK(deep.layers[from].norm < deep.layers[1].norm / 100);
+  CHECK(deep.layers[from - 1].norm >= deep.layers[1].norm / 100);
   CHECK((deep.verdict.agrees_from && deep.verdict.loses_rank_from && !deep.verdict.grows_from));
   CHECK_THAT(deep.verdict.text,
              says("shrink from layer " + std::to_string(from)) && says("rescale_weights"));

@@ -41,3 +41,22 @@ expect 'has("score")' --graph "$cases/overlap.npz" --epochs 1 2> notes.txt
 grep -q overlap notes.txt || fail 'an overlap is not noted'
 awk 'BEGIN { print "id,f,label"; for (i = 0; i < 120; ++i) print i "," i % 7 "," (i % 12 == 0) }' > rare.csv
 expect '.majority > 0.9 and has("macro_f1")' --graph "$cases/ring120.csv" --features rare.csv --epochs 1
+
+# The model also remembers which columns held the ids and the edges' ends, and that no weight was read.
+{ echo caller,callee,weight; for k in $(seq 1 40); do echo "$k,$((k * 7 % 40 + 1)),$k"; done; } > calls.csv
+{ echo customer,day,code,churn
+  for k in $(seq 1 40); do echo "$k,$((20240101 + k % 29)),$((k % 3)),$((k % 2))"; done; } > people.csv
+awk -F, -v OFS=, '{ print $2, $3, $1 }' calls.csv > turned.csv
+{ echo day,code,customer; tail -n +2 people.csv | tac | awk -F, '{ print $2 "," $3 ".0," $1 }'; } > later.csv
+calls=(--graph calls.csv --features people.csv --label churn --categories code --epochs 3)
+expect 'has("score")' "${calls[@]}" --columns caller callee --save calls.safetensors --output fitted.csv
+run_calls() { "$(dirname "${program[0]}")/predict" --model calls.safetensors "$@" --output later_out.csv; }
+run_calls --graph turned.csv --features later.csv > /dev/null
+paste -d, fitted.csv later_out.csv | awk -F, '$1 != $5 || ($3 - $7) ^ 2 > 1e-6 { exit 1 }' ||
+  fail 'predict reads other columns than fit did'
+expect 'has("score")' "${calls[@]}" --save calls.safetensors
+cut -d, -f1,2 calls.csv > bare.csv
+run_calls --graph bare.csv --features later.csv 2> error.txt && fail 'missing weights go unnoticed'
+grep -q 'weight' error.txt || fail "$(< error.txt)"
+sed -i '1s/code/day/' people.csv
+refuses "two columns are headed 'day'" --graph calls.csv --features people.csv --label churn

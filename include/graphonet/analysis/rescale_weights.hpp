@@ -79,7 +79,8 @@ template <Real T>
   for (Index k = first; k < std::ssize(node.inputs); ++k) {
     const Index value = node.inputs[k].value;
     const std::string name = kernel != nullptr ? kernel->info.parameters[k - first].name : "weight";
-    if (program_.nodes[value].offset == absent || is_taken_[value]) {
+    if (program_.nodes[value].offset == absent || program_.nodes[value].is_statistic ||
+        is_taken_[value]) {
       return {};
     }
     if (name.ends_with("weight") || name.ends_with("bias") || name == "residual") {
@@ -147,9 +148,9 @@ void Rescaler<T>::rescale(Index value) {
 /// By default `size` is what gives the first block's output the norm of the input, but at most 1.
 ///
 /// It is for fresh parameters, before training, and costs a few forward passes. Left as they are: a
-/// classifier at the end, a weight after its first use, a product that is 0 or overflows, and a
-/// layer whose output hardly follows its weights, as that of `Gcn2` with a `theta` does. Throws
-/// unless `size` is positive and finite, and as `report_oversmoothing` does.
+/// classifier at the end, a weight that is frozen or was used before, a product that is 0 or
+/// overflows, and a layer whose output hardly follows its weights, as that of `Gcn2` with a `theta`
+/// does. Throws unless `size` is positive and finite, and as `report_oversmoothing` does.
 template <Real T>
 [[nodiscard]] Vector<T> rescale_weights(const Model<T>& model, const Vector<T>& parameters,
                                         const std::type_identity_t<Batch<T>>& batch,

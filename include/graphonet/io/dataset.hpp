@@ -43,6 +43,12 @@ struct Dataset {
   std::vector<FeatureColumn> feature_columns{};
   /// The same for `edge_features`.
   std::vector<FeatureColumn> edge_feature_columns{};
+  /// The heading of the ids in the table of features, if it has one. As `TableOptions::id_heading`,
+  /// it reads a later table alike.
+  std::string id_heading{};
+  /// The headings of the edge list's source, target and perhaps weight, if it has a header. As
+  /// `TableOptions::headings`, they read a later list alike.
+  std::vector<std::string> edge_headings{};
 
   /// The number of features, in whichever field they are.
   Index feature_count() const { return features.cols() + kept_sparse.cols(); }
@@ -134,6 +140,8 @@ struct GraphFile {
   std::vector<Index> graph_sizes{};  ///< If graphs have the labels.
   std::vector<FeatureColumn> feature_columns{};
   std::vector<FeatureColumn> edge_feature_columns{};
+  std::string id_heading{};
+  std::vector<std::string> edge_headings{};
 
   Index label_rows() const {
     return label_domain == DomainKind::graphs  ? std::ssize(graph_sizes)

@@ -227,6 +227,8 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   data.kept_sparse.swap(file.kept_sparse);
   data.ids = std::move(file.ids);
   data.splits = std::move(file.splits);
+  data.id_heading = std::move(file.id_heading);
+  data.edge_headings = std::move(file.edge_headings);
   data.feature_columns = std::move(file.feature_columns);
   data.edge_feature_columns = std::move(file.edge_feature_columns);
   detail::encode_as_given(data.features, data.feature_columns, options.feature_columns, data.notes);

@@ -42,9 +42,10 @@ struct DecadesLost {
 /// What has gone wrong, if anything. Each number is the entry of `OversmoothingReport::layers` from
 /// which on it holds up to the last.
 struct OversmoothingVerdict {
-  std::optional<Index> shrinks_from{};  ///< ‖X‖ is below a hundredth of the input's.
-  std::optional<Index> grows_from{};    ///< ‖X‖ is above a hundred times the input's, or overflows.
-  std::optional<Index> agrees_from{};   ///< μ/‖X‖ is below 0.1.
+  std::optional<Index>
+      shrinks_from{};  ///< ‖X‖ is below a hundredth of what it was in entries 0 and 1.
+  std::optional<Index> grows_from{};   ///< ‖X‖ is above a hundred times that, or overflows.
+  std::optional<Index> agrees_from{};  ///< μ/‖X‖ is below 0.1.
   /// The effective rank is below 2. Signals of fewer than 4 features are passed over.
   std::optional<Index> loses_rank_from{};
   std::string text{};  ///< The same in sentences, with the main cause and what to try.
@@ -77,7 +78,8 @@ struct OversmoothingReport {
   DecadesLost decades{};
   std::vector<DecadesLost> decades_by_layer{};  ///< Entry t leads from `layers[t]` to the next.
   double start = 0;  ///< μ of the input or, if all its rows are equal, the first μ that is not 0.
-  /// For each layer, the length of the loss's gradient by its parameters. Empty without a loss.
+  /// For each layer, the length of the loss's gradient by its parameters; NaN if it has none but
+  /// those of an earlier layer. Empty without a loss.
   std::vector<double> gradient_norms{};
   OversmoothingVerdict verdict{};        ///< Read off the measures.
   std::vector<std::string> cut_short{};  ///< A sentence for each thing that the options limited.

@@ -129,6 +129,7 @@ void join(GraphFile<T>& file, NodeRows<T> rows, WantedColumns wanted, const Data
     file.features = in_node_order(std::move(rows.features), rows, file.ids, T{0});
     require_features(file.features, options);
     file.feature_columns = std::move(rows.feature_columns);
+    file.id_heading = std::move(rows.id_heading);
     file.kept_sparse.swap(rows.kept_sparse);  // A matrix carries no ids, so its rows are in order.
   }
   if (wanted.labels) {

@@ -216,6 +216,12 @@ void ChainPass<T>::run_blocks() {
     }
     std::vector<ValueState<T>>& values = memory_.workers[task]->values;
     values.resize(std::max(values.size(), layout_.nodes.size()));
+    // Fewer rows in all may make longer blocks, which must allocate nothing.
+    for (Index value = layout_.inputs; is_backward_ && value <= layout_.last(); ++value) {
+      PassState<T>& own = memory_.workers[task]->pass;
+      ensure_size(own.product, layout_.block_rows * width(value));
+      own.partial_gradients.view(0, layout_.block_rows, width(value));
+    }
   }
   // Blocks start where a vector loop over all rows would start a vector too.
   constexpr Index unit = 16;

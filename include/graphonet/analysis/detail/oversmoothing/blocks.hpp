@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/analysis/detail/oversmoothing/signal_path.hpp>
+#include <graphonet/ops/reduce.hpp>
 #include <vector>
 
 // A block is one exchange between neighbours, with all that prepares and follows it. It ends where
@@ -42,6 +43,7 @@ class Blocks {
   Index length() const { return std::ssize(path_); }
   std::vector<Exchange> exchanges() const;
   Index end_between(const Exchange& own, const Exchange& next) const;
+  bool starts_head(Index place, const Exchange& own) const;
   Index last_end(const std::vector<Exchange>& all) const;
 
   const Program<T>& program_;
@@ -126,6 +128,20 @@ template <Real T>
                                                                                   : entry;
 }
 
+// A softmax begins by taking off each row's maximum. Jumping knowledge joins earlier blocks'
+// outputs.
+template <Real T>
+[[gnu::cold]] bool Blocks<T>::starts_head(Index place, const Exchange& own) const {
+  const PathStep& step = path_[place];
+  const Node<T>& node = program_.nodes[step.value];
+  const auto* const reduction =
+      program_.nodes[node.inputs.back().value].template as<RowReduction>();
+  const bool is_late = place > own.last + 1 || layer_at(place) != layer_at(own.last);
+  return !step.on_nodes || (reduction != nullptr && reduction->aggregation == Aggregation::max) ||
+         (node.template as<Concat>() != nullptr && step.first_join != absent &&
+          step.first_join < own.first && is_late);
+}
+
 // The last block takes in the skip connections that leave within it, and what the block before it
 // ended with. It then goes on up to a classifier, or to a norm that closes a residual network.
 template <Real T>
@@ -136,7 +152,7 @@ template <Real T>
       all.size() == 1 || layer_at(all.rbegin()[1].last) != layer_at(own.last);
   const auto width_at = [&](Index place) { return program_.nodes[path_[place].value].width; };
   Index end = own.last;
-  for (Index place = end + 1; place < length() && path_[place].on_nodes; ++place) {
+  for (Index place = end + 1; place < length() && !starts_head(place, own); ++place) {
     const Index joins = path_[place].joins;
     if ((joins >= start && joins < own.first) ||
         (has_own_layer && layer_at(place) == layer_at(own.last))) {
@@ -155,7 +171,9 @@ template <Real T>
   const bool is_residual = path_[end].is_identity && path_[start].is_identity;
   while (end + 1 < length() && !is_residual) {
     const PathStep& next = path_[end + 1];
-    if (!next.on_nodes || next.is_product || (next.joins != absent && next.joins < start)) {
+    const bool is_half_done = program_.nodes[path_[end].value].template as<Concat>() != nullptr;
+    if (starts_head(end + 1, own) || (next.is_product && !is_half_done) ||
+        (next.joins != absent && next.joins < start)) {
       break;
     }
     ++end;

@@ -132,8 +132,10 @@ Cause MeasuringPass<T>::take_kernel_apart(Index value, const KernelOperation<T>&
     BoundGraph<T>& graph = step.pass().topology.exchange_whole(loops_);
     executor().run(value);
     step.pass().topology.exchange_whole(graph);
-    charge(Cause::weights, value);
-    erased_by_.reset();  // A layer that removes loops sees nothing here.
+    const auto erased_before = erased_by_;
+    if (charge(Cause::weights, value).mu == 0) {  // A layer that removes loops sees nothing here.
+      erased_by_ = erased_before;
+    }
   }
   if (skips) {
     executor().run(value);

@@ -5,6 +5,7 @@
 #include <graphonet/analysis/detail/oversmoothing/measuring_pass.hpp>
 #include <graphonet/analysis/detail/oversmoothing/verdict.hpp>
 #include <graphonet/nn/objective.hpp>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -157,14 +158,15 @@ void Reporter<T>::add_gradient_norms(const AnyLoss<T>& loss) {
   Workspace<T> workspace(model_);
   Vector<T> gradient;
   take_mean(loss.sums(workspace, parameters_, batch_, &gradient), workspace, gradient);
-  report_.gradient_norms.assign(blocks_.count(), 0);
+  report_.gradient_norms.assign(blocks_.count(), std::numeric_limits<double>::quiet_NaN());
   const ModelData<T>& data = data_of(model_);
   for (std::size_t k = 0; k < data.slots.size(); ++k) {
     const ParameterSlot& slot = data.slots[k];
-    if (const Index place = blocks_.place_of(data.slot_values[k]); place != absent) {
+    if (const Index place = blocks_.place_of(data.slot_values[k]);
+        place != absent && data.is_trained(static_cast<Index>(k))) {
       double& norm = report_.gradient_norms[blocks_.block_at(place)];
       const Signal<T> part{gradient.data() + slot.offset, slot.rows, slot.cols};
-      norm = std::hypot(norm, spread_of(part).norm);
+      norm = std::hypot(is_finite(norm) ? norm : 0, spread_of(part).norm);
     }
   }
 }

@@ -25,11 +25,12 @@ enum class Cause : std::uint8_t { none, weights, graph, activation, norm, skip }
 struct PathStep {
   Index value = 0;
   Cause cause = Cause::none;
-  bool is_product = false;   ///< It multiplies by a learnt matrix.
-  bool is_hop = false;       ///< It brings the nodes what their neighbours hold.
-  bool on_nodes = true;      ///< Its rows are the graph's nodes.
-  Index joins = absent;      ///< The place at which its side left the path.
-  bool is_identity = false;  ///< That side is the value at `joins`, unchanged.
+  bool is_product = false;    ///< It multiplies by a learnt matrix.
+  bool is_hop = false;        ///< It brings the nodes what their neighbours hold.
+  bool on_nodes = true;       ///< Its rows are the graph's nodes.
+  Index joins = absent;       ///< The place at which its side left the path.
+  Index first_join = absent;  ///< The same for the earliest of several sides.
+  bool is_identity = false;   ///< That side passes over weights, and is added unchanged.
 };
 
 template <Real T>
@@ -167,9 +168,16 @@ template <Real T>
       }
     }
     if (value == step.value) {
-      step.joins = std::exchange(left_at[value], place++);
+      step.first_join = step.joins = std::exchange(left_at[value], place++);
+      for (const Operand& operand : program_.nodes[value].inputs) {
+        if (const Index left = left_at[operand.value]; left != absent) {
+          step.first_join = std::min(step.first_join, left);
+        }
+      }
       step.is_identity =
           step.cause == Cause::skip && step.joins != absent &&
+          std::any_of(&path[step.joins + 1], &step,
+                      [](const PathStep& within) { return within.is_product; }) &&
           program_.nodes[value].template as<Concat>() == nullptr &&
           std::ranges::count(program_.nodes[value].inputs, path[step.joins].value, &Operand::value);
     }

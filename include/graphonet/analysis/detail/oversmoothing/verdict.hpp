@@ -10,6 +10,7 @@
 #include <sstream>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace graphonet::detail {
 
@@ -77,8 +78,10 @@ inline std::string findings_text(const OversmoothingReport& report) {
   if (said.empty()) {
     said = "The features hold their size, their differences and their rank. ";
   }
-  if (!report.gradient_norms.empty()) {
-    const auto [least, most] = std::ranges::minmax(report.gradient_norms);
+  std::vector<double> lengths = report.gradient_norms;
+  std::erase_if(lengths, [](double length) { return !is_finite(length); });
+  if (!lengths.empty()) {
+    const auto [least, most] = std::ranges::minmax(lengths);
     said += text("The layers' gradients have lengths from ", roughly(least), " to ", roughly(most),
                  ". ");
   }
@@ -87,31 +90,36 @@ inline std::string findings_text(const OversmoothingReport& report) {
 
 /// Each piece of advice rests on a row of the table of cures in docs/deep-networks.md.
 inline std::string advice_text(const OversmoothingVerdict& verdict, bool is_residual) {
-  const bool drifts = verdict.shrinks_from || verdict.grows_from;
-  const bool smooths = verdict.agrees_from || verdict.loses_rank_from;
-  if (!drifts && !smooths) {
+  if (!verdict.shrinks_from && !verdict.grows_from && !verdict.agrees_from &&
+      !verdict.loses_rank_from) {
     return "Nothing here calls for a change.";
   }
-  if (is_residual) {
-    return "Try rescale_weights before training, which starts each residual branch small. If that "
-           "was done, try fewer layers or Gcn2.";
-  }
-  return smooths ? "Try a Residual around each layer, and then rescale_weights before training; "
-                   "either one alone does not make a very deep network learn."
-                 : "Try rescale_weights before training.";
+  const std::string best =
+      "For the best score at depth, feed the first layer's output back into each layer and keep "
+      "the "
+      "weights near the identity, as Gcn2 does.";
+  return is_residual
+             ? "Try rescale_weights before training, which starts each branch small. " + best
+             : "To make it train, put a Residual around each layer and then call "
+               "rescale_weights; neither is enough alone. " +
+                   best;
 }
 
 /// Fills `report.verdict`. `widths` has an entry for each of `report.layers`.
 inline void judge(OversmoothingReport& report, std::span<const Index> widths, bool is_residual) {
   const auto& layers = report.layers;
-  const double size = layers.front().norm;
+  // A norm in the first layer may set any size, whatever the input's units.
+  const auto [least, most] =
+      std::minmax({layers.front().norm, layers[layers.size() > 1 ? 1 : 0].norm});
   OversmoothingVerdict& verdict = report.verdict;
-  verdict.grows_from =
-      holds_from(report, [&](Index t) { return size > 0 && layers[t].norm > 100 * size; });
+  verdict.grows_from = holds_from(
+      report, [&, size = most](Index t) { return size > 0 && layers[t].norm > 100 * size; });
   if (report.overflow_layer) {
     verdict.grows_from = verdict.grows_from.value_or(*report.overflow_layer);
   }
-  verdict.shrinks_from = holds_from(report, [&](Index t) { return layers[t].norm < size / 100; });
+  verdict.shrinks_from = holds_from(report, [&, size = least > 0 ? least : most](Index t) {
+    return layers[t].norm < size / 100;
+  });
   verdict.agrees_from = holds_from(report, [&](Index t) { return layers[t].relative_mu < 0.1; });
   verdict.loses_rank_from = holds_from(report, [&](Index t) {
     const double rank = layers[t].effective_rank;

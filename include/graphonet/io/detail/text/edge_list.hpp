@@ -141,6 +141,11 @@ GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wante
     }
     question_square(table);
     const EdgeColumns columns = assign_edge_columns(table, options, wanted, notes);
+    for (const Index column : columns.pair) {
+      if (column >= 0 && !table.names().empty()) {
+        file.edge_headings.push_back(table.names()[column]);
+      }
+    }
     IdReader ids(options.text_ids);
     const std::vector<Index> undirected = read_edge_rows(table, columns, wanted, ids, file);
     if (!undirected.empty() && !wanted.directed && !wanted.edges.undirected) {

@@ -5,6 +5,7 @@
 #include <graphonet/io/table.hpp>
 #include <limits>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -105,13 +106,21 @@ FeatureCells<T>::FeatureCells(const Table& table, const std::vector<Index>& colu
   if (!wanted.columns.empty()) {
     choose(wanted.columns, by_name);
   }
+  std::set<std::string_view> names;  // By which a model will find its columns again.
+  for (const Source& source : sources_) {
+    require(!is_raw_ || source.name.empty() || names.insert(source.name).second,
+            "two columns are headed ", shown(source.name), "; rename one");
+  }
 }
 
 template <Real T>
 void FeatureCells<T>::add_sources(Index column) {
   const std::string name = start_.names().empty() ? "" : start_.names()[column];
-  const SampleRow& first = start_.sample()[0];
-  const Index items = column < first.filled ? std::ssize(listed_numbers(first.fields[column])) : 0;
+  const auto first = std::ranges::find_if(start_.sample(), [&](const SampleRow& row) {
+    return column < row.filled && !is_missing(row.fields[column]);
+  });
+  const Index items =
+      first != start_.sample().end() ? std::ssize(listed_numbers(first->fields[column])) : 0;
   if (items == 0) {
     sources_.push_back({.column = column, .name = name});
   }
@@ -149,7 +158,9 @@ void FeatureCells<T>::add(const Table& table) {
   ++rows_;
   Index listed = -1;
   for (Source& source : sources_) {
-    if (source.item >= 0) {
+    if (source.item >= 0 && is_raw_ && is_missing(table[source.column])) {
+      values_.push_back(std::numeric_limits<T>::quiet_NaN());
+    } else if (source.item >= 0) {
       if (std::exchange(listed, source.column) != source.column) {
         items_ = listed_numbers(table[listed]);
       }
@@ -190,7 +201,11 @@ std::vector<std::string> FeatureCells<T>::number_categories(Index feature,
   std::map<std::string, Index> places;
   std::vector<const Index*> place_of_row;
   for (Table table = start_; table.next();) {
-    const std::string cell = folded(table[sources_[feature].column]);
+    std::string cell = folded(table[sources_[feature].column]);
+    // pandas writes the code 10 as 10.0 once its column has a gap.
+    if (cell.ends_with(".0") && parse_whole(cell)) {
+      cell.resize(cell.size() - 2);
+    }
     place_of_row.push_back(is_missing(cell) ? nullptr : &places[cell]);
   }
   constexpr std::size_t most = std::size_t{1} << 24;  // A float holds every place up to this.
@@ -213,15 +228,19 @@ std::vector<FeatureColumn> FeatureCells<T>::finish(Matrix<T>& values) {
   values = ConstView<T>(values_.data(), rows_, std::ssize(sources_));
   std::vector<FeatureColumn> columns;
   for (const Source& source : sources_) {
-    require(source.is_text || source.words == 0 ||
-                (source.words >= source.numbers && !source.has_quantity),
-            source.doubt,
-            " is not a number; mend it, or name the column in the option "
-            "`category_headings` or `ignored_headings`");
     FeatureColumn column{source.name, source.is_text.value_or(source.words > 0)};
     if (column.is_text) {
       column.categories = number_categories(std::ssize(columns), values);
     }
+    // Many different numbers beside a word or two are quantities with marks for their gaps.
+    const Index numeric = std::ranges::count_if(
+        column.categories, [](const std::string& category) { return looks_numeric(category); });
+    const bool marks_gaps = numeric > 10 && std::ssize(column.categories) - numeric <= 2;
+    require(source.is_text || source.words == 0 ||
+                (source.words >= source.numbers && !source.has_quantity && !marks_gaps),
+            source.doubt,
+            " is not a number; mend it, or name the column in the option "
+            "`category_headings` or `ignored_headings`");
     columns.push_back(std::move(column));
   }
   return columns;

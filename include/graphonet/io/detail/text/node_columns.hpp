@@ -134,6 +134,9 @@ inline NodeColumns assign_columns(const Table& table, const TableOptions& option
   std::erase_if(columns.features, [&](Index column) {
     return !wanted.features || column == headed || (wanted.labels && column == columns.labels[0]);
   });
+  if (!wanted.cells.columns.empty() && !columns.id && !table.names().empty()) {
+    notes.emplace_back("ids: the order of the rows (see the option `id_heading`)");
+  }
   if (nodes == nullptr || !wanted.cells.columns.empty()) {
     return columns;
   }

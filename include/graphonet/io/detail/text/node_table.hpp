@@ -17,6 +17,7 @@ struct NodeRows {
   std::vector<Index> owners;      ///< The place in `ids` of each row's id.
   SparseMatrix<T> kept_sparse{};  ///< If it has columns, `features` has rows alone.
   std::vector<FeatureColumn> feature_columns{};
+  std::string id_heading{};
 
   Index count() const { return std::max(features.rows(), labels.values.rows()); }
 };
@@ -101,8 +102,11 @@ void question_first_row(const Table& table, const NodeRows<T>& rows, const Ids* 
 template <Real T>
 NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options, const Ids* nodes,
                              WantedColumns wanted, Notes& notes) {
-  Table table(bytes, options, notes, 1,
-              {std::string(wanted.label_heading), wanted.cells.a_heading()});
+  const bool id_is_heading =
+      nodes != nullptr && !nodes->find("id") && !nodes->find("Id") && !nodes->find("ID");
+  Table table(
+      bytes, options, notes, 1,
+      {std::string(wanted.label_heading), wanted.cells.a_heading(), id_is_heading ? "id" : ""});
   require(!table.sample().empty(), "it holds no rows of data");
 
   const NodeColumns columns = assign_columns(table, options, nodes, wanted, notes);
@@ -135,7 +139,8 @@ NodeRows<T> parse_node_table(std::string_view bytes, const TableOptions& options
   }
   if (columns.id) {
     rows.ids = ids.finish(rows.owners, notes);
-    if (!rows.ids->number(0)) {
+    rows.id_heading = table.names().empty() ? "" : table.names()[*columns.id];
+    if (!rows.ids->number(0) || *columns.id != 0) {
       table.note_hidden_rows(notes);
     }
     std::vector<Index> first_lines(rows.ids->size());
