@@ -91,8 +91,14 @@ def _enter_state(t: Trace, model: Any) -> dict[str, Weight]:
             weights[id(tensor)] = Weight(key, tensor.detach(), tensor.requires_grad)
             if tensor.is_floating_point() and tensor.numel():
                 # A number such as GIN's ε, which nothing trains, can be folded into its uses.
-                is_setting = not isinstance(tensor, torch.nn.Parameter) and tensor.numel() == 1 and "running_" not in key
-                t.write(tensor, t.cells(tensor) if is_setting else t.weight_cells(weights[id(tensor)]))
+                is_setting = (
+                    not isinstance(tensor, torch.nn.Parameter)
+                    and tensor.numel() == 1
+                    and "running_" not in key
+                )
+                t.write(
+                    tensor, t.cells(tensor) if is_setting else t.weight_cells(weights[id(tensor)])
+                )
                 t.state.append(tensor.untyped_storage())
         state[key] = weights[id(tensor)]
     return state
