@@ -123,6 +123,7 @@ void plot(Program& program, const std::vector<std::pair<std::string, Run>>& runs
   const auto measure = [](OversmoothingReport Run::* when, double Smoothness::* which) {
     return [=](const Run& run) {
       std::vector<double> values;
+      values.reserve((run.*when).layers.size());
       for (const Smoothness& layer : (run.*when).layers) {
         values.push_back(layer.*which);
       }

@@ -6,6 +6,12 @@
 
 namespace graphonet::test::traced_model_tests {
 
+Index real_count(const std::string& input, Index nodes) {
+  const bool has_three = input == "pos" || input == "edge_weight" || input.ends_with("values");
+  const Index each = input == "edge_attr" ? 9 : (has_three ? 3 : 6);
+  return input == "u" ? 2 : each * nodes;
+}
+
 TEST_CASE("After reserve, a traced model takes graphs of any size and allocates nothing") {
   const std::string name = GENERATE("solver", "molecules", "pna", "adj_t", "loops", "meta", "gat",
                                     "equivariant", "in_place", "picks");
@@ -26,10 +32,7 @@ TEST_CASE("After reserve, a traced model takes graphs of any size and allocates 
       } else if (input == "batch" || input == "z" || input == "edge_type") {
         net.set(input, std::span(zeros).first(input == "edge_type" ? 3 * nodes : nodes));
       } else {
-        const bool has_three =
-            input == "pos" || input == "edge_weight" || input.ends_with("values");
-        const Index each = input == "edge_attr" ? 9 : (has_three ? 3 : 6);
-        net.set(input, std::span(reals.data(), input == "u" ? 2 : each * nodes));
+        net.set(input, std::span(reals.data(), real_count(input, nodes)));
       }
     }
     net.predict();

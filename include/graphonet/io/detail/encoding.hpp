@@ -16,6 +16,25 @@ inline std::string describe(const FeatureColumn& column, Index place) {
   return column.name.empty() ? text("feature ", place + 1) : "column " + shown(column.name);
 }
 
+/// The place of each of `categories` among those of `column`, or −1.
+inline std::vector<Index> places_among(const std::vector<std::string>& categories,
+                                       const FeatureColumn& column, Index number,
+                                       std::vector<std::string>& notes) {
+  std::vector<Index> places;
+  std::vector<std::string> unknown;
+  const std::vector<std::string>& known = column.categories;
+  for (const std::string& category : categories) {
+    const Index place = std::ranges::find(known, category) - known.begin();
+    places.push_back(place < std::ssize(known) ? place : -1);
+    unknown.insert(unknown.end(), place < std::ssize(known) ? 0 : 1, category);
+  }
+  if (!unknown.empty() && !known.empty()) {
+    notes.push_back(text(describe(column, number), ": training saw too little or nothing of ",
+                         shown_list(unknown, 5), "; an unseen category counts as an empty cell"));
+  }
+  return places;
+}
+
 /// The features that `columns` make of `values`, whose own columns are `raw`.
 template <Real T>
 Matrix<T> encoded(const Matrix<T>& values, std::span<const FeatureColumn> raw,
@@ -30,17 +49,7 @@ Matrix<T> encoded(const Matrix<T>& values, std::span<const FeatureColumn> raw,
   std::vector<Index> gaps(columns.size());
   for (Index k = 0, first = 0; k < std::ssize(columns); first += columns[k++].width()) {
     firsts.push_back(first);
-    std::vector<std::string> unknown;
-    const std::vector<std::string>& known = columns[k].categories;
-    for (const std::string& category : raw[k].categories) {
-      const Index place = std::ranges::find(known, category) - known.begin();
-      places[k].push_back(place < std::ssize(known) ? place : -1);
-      unknown.insert(unknown.end(), place < std::ssize(known) ? 0 : 1, category);
-    }
-    if (!unknown.empty() && !known.empty()) {
-      notes.push_back(text(describe(columns[k], k), ": training saw too little or nothing of ",
-                           shown_list(unknown, 5), "; an unseen category counts as an empty cell"));
-    }
+    places[k] = places_among(raw[k].categories, columns[k], k, notes);
   }
   for (Index row = 0; row < values.rows(); ++row) {
     for (Index k = 0; k < std::ssize(columns); ++k) {

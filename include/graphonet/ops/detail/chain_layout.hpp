@@ -23,7 +23,8 @@ struct ChainRole {
 
 /// The values of a `RowChain`, its inputs first and its output last, and how they lie in memory.
 template <Real T>
-struct ChainLayout {
+class ChainLayout {
+ public:
   ChainLayout(std::vector<Node<T>> values, const std::vector<Operand>& operands,
               const CacheSizes& caches);
 

@@ -100,6 +100,14 @@ class Topology {
   }
 
   Index count(Index domain);
+  void weigh(const Domain& rows, RowMap<T>& map) {
+    if (node_weights() != nullptr && rows.kind == DomainKind::edges) {
+      map.weigh(edges(rows.loops).weights.data(), batch_);
+    } else if (node_weights() != nullptr && rows.kind == DomainKind::nodes) {
+      map.weigh(node_weights()->data(), batch_);
+    }
+  }
+  void derive_last_loop(RowMap<T>& map);
   void derive_same_edge(const MapKey& key, RowMap<T>& map);
 
   const Program<T>& program_;
@@ -202,52 +210,51 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
     return;
   }
   if (key.relation == Relation::last_loop) {
-    const Csr<T>& given = edges();
-    map.fill(given.rows(), given.entries(), batch_, [&](Index node) {
-      const Index last = last_loop(given, node);
-      return node_weights() == nullptr ? last : absent;
-    });
+    derive_last_loop(map);
     return;
   }
   const Domain& from = program_.domains[key.from];
-  const GraphMembers* const members = graph_members();
+  const GraphMembers* const owners = key.relation == Relation::graph ? graph_members() : nullptr;
   const Vector<double>* const weights = node_weights();
   const auto related = [&](Index source, Index target) -> Index {
-    if (key.relation == Relation::graph || key.relation == Relation::whole) {
-      return members != nullptr && key.relation == Relation::graph ? members->graph_of_node[target]
-                                                                   : 0;
-    }
     if (key.relation == Relation::loop) {
       return source == target && weights == nullptr ? target : absent;
     }
+    if (key.relation == Relation::graph || key.relation == Relation::whole) {
+      return owners != nullptr ? owners->graph_of_node[target] : 0;
+    }
     return key.relation == Relation::source ? source : target;
   };
+  const EdgeDropper drop = drops(key.thinning) ? dropper(key.thinning) : EdgeDropper();
+  const bool wants_new_loops = key.relation == Relation::loop && from.loops == SelfLoops::appended;
   if (from.kind == DomainKind::edges) {
     const Csr<T>& entries = edges(from.loops);
-    const EdgeDropper drop = drops(key.thinning) ? dropper(key.thinning) : EdgeDropper();
     Index target = 0;
     map.fill(entries.entries(), size(key.to), batch_, [&](Index entry) {
       while (entry >= entries.offsets[target + 1]) {
         ++target;
       }
       const Index source = entries.columns[entry];
-      const bool is_older_loop = key.relation == Relation::loop &&
-                                 from.loops == SelfLoops::appended &&
-                                 entry != last_loop(entries, target);
+      const bool is_older_loop = wants_new_loops && entry != last_loop(entries, target);
       return drop.keeps(source, target) && !is_older_loop ? related(source, target) : absent;
     });
-    if (weights != nullptr) {
-      map.weigh(entries.weights.data(), batch_);
-    }
-    return;
+  } else {
+    const Pair* const pairs = pairs_[key.from].data();
+    const bool has_pairs = from.kind == DomainKind::pairs;
+    map.fill(size(key.from), size(key.to), batch_, [&](Index row) {
+      return has_pairs ? related(pairs[row].source, pairs[row].target) : related(row, row);
+    });
   }
-  const Pair* const pairs = from.kind == DomainKind::pairs ? pairs_[key.from].data() : nullptr;
-  map.fill(size(key.from), size(key.to), batch_, [&](Index row) {
-    return pairs != nullptr ? related(pairs[row].source, pairs[row].target) : related(row, row);
+  weigh(from, map);
+}
+
+template <Real T>
+void Topology<T>::derive_last_loop(RowMap<T>& map) {
+  const Csr<T>& given = edges();
+  map.fill(given.rows(), given.entries(), batch_, [&](Index node) {
+    const Index last = last_loop(given, node);
+    return node_weights() == nullptr ? last : absent;
   });
-  if (weights != nullptr && from.kind == DomainKind::nodes) {
-    map.weigh(weights->data(), batch_);
-  }
 }
 
 template <Real T>

@@ -104,7 +104,7 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
   }
   const std::vector<Index> ignored = table.headed(layout.ignored_headings);
   const bool has_given = !options.edge_feature_columns.empty();
-  for (Index column = 0; column < table.width() && !(has_given && !table.names().empty());
+  for (Index column = 0; column < table.width() && (!has_given || table.names().empty());
        ++column) {
     const std::string name = table.names().empty() ? "value" : table.names()[column];
     if (columns.is_end(column) || column == columns.label ||

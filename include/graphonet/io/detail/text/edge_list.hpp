@@ -120,11 +120,17 @@ inline void part_sides(Buffer<Edge>& edges, Index left_nodes, Notes& notes) {
       text("it is declared bipartite, so ", offset, " is added to each id of the second column"));
 }
 
-template <Real T>
-GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wanted, Notes& notes) {
-  TableOptions options = wanted.edge_table;
-  EdgeListPreface preface(bytes);
-  GraphFile<T> file{.node_set = NodeSet::mentioned, .undirected = preface.is_undirected};
+inline std::vector<std::string> headings_of(const Table& table, const PairColumns& columns) {
+  std::vector<std::string> headings;
+  for (const Index column : columns) {
+    if (column >= 0 && !table.names().empty()) {
+      headings.push_back(table.names()[column]);
+    }
+  }
+  return headings;
+}
+
+inline TableOptions as_declared(TableOptions options, const EdgeListPreface& preface) {
   if (preface.ids && preface.ids->size() > 0 && !preface.ids->number(0)) {
     // Only `write_edge_list` lists names, and no name may be mistaken for a header or a number.
     options.text_ids = true;
@@ -132,6 +138,14 @@ GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wante
     options.header = options.header.value_or(preface.is_csv);
     options.separator = !options.separator.empty() ? options.separator : preface.is_csv ? "," : " ";
   }
+  return options;
+}
+
+template <Real T>
+GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wanted, Notes& notes) {
+  EdgeListPreface preface(bytes);
+  TableOptions options = as_declared(wanted.edge_table, preface);
+  GraphFile<T> file{.node_set = NodeSet::mentioned, .undirected = preface.is_undirected};
   Table table(bytes, options, notes, 2, {wanted.label_heading});
   if (!table.sample().empty()) {
     if (preface.ids && table.names().empty() && table.width() <= 3 && table.chosen().empty()) {
@@ -141,11 +155,7 @@ GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wante
     }
     question_square(table);
     const EdgeColumns columns = assign_edge_columns(table, options, wanted, notes);
-    for (const Index column : columns.pair) {
-      if (column >= 0 && !table.names().empty()) {
-        file.edge_headings.push_back(table.names()[column]);
-      }
-    }
+    file.edge_headings = headings_of(table, columns.pair);
     IdReader ids(options.text_ids);
     const std::vector<Index> undirected = read_edge_rows(table, columns, wanted, ids, file);
     if (!undirected.empty() && !wanted.directed && !wanted.edges.undirected) {

@@ -102,6 +102,33 @@ inline void guess_label(const Table& table, bool has_features, NodeColumns& colu
   }
 }
 
+/// Adds to `taken` the columns that a model has asked for as features.
+inline void add_given_columns(const Table& table, const WantedFeatures& wanted,
+                              std::vector<Index>& taken) {
+  std::set<std::string> given;
+  for (const FeatureColumn& column : wanted.columns) {
+    given.insert(folded(column.name));
+  }
+  for (Index column = 0; column < std::ssize(table.names()); ++column) {
+    if (!table.names()[column].empty() && given.contains(folded(table.names()[column]))) {
+      taken.push_back(column);
+    }
+  }
+}
+
+inline void note_columns(const Table& table, const TableOptions& options,
+                         const NodeColumns& columns, bool always, Notes& notes) {
+  const bool finds_ids = columns.id && options.id_heading.empty() && !options.id_column &&
+                         columns.id != table.named(Role::id);
+  if (finds_ids || columns.has_choice || always) {
+    notes.push_back(
+        text("ids: ", columns.id ? table.describe(*columns.id) : "the order of the rows",
+             columns.features.empty() ? "" : "; features: " + describe_all(table, columns.features),
+             columns.labels.empty() ? "" : "; label: " + describe_all(table, columns.labels),
+             " (see the options `id_heading`, `headings` and `label_heading`)"));
+  }
+}
+
 /// `nodes`, if given, are the graph's. One note says what was taken for what, unless all is plain.
 inline NodeColumns assign_columns(const Table& table, const TableOptions& options, const Ids* nodes,
                                   const WantedColumns& wanted, Notes& notes) {
@@ -110,15 +137,7 @@ inline NodeColumns assign_columns(const Table& table, const TableOptions& option
       wanted.labels && !heading.empty() ? table.headed({heading})[0] : table.find_heading(heading);
   std::vector<Index> taken = table.chosen();
   taken.push_back(headed && folded(heading) != "id" ? *headed : -1);
-  std::set<std::string> given;
-  for (const FeatureColumn& column : wanted.cells.columns) {
-    given.insert(folded(column.name));
-  }
-  for (Index column = 0; column < std::ssize(table.names()); ++column) {
-    if (!table.names()[column].empty() && given.contains(folded(table.names()[column]))) {
-      taken.push_back(column);
-    }
-  }
+  add_given_columns(table, wanted.cells, taken);
   NodeColumns columns{.id = find_id_column(table, options, taken, nodes, wanted.features)};
   require(!headed || headed != columns.id, table.describe(headed.value_or(0)),
           " holds the ids, so it cannot be the label");
@@ -150,15 +169,7 @@ inline NodeColumns assign_columns(const Table& table, const TableOptions& option
   if (!wanted.cells.is_raw() && table.chosen().empty() && !table.names().empty()) {
     leave_out_text(table, columns.features, notes);
   }
-  const bool finds_ids = columns.id && options.id_heading.empty() && !options.id_column &&
-                         columns.id != table.named(Role::id);
-  if (finds_ids || columns.has_choice || wanted.cells.keeps_raw) {
-    notes.push_back(
-        text("ids: ", columns.id ? table.describe(*columns.id) : "the order of the rows",
-             columns.features.empty() ? "" : "; features: " + describe_all(table, columns.features),
-             columns.labels.empty() ? "" : "; label: " + describe_all(table, columns.labels),
-             " (see the options `id_heading`, `headings` and `label_heading`)"));
-  }
+  note_columns(table, options, columns, wanted.cells.keeps_raw, notes);
   return columns;
 }
 
