@@ -106,7 +106,7 @@ void run(const Program& program, const Arguments& arguments, const DatasetOption
   const Matrix<double> y = output_of(loaded, data);
   const Domain rows = loaded.model.output_domain();
   recall_class_names(loaded.usage);
-  const bool has_names = arguments.writes_csv() && rows.kind != DomainKind::whole;
+  const bool has_names = arguments.writes_csv() && rows.kind != DomainKind::whole_batch;
   write_output(arguments, arguments.output, y, loaded.usage,
                has_names ? row_names(rows.kind, data.graph, data.ids) : RowNames{});
   const Results results = program.results();

@@ -60,6 +60,8 @@ TEST_CASE("gaps and categories are learnt from the training rows, and found agai
   encode_features(data, Indices{0, 1, 2});
   CHECK(listing(data.features) == "30 1 0 1; 40 0 1 2; 50 1 0 3; 900 0 0 2");
   CHECK_THAT(notes(data), says("filled with 40") && says("'north', 'south'") && says("'west'"));
+  Dataset twice = data;
+  CHECK_THROWS_WITH(encode_features(twice, Indices{0, 1, 2}), says("encoded"));
 
   const Folder folder;
   const Model model = Model(4).add(Linear{.width = 2});

@@ -39,6 +39,8 @@ TEST_CASE("a file's word on direction is believed, unless the user overrules it"
     CHECK(read_case(name).graph.entries() == 4);
     CHECK(read_case(name, {.directed = true}).graph.entries() == 2);
   }
+  CHECK_THROWS_WITH(read_case("konect_sym.txt", {.edges = {.undirected = true}, .directed = true}),
+                    says("both directed and undirected"));
 }
 
 TEST_CASE("times are no weights, and a line of counts is no edge") {

@@ -67,6 +67,8 @@ TEST_CASE("Inputs come by name from the user's memory, and each fault is named")
 
   CHECK_THROWS_WITH(net.set("y", x), says("it takes 'x', 'edge_index'"));
   CHECK_THROWS_WITH(net.set("x", std::span(x.data(), 7)), says("no multiple of 6"));
+  const Matrix<float> turned = x.transpose();
+  CHECK_THROWS_WITH(net.set("x", turned), says("3 columns, but the model takes 6"));
   CHECK_THROWS_WITH(net.set("edge_index", x), says("whole numbers"));
   ends[1] = 3;
   CHECK_THROWS_WITH(net.predict(), says("3"));

@@ -98,6 +98,7 @@ TEST_CASE("Seeds are the nodes that count, with their own weights") {
 
   CHECK_THROWS_WITH(source(3, Key{}), says("3 seeds"));
   CHECK_THROWS_WITH(numbered(graph, {}, 0 * weights), says("no node counts"));
+  CHECK_THROWS_WITH(numbered(graph, {}, -1 * weights), says("not negative"));
   CHECK_THROWS_WITH(numbered(graph, {.fanouts = {3, 0}}), says("a fanout is 0"));
   CHECK_THROWS_WITH(numbered(graph, {.normalization = Normalization::laplacian}),
                     says("Laplacian"));

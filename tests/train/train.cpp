@@ -87,6 +87,10 @@ TEST_CASE("a resumed run has the bits of an unbroken one, and other settings are
                     says("optimizer.learning_rate was 0.001 and is now 0.5"));
   options.learning_rate_factor = StepDecay{};
   CHECK_THROWS_WITH(run(options), says("learning_rate_factor"));
+
+  TrainOptions<float> too_early{.epochs = 2};
+  run({.epochs = 2, .on_step = [&](const TrainState<float>& state) { too_early.resume = state; }});
+  CHECK_THROWS_WITH(run(too_early), says("middle of an epoch"));
 }
 
 TEST_CASE_METHOD(Bowl, "clipping and the learning-rate factor scale the step") {

@@ -81,7 +81,8 @@ struct DatasetOptions {
   /// The heading of the labels' column, in the table `labels` or, without that, in `features` or
   /// for edges in the edge list. That column is never a feature.
   std::string label_heading{};
-  /// What has the labels: nodes, edges or graphs. If empty, it is what the files suit.
+  /// What has the labels: nodes, as by default, edges or graphs. If empty, it is what the files
+  /// suit.
   std::optional<DomainKind> label_domain = DomainKind::nodes;
   /// Read the features of edges, as is always done if edges or graphs have the labels. An edge with
   /// a feature or label is never merged with a duplicate.

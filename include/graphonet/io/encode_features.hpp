@@ -47,7 +47,7 @@ void learn_and_encode(Matrix<T>& values, std::vector<FeatureColumn>& columns,
     require(row >= 0 && row < values.rows(), "there is no row ", row, " among ", values.rows());
     for (Index k = 0; k < values.cols(); ++k) {
       if (const T value = values(row, k); !is_nan(value)) {
-        ++counts[k].at(raw[k].is_text ? static_cast<Index>(value) : 0);
+        ++counts[k][raw[k].is_text ? category_at(value, raw[k]) : 0];
         sums[k] += value;
       }
     }

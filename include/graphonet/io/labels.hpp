@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,13 +35,16 @@ struct Labels {
     return nodes;
   }
 
-  /// The names of the classes that none of `nodes` has. Throws on a node that is out of range.
-  std::vector<std::string> classes_absent_from(const std::vector<Index>& nodes) const {
+  /// The names of the classes that none of `nodes` has. Throws on a node that is out of range, or
+  /// whose class has no name.
+  std::vector<std::string> classes_absent_from(std::span<const Index> nodes) const {
     std::vector<bool> is_met(class_names.size() + 1);
     for (const Index node : nodes) {
       detail::require(classes.empty() || (node >= 0 && node < std::ssize(classes)),
                       "there is no node ", node);
-      is_met[classes.empty() ? 0 : classes[node] + 1] = true;
+      const Index number = classes.empty() ? -1 : std::max<Index>(classes[node], -1);
+      detail::require(number < std::ssize(class_names), "class ", number, " has no name");
+      is_met[number + 1] = true;
     }
     std::vector<std::string> lacking;
     for (std::size_t k = 0; k < class_names.size(); ++k) {

@@ -188,10 +188,11 @@ Graph<T> build_graph(const GraphFile<T>& file, EdgeOptions options) {
 }  // namespace detail
 
 /// Reads a graph, with the features, labels and splits that its file holds or `options` names. The
-/// content picks the format: an edge list, Matrix Market, NPY or NPZ; a LINQS `.cites` or
-/// `.content` file brings in the other. In a matrix, rows are sources and columns targets. Tables
-/// are joined to the nodes by id if they carry ids, and otherwise by row. Throws, with the file,
-/// the line or key, and the cause, on what is damaged, ambiguous or past a limit.
+/// content picks the format: an edge list, Matrix Market, NPY, NPZ or a collection as
+/// `read_collection` takes it; a LINQS `.cites` or `.content` file brings in the other. In a
+/// matrix, rows are sources and columns targets. Tables are joined to the nodes by id if they carry
+/// ids, and otherwise by row. Throws, with the file, the line or key, and the cause, on what is
+/// damaged, ambiguous or past a limit.
 template <Real T = float>
 Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions& options = {}) {
   DatasetOptions settled = options;
@@ -202,6 +203,8 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   detail::require(
       asked == DomainKind::nodes || asked == DomainKind::edges || asked == DomainKind::graphs,
       "labels can be read for nodes, edges or graphs");
+  detail::require(!options.directed || !options.edges.undirected,
+                  "the edges cannot be taken as both directed and undirected");
   Dataset<T> data;
   const bool is_linqs =
       detail::is_one_of(detail::lower_case(path.extension().string()), {".cites", ".content"});
@@ -231,6 +234,12 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
   data.edge_headings = std::move(file.edge_headings);
   data.feature_columns = std::move(file.feature_columns);
   data.edge_feature_columns = std::move(file.edge_feature_columns);
+  detail::require(options.feature_columns.empty() || data.kept_sparse.cols() == 0 ||
+                      (data.kept_sparse.cols() == std::ssize(options.feature_columns) &&
+                       std::ranges::none_of(options.feature_columns, &FeatureColumn::is_text)),
+                  "the features are a sparse matrix of ", data.kept_sparse.cols(),
+                  " columns, but the model was trained on a table of ",
+                  options.feature_columns.size());
   detail::encode_as_given(data.features, data.feature_columns, options.feature_columns, data.notes);
   detail::encode_as_given(data.edge_features, data.edge_feature_columns,
                           options.edge_feature_columns, data.notes);
@@ -240,6 +249,7 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
 
 /// `read_dataset` for a collection of graphs with a label for each: the TU layout or the Open Graph
 /// Benchmark's, in a folder or a zip archive, or an NPZ file with `node_ptr` or `batch`.
+/// `options.label_domain` is not read.
 template <Real T = float>
 Dataset<T> read_collection(const std::filesystem::path& path, DatasetOptions options = {}) {
   options.label_domain = DomainKind::graphs;

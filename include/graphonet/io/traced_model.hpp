@@ -52,10 +52,8 @@ class TracedModel {
   void set(std::string_view name, Numbers&& numbers) {
     state_->inputs.set(name, std::span<const std::ranges::range_value_t<Numbers>>(numbers));
   }
-  /// The same for a matrix.
-  void set(std::string_view name, const Matrix<T>& rows) {
-    set(name, std::span(rows.data(), rows.size()));
-  }
+  /// The same for a matrix. Throws also if it holds features, and is not as wide as they are.
+  void set(std::string_view name, const Matrix<T>& rows) { state_->inputs.set(name, rows); }
   /// Refused: the numbers would be gone before `predict`.
   void set(std::string_view name, Matrix<T>&& rows) = delete;
 

@@ -15,7 +15,7 @@ enum class DomainKind : std::uint8_t {
   pairs,         ///< A list of pairs of nodes, given by name when the model runs.
   fixed,         ///< Nothing in the data: the rows of a parameter.
   listed_edges,  ///< For the library's own use: the edges in the order of their user's list.
-  whole,         ///< For the library's own use: one row, for all the graphs of a batch together.
+  whole_batch,   ///< For the library's own use: one row, for all the graphs of a batch together.
 };
 
 /// What the rows of a value stand for. Values can be joined only on one domain.
@@ -61,7 +61,7 @@ struct Domain {
         return detail::text("pairs '", name, "'");
       case DomainKind::fixed:
         return detail::text(rows, " fixed row(s)");
-      case DomainKind::whole:
+      case DomainKind::whole_batch:
         return "whole batch";
       default:
         return "listed edges";

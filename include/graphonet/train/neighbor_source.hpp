@@ -54,8 +54,8 @@ class NeighborSource {
   /// The same of a temporary, as a copy.
   Batch<T> whole() const&& { return whole(); }
 
-  /// The batch around `seeds` seeds, with its nodes in increasing order. Under one key, more seeds
-  /// hold fewer. Throws unless that is from 1 to `max_nodes()`.
+  /// The batch around `seeds` seeds, with its nodes in increasing order. Under one key, the seeds
+  /// of a larger draw include those of a smaller. Throws unless `seeds` is from 1 to `max_nodes()`.
   Batch<T> operator()(Index seeds, Key key) const;
 
   /// See `Settings`. They hold digests of the graph and the data.

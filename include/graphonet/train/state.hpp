@@ -59,7 +59,8 @@ struct TrainOptions {
   std::function<bool(const TrainState<T>&)> should_stop{};
   /// Go on from here, to the same bits as a run that was never broken. Refused, naming the setting,
   /// if the state comes from a run with other settings. Only `epochs` may be raised, and only if it
-  /// shaped neither the sizes nor the learning rate of the epochs that have run.
+  /// shaped neither the sizes nor the learning rate of the epochs that have run, and
+  /// `nodes_between_validations` is 0.
   std::optional<TrainState<T>> resume{};
 
   /// Ask the source again whenever its batches have each had a step, instead of going through them

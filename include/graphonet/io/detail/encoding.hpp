@@ -35,6 +35,14 @@ inline std::vector<Index> places_among(const std::vector<std::string>& categorie
   return places;
 }
 
+/// The place among the categories of the raw `column` that `value` stands for.
+inline Index category_at(double value, const FeatureColumn& column) {
+  require(value >= 0 && value < static_cast<double>(column.categories.size()),
+          "a column of text holds ", value,
+          ", which is no place among its categories; were the features encoded already?");
+  return static_cast<Index>(value);
+}
+
 /// The features that `columns` make of `values`, whose own columns are `raw`.
 template <Real T>
 Matrix<T> encoded(const Matrix<T>& values, std::span<const FeatureColumn> raw,
@@ -57,7 +65,7 @@ Matrix<T> encoded(const Matrix<T>& values, std::span<const FeatureColumn> raw,
       if (!columns[k].is_text) {
         features(row, firsts[k]) = is_nan(value) ? static_cast<T>(columns[k].fill) : value;
         gaps[k] += is_nan(value) ? 1 : 0;
-      } else if (const Index place = is_nan(value) ? -1 : places[k].at(static_cast<Index>(value));
+      } else if (const Index place = is_nan(value) ? -1 : places[k][category_at(value, raw[k])];
                  place >= 0) {
         features(row, firsts[k] + place) = 1;
       }

@@ -5,18 +5,10 @@
 #include <graphonet/ops/dropout.hpp>
 #include <graphonet/ops/reduce.hpp>
 #include <graphonet/ops/softmax.hpp>
-#include <string_view>
 
 // What the attention layers that are composed share. Each has the fields of these names that `Gat`
 // has.
 namespace graphonet::detail {
-
-template <class L>
-void require_attention(std::string_view type, const L& layer) {
-  require_positive(type, "width", layer.width);
-  require_positive(type, "heads", layer.heads);
-  require_rate(type, layer.dropout);
-}
 
 /// At each node, the sum of the `messages` on its edges, weighed by the softmax of the `scores`.
 template <class L, Real T>

@@ -18,9 +18,7 @@ namespace graphonet::detail {
 template <class L>
 LayerInfo attention_info(std::string type, const L& layer, Index input_width,
                          std::vector<ParameterShape> parameters) {
-  require_positive(type, "width", layer.width);
-  require_positive(type, "heads", layer.heads);
-  require_rate(type, layer.dropout);
+  require_attention(type, layer);
   const Index width = layer.concat ? layer.heads * layer.width : layer.width;
   if (layer.residual) {
     parameters.push_back(glorot("residual", input_width, width));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <graphonet/nn/layer_info.hpp>
+#include <graphonet/ops/dropout.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,6 +30,13 @@ inline void require_finite_field(std::string_view type, std::string_view field, 
 inline void require_above_zero(std::string_view type, std::string_view field, double value) {
   require(value > 0 && is_finite(value), type, " has ", field, " = ", value,
           "; it must be finite and positive");
+}
+
+template <class L>
+void require_attention(std::string_view type, const L& layer) {
+  require_positive(type, "width", layer.width);
+  require_positive(type, "heads", layer.heads);
+  require_rate(type, layer.dropout);
 }
 
 }  // namespace graphonet::detail

@@ -83,11 +83,11 @@ class Runner {
 
 /// The most rows that a value on `domain` has within `capacity`.
 inline Index most_rows(const Domain& domain, const Capacity& capacity) {
-  return domain.kind == DomainKind::nodes    ? capacity.nodes
-         : domain.kind == DomainKind::graphs ? capacity.graphs
-         : domain.kind == DomainKind::whole  ? 1
-         : domain.kind == DomainKind::pairs  ? capacity.pairs
-                                             : capacity.entries;
+  return domain.kind == DomainKind::nodes         ? capacity.nodes
+         : domain.kind == DomainKind::graphs      ? capacity.graphs
+         : domain.kind == DomainKind::whole_batch ? 1
+         : domain.kind == DomainKind::pairs       ? capacity.pairs
+                                                  : capacity.entries;
 }
 
 template <Real T>

@@ -131,7 +131,7 @@ inline void require_heads(const Shape& x, Index heads) {
       break;
     case Relation::whole:
       require(from.kind != DomainKind::fixed, "it cannot take ", from.text());
-      to = {.kind = DomainKind::whole};
+      to = {.kind = DomainKind::whole_batch};
       break;
   }
   return {relation, from, to, skips_dropped && is_edges};

@@ -155,7 +155,7 @@ Index Topology<T>::count(Index domain) {
       return graph_members() != nullptr ? graph_members()->count : 1;
     case DomainKind::pairs:
       return std::ssize(pairs_[domain]);
-    case DomainKind::whole:
+    case DomainKind::whole_batch:
       return 1;
     default:
       return rows.rows;

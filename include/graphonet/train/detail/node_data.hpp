@@ -30,7 +30,14 @@ void require_node_rows(const Batch<T>& whole) {
 
 template <Real T>
 bool counts_in_loss(const Batch<T>& whole, Index node) {
-  return whole.weights.size() == 0 || whole.weights.row(node).sum() > 0;
+  if (whole.weights.size() == 0) {
+    return true;
+  }
+  for (const T weight : whole.weights.row(node)) {
+    require(is_finite(weight) && weight >= 0, "row ", node, " has the weight ", weight,
+            "; it must be finite and not negative");
+  }
+  return whole.weights.row(node).sum() > 0;
 }
 
 }  // namespace graphonet::detail

@@ -126,6 +126,8 @@ class Trainer {
     require_same_settings(saved.settings, state_.settings);
     require(!options_.average_parameters || saved.average.size() == saved.parameters.size(),
             "cannot resume: the state has no average of the parameters");
+    require(saved.optimizer.steps <= (saved.history.empty() ? 0 : saved.history.back().steps),
+            "cannot resume: the state is from the middle of an epoch; save it in on_epoch");
     state_ = std::move(saved);
     for (const EpochRecord& record : state_.history) {
       stall_.observe(record, options_.min_improvement);

@@ -80,9 +80,9 @@ template <Real T>
     if (before != absent && lineage_[before].is_signal) {
       const DomainKind rows = program.domain_of(value).kind;
       const Lineage& from = lineage_[before];
-      lineage_[value] = {true,
-                         from.is_pooled || rows == DomainKind::graphs || rows == DomainKind::whole,
-                         from.hops + (is_hop(node) ? 1 : 0), from.length + 1, before};
+      lineage_[value] = {
+          true, from.is_pooled || rows == DomainKind::graphs || rows == DomainKind::whole_batch,
+          from.hops + (is_hop(node) ? 1 : 0), from.length + 1, before};
     }
   }
 }

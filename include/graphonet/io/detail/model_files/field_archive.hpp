@@ -47,7 +47,7 @@ inline auto names_of(DomainKind /*type*/) {
                                                             {DomainKind::edges, "edges"},
                                                             {DomainKind::graphs, "graphs"},
                                                             {DomainKind::pairs, "pairs"},
-                                                            {DomainKind::whole, "whole"}});
+                                                            {DomainKind::whole_batch, "whole"}});
 }
 
 inline auto names_of(Relation /*type*/) {

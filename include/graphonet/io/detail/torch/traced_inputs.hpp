@@ -58,6 +58,7 @@ class TracedInputs {
 
   void set(std::string_view name, std::span<const T> reals);
   void set(std::string_view name, std::span<const std::int64_t> integers);
+  void set(std::string_view name, const Matrix<T>& rows);
   /// Sets all from the arrays of their names.
   void read(const NpzArchive& file);
 
@@ -171,6 +172,14 @@ void TracedInputs<T>::set(std::string_view name, std::span<const T> reals) {
           "' needs whole numbers, as std::int64_t");
   input.reals = reals;
   input.is_given = true;
+}
+
+template <Real T>
+void TracedInputs<T>::set(std::string_view name, const Matrix<T>& rows) {
+  const TracedInput<T>& input = begin_setting(name, 0);
+  require(input.role != ArgumentRole::features || rows.cols() == input.width, "the input '", name,
+          "' has ", rows.cols(), " columns, but the model takes ", input.width);
+  set(name, std::span(rows.data(), rows.size()));
 }
 
 template <Real T>
