@@ -217,13 +217,17 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
   const GraphMembers* const owners = key.relation == Relation::graph ? graph_members() : nullptr;
   const Vector<double>* const weights = node_weights();
   const auto related = [&](Index source, Index target) -> Index {
-    if (key.relation == Relation::loop) {
-      return source == target && weights == nullptr ? target : absent;
+    switch (key.relation) {
+      case Relation::loop:
+        return source == target && weights == nullptr ? target : absent;
+      case Relation::graph:
+      case Relation::whole:
+        return owners != nullptr ? owners->graph_of_node[target] : 0;
+      case Relation::source:
+        return source;
+      default:
+        return target;
     }
-    if (key.relation == Relation::graph || key.relation == Relation::whole) {
-      return owners != nullptr ? owners->graph_of_node[target] : 0;
-    }
-    return key.relation == Relation::source ? source : target;
   };
   const EdgeDropper drop = drops(key.thinning) ? dropper(key.thinning) : EdgeDropper();
   const bool wants_new_loops = key.relation == Relation::loop && from.loops == SelfLoops::appended;
