@@ -2,6 +2,7 @@
 
 #include <array>
 #include <graphonet/io/table.hpp>
+#include <utility>
 #include <vector>
 
 // Tables of two ids and a number: edges and ratings.
