@@ -48,7 +48,7 @@ def run(*command: object, tuned: bool = True) -> tuple[Any, float]:
 def ours(
     program: Path, pattern: str, seconds: float, tuned: bool = True
 ) -> tuple[dict[str, float], float]:
-    """The median of three repetitions of each benchmark, in milliseconds."""
+    """The median of three repetitions of each benchmark, in milliseconds, and the peak memory."""
     report, memory = run(
         program,
         f"--benchmark_filter={pattern}",
@@ -63,6 +63,16 @@ def ours(
         for row in report["benchmarks"]
         if row.get("aggregate_name") == "median"
     }, memory
+
+
+def own_memory(program: Path, pattern: str) -> float:
+    """Of one repetition, as for the peer: each further one leaves freed blocks in the heap."""
+    flags = (
+        f"--benchmark_filter={pattern}",
+        "--benchmark_min_time=1e-9",
+        "--benchmark_format=json",
+    )
+    return run(program, *flags, tuned=False)[1]
 
 
 def peer(*arguments: str, tuned: bool = True) -> tuple[dict[str, dict[str, float]], float]:
@@ -115,7 +125,7 @@ def headlines(program: Path, names: list[str], arguments: argparse.Namespace) ->
             }
             form = min(in_torch, key=lambda key: in_torch[key])
             cells += [
-                f"{ours(program, f'^{name}', 0.01, tuned=False)[1]:.0f}",
+                f"{own_memory(program, f'^{name}'):.0f}",
                 f"{peer(name, '--form', form, tuned=False)[1] - imports:.0f}",
             ]
         row(*cells)

@@ -32,7 +32,11 @@ WIDTHS = (1, 7, 16, 33, 64, 256)
 
 def data_edges(name: str) -> Tensor:
     with np.load(Path(os.environ["GRAPHONET_DATA"]) / f"{name}.npz") as file:
-        listed = file["edge_index"] if "edge_index" in file else file["edges"].T
+        if "adj_indptr" in file:
+            degrees = np.diff(file["adj_indptr"])
+            listed = np.stack([np.repeat(np.arange(len(degrees)), degrees), file["adj_indices"]])
+        else:
+            listed = file["edge_index"] if "edge_index" in file else file["edges"].T
     edges: Tensor = to_undirected(torch.from_numpy(listed).long())
     return edges
 
