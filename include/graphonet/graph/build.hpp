@@ -88,19 +88,30 @@ namespace detail {
 template <Real T>
 void merge_duplicates(Csr<T>& csr, DuplicatePolicy policy, Origin* origins = nullptr) {
   csr.forget_order_and_members();
+  // Duplicates are mostly rare, so the entries between two of them move together.
   Index kept = 0;
-  Index entry = 0;
+  Index done = 0;
+  const auto keep_until = [&](Index end) {
+    const auto move = [&](auto* items) {
+      if (items != nullptr && kept < done) {
+        std::copy(items + done, items + end, items + kept);
+      }
+    };
+    move(csr.columns.data());
+    move(csr.weights.data());
+    move(origins);
+    kept += end - std::exchange(done, end);
+  };
+  Index row_end = 0;
   for (Index row = 0; row < csr.rows(); ++row) {
-    for (const Index first = kept; entry < csr.offsets[row + 1]; ++entry) {
+    const Index first = std::exchange(row_end, csr.offsets[row + 1]);
+    for (Index entry = first + 1; entry < row_end; ++entry) {
       const Index column = csr.columns[entry];
-      if (kept == first || column != csr.columns[kept - 1]) {
-        if (origins != nullptr) {
-          origins[kept] = origins[entry];
-        }
-        csr.columns[kept] = csr.columns[entry];
-        csr.weights[kept++] = csr.weights[entry];
+      if (column != csr.columns[entry - 1]) {
         continue;
       }
+      keep_until(entry);
+      ++done;
       require(policy != DuplicatePolicy::refuse, "the edge ", column, " -> ", row,
               " is listed more than once");
       if (policy == DuplicatePolicy::sum) {
@@ -109,8 +120,9 @@ void merge_duplicates(Csr<T>& csr, DuplicatePolicy policy, Origin* origins = nul
                 " overflow when summed");
       }
     }
-    csr.offsets[row + 1] = kept;
+    csr.offsets[row + 1] -= done - kept;
   }
+  keep_until(row_end);
   csr.columns.resize(kept);
   csr.weights.resize(kept);
 }
