@@ -96,13 +96,13 @@ inline std::string advice_text(const OversmoothingVerdict& verdict, bool is_resi
   }
   const std::string best =
       "For the best score at depth, feed the first layer's output back into each layer and keep "
-      "the "
-      "weights near the identity, as Gcn2 does.";
-  return is_residual
-             ? "Try rescale_weights before training, which starts each branch small. " + best
-             : "To make it train, put a Residual around each layer and then call "
-               "rescale_weights; neither is enough alone. " +
-                   best;
+      "the weights near the identity, as Gcn2 does.";
+  return is_residual ? "If you have not yet, try rescale_weights before training, which starts "
+                       "each branch small. " +
+                           best
+                     : "To make it train, put a Residual around each layer and then call "
+                       "rescale_weights; neither is enough alone. " +
+                           best;
 }
 
 /// Fills `report.verdict`. `widths` has an entry for each of `report.layers`.
