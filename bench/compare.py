@@ -45,11 +45,9 @@ def run(*command: object, tuned: bool = True) -> tuple[Any, float]:
     return json.loads(output), usage.ru_maxrss * 1024 / 1e6
 
 
-def ours(
-    program: Path, pattern: str, seconds: float, tuned: bool = True
-) -> tuple[dict[str, float], float]:
-    """The median of three repetitions of each benchmark, in milliseconds, and the peak memory."""
-    report, memory = run(
+def ours(program: Path, pattern: str, seconds: float, tuned: bool = True) -> dict[str, float]:
+    """The median of three repetitions of each benchmark, in milliseconds."""
+    report, _ = run(
         program,
         f"--benchmark_filter={pattern}",
         f"--benchmark_min_time={seconds}",
@@ -62,7 +60,7 @@ def ours(
         * MILLISECONDS[row["time_unit"]]
         for row in report["benchmarks"]
         if row.get("aggregate_name") == "median"
-    }, memory
+    }
 
 
 def own_memory(program: Path, pattern: str) -> float:
@@ -116,7 +114,7 @@ def headlines(program: Path, names: list[str], arguments: argparse.Namespace) ->
             forms = peer(name, *(["--form", *fast] if fast else []))[0][name]
             if short == "sparse_shift" and arguments.sparse_peers:
                 forms |= run(arguments.sparse_peers, BENCH / "peer_sparse.py")[0]
-            turns.append((forms, ours(program, f"^{name}", 0.3)[0][name]))
+            turns.append((forms, ours(program, f"^{name}", 0.3)[name]))
         cells = compared(short, turns)
         if memories:
             # A process that has run every form holds the peak of the worst, and more if tuned.
@@ -134,7 +132,7 @@ def headlines(program: Path, names: list[str], arguments: argparse.Namespace) ->
 def sweep(program: Path, rounds: int) -> None:
     turns = []
     for _ in range(rounds):
-        own = ours(program, SWEEP, 0.05)[0]
+        own = ours(program, SWEEP, 0.05)
         turns.append((peer(*own)[0], own))
     heading("Case", *COMPARED)
     for name in turns[0][1]:
@@ -144,7 +142,8 @@ def sweep(program: Path, rounds: int) -> None:
 def scaling(program: Path) -> None:
     heading("Nodes", "`sparse_step`, ms", "Peak memory, MB")
     for nodes in (16_934, 169_343, 1_693_430):
-        own, memory = ours(program, f"^scaling/sparse_step/{nodes}/", 0.1, tuned=False)
+        pattern = f"^scaling/sparse_step/{nodes}/"
+        own, memory = ours(program, pattern, 0.1, tuned=False), own_memory(program, pattern)
         row(f"{nodes:,}", f"{own[f'scaling/sparse_step/{nodes}']:.4g}", f"{memory:.0f}")
 
 

@@ -205,7 +205,7 @@ template <Real T>
     const Value<T> earlier = input_of(*second);
     require(earlier.width() == x.width(), info.type, " joins the ", earlier.width(),
             " features that enter layer ", *second, " with the ", x.width(), " that enter layer ",
-            layer_);
+            layer_, "; the layers between them must keep the width");
     if (span().second_input == absent) {
       span().second_input = layer_;
     }
