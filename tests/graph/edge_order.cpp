@@ -3,6 +3,7 @@
 #include <graphonet/graph/components.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graph/unroll.hpp>
+#include <map>
 #include <support/catch.hpp>
 #include <support/matrices.hpp>
 #include <thread>
@@ -24,9 +25,13 @@ struct Reference {
   std::vector<Edge> listed{};
   std::vector<Link> links{};
 
+  /// Equal links keep their order. libstdc++ 12's stable_sort draws a warning from clang 19.
   void sort() {
-    std::ranges::stable_sort(links, {},
-                             [](const Link& l) { return std::pair(l.target, l.source); });
+    std::multimap<std::pair<Index, Index>, Link> sorted;
+    for (const Link& link : links) {
+      sorted.emplace(std::pair(link.target, link.source), link);
+    }
+    std::ranges::transform(sorted, links.begin(), [](const auto& entry) { return entry.second; });
   }
 
   bool has(Index source, Index target) const {
