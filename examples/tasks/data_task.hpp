@@ -29,7 +29,7 @@ inline Predictor predictor(const Model<float>& model, const Batch<float>& whole,
   workspace->bind_batch(whole);
   return [workspace, input = whole.input](const Vector<float>& parameters,
                                           const std::vector<Index>& nodes) -> Matrix<float> {
-    return workspace->predict(parameters, input)(nodes, Eigen::all);
+    return workspace->predict(parameters, input)(nodes, Eigen::indexing::all);
   };
 }
 
@@ -79,7 +79,7 @@ inline Trained for_raw_data(const TaskData& data, const AddLayers& add_layers, I
 }
 
 inline AnyLoss loss_for(const TaskData& data) {
-  const bool has_gaps = Matrix<float>(data.target(data.split.train, Eigen::all)).hasNaN();
+  const bool has_gaps = Matrix<float>(data.target(data.split.train, Eigen::indexing::all)).hasNaN();
   if (data.target_scaling) {
     return has_gaps ? AnyLoss(SkipMissing<MeanSquaredError>{}) : MeanSquaredError{};
   }

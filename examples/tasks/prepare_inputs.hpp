@@ -81,7 +81,7 @@ inline void sort_by_name(Input& input, const std::vector<FeatureColumn>& columns
   input.order.resize(names.size());
   std::iota(input.order.begin(), input.order.end(), Index{0});
   std::ranges::sort(input.order, {}, [&](Index k) { return std::pair(names[k], k); });
-  input.values = Matrix<float>(input.values.to_dense()(Eigen::all, input.order));
+  input.values = Matrix<float>(input.values.to_dense()(Eigen::indexing::all, input.order));
 }
 
 /// For nodes that have no features.

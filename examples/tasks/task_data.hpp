@@ -88,7 +88,7 @@ struct TaskData {
 
   /// The score of `output`, which has a row for each of `scored`.
   double score(const Matrix<float>& output, const std::vector<Index>& scored) const {
-    const Matrix<float> wanted = target(scored, Eigen::all);
+    const Matrix<float> wanted = target(scored, Eigen::indexing::all);
     std::vector<Index> rows(target_scaling ? wanted.size() : wanted.rows());
     std::iota(rows.begin(), rows.end(), Index{0});
     if (target_scaling) {
@@ -114,7 +114,7 @@ struct TaskData {
     if (target_scaling || metric == "accuracy" || metric == "macro_f1") {
       return plain;
     }
-    const Matrix<float> wanted = target(split.validation, Eigen::all);
+    const Matrix<float> wanted = target(split.validation, Eigen::indexing::all);
     const Matrix<float> errors = (output.array().logistic() - wanted.array()).square();
     return plain - 1e-9 * errors.array().isNaN().select(0, errors).mean();
   }

@@ -95,7 +95,8 @@ inline void pieces(const Model<double>& model) {
   for (const Index size : {1, 20}) {
     const PiecewisePredictor predictor(model, batch, {.piece_size = size});
     CHECK(distance(predictor.predict(parameters), expected) < 1e-12);
-    CHECK(distance(predictor.predict(parameters, some), expected(some, Eigen::all)) < 1e-12);
+    CHECK(distance(predictor.predict(parameters, some), expected(some, Eigen::indexing::all)) <
+          1e-12);
   }
 }
 
