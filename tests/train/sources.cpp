@@ -67,7 +67,9 @@ TEST_CASE("two in three nodes of a stratified draw count, and none of a kind is 
   CHECK(source(39, Key{1}).weights.sum() == 12);
   Matrix<double> share = Matrix<double>::Zero(40, 1);
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
-    share(source.nodes(9, Key{seed}), 0).array() += 1.0 / 2000;
+    for (const Index node : source.nodes(9, Key{seed})) {
+      share(node) += 1.0 / 2000;
+    }
   }
   CHECK(distance(share, (3.0 / 28 + (0.5 - 3.0 / 28) * weights.array()).matrix()) < 0.04);
 }
