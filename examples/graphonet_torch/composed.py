@@ -31,6 +31,15 @@ def softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
     return torch.where(z > threshold, x, (z.clamp(max=threshold).exp() + 1).log() / beta)
 
 
+@composed("lstm")
+def lstm(x: Tensor, state: Sequence[Tensor] | Tensor, *rest: Any) -> Any:
+    """PyTorch 2.10's own decomposition leaves an axis too many in the last states."""
+    if isinstance(state, Tensor):  # The sizes of a packed sequence.
+        return NotImplemented
+    y, hidden, cell = torch.ops.aten.lstm.input.decompose(x, state, *rest)
+    return y, hidden.reshape(state[0].shape), cell.reshape(state[1].shape)
+
+
 COMPOSED.update(
     neg=lambda x: x * -1,
     rsub=lambda x, y, alpha=1: x * -alpha + y,
