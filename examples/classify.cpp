@@ -142,7 +142,7 @@ int main(int argc, char** argv) {
     reading.keep_sparse = true;
     const Dataset<float> data = read_dataset(file, reading);
     const Task task = make_task(data, split, Key{program.seed()});
-    show_notes(data.notes);
+    program.show_notes(data.notes);
     const Model<float> model =
         make_model(name, recipe, data.feature_count(), std::ssize(data.labels.class_names));
     program.say("{}, depth {}, {} parameters; {} nodes train, {} validate and {} test.", name,

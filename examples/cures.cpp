@@ -217,7 +217,7 @@ int main(int argc, char** argv) {
     DatasetOptions reading = flags.options();
     reading.keep_sparse = true;
     const Dataset<float> data = read_dataset(file, reading);
-    show_notes(data.notes);
+    program.show_notes(data.notes);
     cures::compare(program, experiment, data);
   });
 }

@@ -37,7 +37,7 @@ Names usable(const Program& program, Names names, Index nodes) {
   std::erase_if(names, [&](const std::string& name) {
     const bool skipped = !program.given("--estimators") && !can_fit(name, nodes);
     if (skipped) {
-      show_notes({fmt::format("{} nodes are too many for {}", nodes, name)});
+      program.show_notes({fmt::format("{} nodes are too many for {}", nodes, name)});
     }
     return skipped;
   });
@@ -200,9 +200,9 @@ void study_graph(Program& program, const Names& names, const Dataset<float>& dat
   const Key key{program.seed()};
   const Graph<float> graph = plain_graph(data.graph);
   const HeldOut held_out(graph, share, key.child(0));
-  show_notes(data.notes);
+  program.show_notes(data.notes);
   if (graph.entries() != data.graph.entries() || !data.graph.is_symmetric()) {
-    show_notes({"directions, loops and repeated edges are ignored"});
+    program.show_notes({"directions, loops and repeated edges are ignored"});
   }
   program.results()["nodes"] = graph.size();
   program.results()["edges"] = graph.entries() / 2;

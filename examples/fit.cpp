@@ -95,15 +95,15 @@ double baseline_score(const Problem& problem, Recipe recipe, Index epochs, Key k
   return train_once("baseline", make_job(problem, recipe, plan), {}, key).score;
 }
 
-void write_files(const Arguments& arguments, const TaskData& data, const Task& task,
-                 const Run& best) {
+void write_files(const Program& program, const Arguments& arguments, const TaskData& data,
+                 const Task& task, const Run& best) {
   if (!arguments.save.empty()) {
     const Trained trained = task.for_raw_data(best.parameters);
     save_model(arguments.save, trained.model, trained.parameters, task.usage);
   }
   if (!arguments.output.empty() && data.domain == DomainKind::pairs) {
-    write_file_atomically(arguments.output,
-                          missing_links_csv(data, task.model, best.parameters, arguments.top));
+    write_file_atomically(arguments.output, missing_links_csv(program, data, task.model,
+                                                              best.parameters, arguments.top));
   } else if (!arguments.output.empty()) {
     std::vector<Index> rows(data.target.rows());
     std::iota(rows.begin(), rows.end(), Index{0});
@@ -210,7 +210,7 @@ void fit(Program& program, const Arguments& arguments, const FitFlags& flags) {
   }
   announce();
   const Run& best = *std::ranges::min_element(runs, {}, &Run::best_cost);
-  write_files(arguments, data, task, best);
+  write_files(program, arguments, data, task, best);
   program.results()["task"] = data.task_name();
   report(program, task, runs, baseline_score(problem, recipe, plan.epochs, Key{program.seed()}));
   report_rare_class(program, data, task, best);

@@ -33,7 +33,8 @@ struct Run {
   TrainResult result;
 };
 
-Setup load_task(const Arguments& arguments, DatasetOptions reading, bool as_version_1, Key key) {
+Setup load_task(const Program& program, const Arguments& arguments, DatasetOptions reading,
+                bool as_version_1, Key key) {
   if (arguments.graph.empty()) {
     constexpr Index steps = 20;
     const Index nodes = built_in_nodes(reading);
@@ -50,7 +51,7 @@ Setup load_task(const Arguments& arguments, DatasetOptions reading, bool as_vers
       std::make_shared<TaskData>(prepare_data(read_dataset(arguments.graph, reading), how, key));
   remember_reading(reading, data->usage);
   if (!as_version_1) {  // Which is tried second, when the notes have been shown.
-    show_notes(data->notes);
+    program.show_notes(data->notes);
   }
   return file_task(data, arguments.start);
 }
@@ -155,7 +156,7 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
 void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading,
              bool as_version_1) {
   const Key key{program.seed()};
-  const Setup setup = load_task(arguments, reading, as_version_1, key.child(0));
+  const Setup setup = load_task(program, arguments, reading, as_version_1, key.child(0));
   const Task& task = setup.task;
   const Index start = arguments.start > 0 ? arguments.start : setup.start;
   if (start > task.nodes) {

@@ -121,7 +121,7 @@ int main(int argc, char** argv) {
     } else if (!output.empty()) {
       write_edge_list(output, data.graph, data.ids);
     }
-    show_notes(data.notes);
+    program.show_notes(data.notes);
     report(program, data);
   });
 }

@@ -152,7 +152,7 @@ void compare(Program& program, const Arguments& arguments) {
         fmt::format("--start is {}, above the full size of {}", arguments.start, nodes));
   }
   const Index splits = arguments.splits > 0 ? arguments.splits : one ? 20 : 2;
-  show_notes(data.notes);
+  program.show_notes(data.notes);
 
   std::vector<Variant> variants;
   for (const Index start :

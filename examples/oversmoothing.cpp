@@ -101,7 +101,8 @@ void report_graph(const Program& program, const Experiment& experiment, const Ta
       gap.upper = std::min(1 - mixing.lambda + 1e-12, 1.0);
       program.say("Its lambda is {}{:.6f}.", mixing.converged ? "" : "at least ", gap.lambda);
     }
-    show_notes({"the bounds on J were cut short; --bounds on finds them, however long it takes"});
+    program.show_notes(
+        {"the bounds on J were cut short; --bounds on finds them, however long it takes"});
   }
   program.results()["nodes"] = task.graph.size();
   program.results()["lambda"] = gap.lambda;
@@ -257,7 +258,7 @@ int main(int argc, char** argv) {
       loading.graph = file;
       diagnose(program, experiment,
                program.given("--inputs") ? traced_subject(loading.model, loading.inputs)
-                                         : saved_subject(loading, flags.options(), key),
+                                         : saved_subject(program, loading, flags.options(), key),
                key.child(2));
       return;
     }
@@ -274,7 +275,7 @@ int main(int argc, char** argv) {
       data.notes.push_back(fmt::format(
           "the nodes have no features, so each gets {} standard normal ones", drawn_features));
     }
-    show_notes(data.notes);
+    program.show_notes(data.notes);
     if (walks) {
       walk(program, experiment, task);
     } else {

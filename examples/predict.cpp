@@ -125,7 +125,7 @@ void run(const Program& program, const Arguments& arguments, const DatasetOption
     table.add({ids.string(),
                rows == Domain::nodes() ? "the id of each row's node" : "the id of each node"});
   }
-  show_notes(data.notes);
+  program.show_notes(data.notes);
   program.print(table);
 }
 

@@ -6,7 +6,7 @@
 #include <graphonet/nn/workspace.hpp>
 #include <string>
 #include <support/csv.hpp>
-#include <support/read_flags.hpp>
+#include <support/program.hpp>
 #include <tasks/task_data.hpp>
 #include <tuple>
 #include <vector>
@@ -40,11 +40,13 @@ inline void add_candidates(const Graph<float>& graph, Index node, std::vector<Pa
 }
 
 /// A CSV table of the `count` pairs without a link that score highest, given all known links.
-inline std::string missing_links_csv(const TaskData& data, const Model<float>& model,
-                                     const Vector<float>& parameters, Index count) {
+inline std::string missing_links_csv(const Program& program, const TaskData& data,
+                                     const Model<float>& model, const Vector<float>& parameters,
+                                     Index count) {
   const Graph<float>& graph = data.graph;
   if (graph.size() > most_nodes_for_all_pairs) {
-    show_notes({"on a graph of this size, only nodes with a common neighbour are tried as links"});
+    program.show_notes(
+        {"on a graph of this size, only nodes with a common neighbour are tried as links"});
   }
   // Each list of pairs costs a pass over the graph as well.
   const Index at_once = std::max<Index>(200'000, graph.size());

@@ -8,7 +8,7 @@
 #include <oversmoothing/task.hpp>
 #include <predict/reading.hpp>
 #include <string>
-#include <support/read_flags.hpp>
+#include <support/program.hpp>
 #include <support/require.hpp>
 #include <utility>
 
@@ -54,7 +54,7 @@ inline void take_classes(Subject& subject, const Dataset<double>& data) {
 
 /// A saved model on the graph in `arguments`, or without one on a sampled graph. Nodes that have no
 /// features get standard normal ones.
-inline Subject saved_subject(const predict_program::Arguments& arguments,
+inline Subject saved_subject(const Program& program, const predict_program::Arguments& arguments,
                              const DatasetOptions& reading, Key key) {
   Subject subject{load_model<double>(arguments.model)};
   const Index width = subject.loaded.model.input_width();
@@ -72,7 +72,7 @@ inline Subject saved_subject(const predict_program::Arguments& arguments,
   }
   require(data.feature_count() == width, "the model takes {} features, but the nodes have {}",
           width, data.feature_count());
-  show_notes(data.notes);
+  program.show_notes(data.notes);
   subject.batch = predict_program::take_batch(subject.loaded, data);
   take_classes(subject, data);
   return subject;

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <iterator>
+#include <support/flag_names.hpp>
 #include <support/program.hpp>
 
 #ifdef _OPENMP
@@ -50,20 +51,6 @@ void save_all(const std::vector<std::pair<std::string, Plot>>& plots,
 }
 
 }  // namespace
-
-std::string with_flag_names(std::string message) {
-  for (const auto& [option, flag] : {std::pair<std::string, std::string>("`id_heading`", "--id"),
-                                     {"`label_heading`", "--label"},
-                                     {"`headings`", "--feature-columns"},
-                                     {"`ignored_headings`", "--ignore"},
-                                     {"`category_headings`", "--categories"},
-                                     {"`directed`", "--directed"}}) {
-    if (const std::size_t at = message.find(option); at != std::string::npos) {
-      message.replace(at, option.size(), flag);
-    }
-  }
-  return message;
-}
 
 Argument Argument::required() { return Argument(option_->required()); }
 
@@ -211,7 +198,7 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
   } catch (const std::bad_alloc&) {
     complain(state.app.get_name(), "out of memory; try a smaller size");
   } catch (const std::exception& error) {
-    complain(state.app.get_name(), with_flag_names(error.what()));
+    complain(state.app.get_name(), in_terms_of_flags(error.what()));
   }
   return 1;
 }
@@ -228,6 +215,23 @@ void Program::plot(const std::string& name, Plot plot) {
   if (!state_->out.empty() && !state_->muted) {
     state_->plots.emplace_back(name, std::move(plot));
   }
+}
+
+void Program::show_notes(const std::vector<std::string>& notes) const {
+  for (const std::string& note : notes) {
+    fmt::print(stderr, "note: {}\n", in_terms_of_flags(note));
+  }
+}
+
+/// A reader starts its message with the path of the file, and each file has flags of its own.
+std::string Program::in_terms_of_flags(const std::string& message) const {
+  const auto is_about = [&](const std::string& flag) {
+    return std::ranges::any_of(state_->paths, [&](const State::PathArgument& path) {
+      return path.flag == flag && message.starts_with(path.value->string() + ": ");
+    });
+  };
+  const char* const other = is_about("--labels") ? "label" : "edge";
+  return with_flag_names(message, state_->app, is_about("--features") ? "feature" : other);
 }
 
 /// Returns all that the arguments have the program read or write.

@@ -45,9 +45,6 @@ class Argument {
   CLI::Option* option_;
 };
 
-/// A message of the library's, with the options whose flags have other names given by those.
-std::string with_flag_names(std::string message);
-
 /// What all the programs share: arguments, the report, and errors.
 ///
 ///     int main(int argc, char** argv) {
@@ -111,6 +108,8 @@ class Program {
   }
   /// Prints a table for a person, unless under `--json`.
   void print(const Table& table) const { write(table.text()); }
+  /// Prints what was assumed or left out, on standard error.
+  void show_notes(const std::vector<std::string>& notes) const;
 
   /// Under `--out`, writes `name`.csv and `name`.svg there. That happens after the results are
   /// printed, so that a full disk or a missing gnuplot does not lose them.
@@ -120,6 +119,7 @@ class Program {
   struct State;
 
   std::vector<NamedPath> check_paths() const;
+  std::string in_terms_of_flags(const std::string& message) const;
   void write(const std::string& text) const;
 
   std::unique_ptr<State> state_;

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <charconv>
-#include <cstdio>
 #include <graphonet/io/dataset.hpp>
 #include <optional>
 #include <string>
@@ -18,7 +15,7 @@ namespace graphonet::examples {
 ///     const ReadFlags flags(program);
 ///     ...
 ///     const Dataset data = read_dataset(path, flags.options());
-///     show_notes(data.notes);
+///     program.show_notes(data.notes);
 class ReadFlags {
  public:
   /// Offers the flags, `--features` and `--labels` among them.
@@ -123,12 +120,5 @@ class ReadFlags {
   TableFlags features_;
   TableFlags labels_;
 };
-
-/// Prints what a reader assumed or left out, on standard error.
-inline void show_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) {
-    fmt::print(stderr, "note: {}\n", with_flag_names(note));
-  }
-}
 
 }  // namespace graphonet::examples

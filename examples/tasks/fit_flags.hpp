@@ -104,7 +104,7 @@ class FitFlags {
     sort_by_name(data->nodes, data->usage.feature_columns);
     remember_reading(options, data->usage);
     sample_validation(*data);
-    show_notes(data->notes);
+    program_.show_notes(data->notes);
     return data;
   }
 

@@ -16,7 +16,7 @@ expect "$counts" <(cat edges.csv)
 
 printf '1 2\n' > pair.txt
 printf '0.5\n1.5\n2.5\n' > features.txt
-refuses 'first_id' pair.txt --features features.txt
+refuses 'set the option --first-id,' pair.txt --features features.txt
 expect '.nodes == 3 and .isolated_nodes == 1 and .last_id == "3" and (.notes | length) == 2' \
   pair.txt --features features.txt --first-id 1
 
@@ -33,3 +33,14 @@ expect '.features == 2 and .classes == 2' "$cases/tri.csv" --features "$cases/mu
 expect '.entries == 2' "$cases/three_directed.npz" --directed
 expect '.weight_sum == 5' edges.csv --columns Target,Source
 refuses '--label' "$cases/tri.csv" --labels "$cases/xy_nodes.csv"
+
+# A message names the flag for the file that it speaks of, and that flag settles it.
+printf '0,1\n1,2\n' > path.csv
+printf '0,1,2\n0.5,1.5,2.5\n1.5,2.5,3.5\n2.5,3.5,4.5\n' > numbered.csv
+refuses 'set the option --feature-header yes|no' path.csv --features numbered.csv
+refuses 'set the option --label-header yes|no' path.csv --labels numbered.csv
+expect '.features == 3' path.csv --features numbered.csv --feature-header yes
+printf '4 3\n1 2\n2 3\n3 4\n' > counted.txt
+refuses '--header to yes to skip it, or --header to no' counted.txt
+expect '.entries == 3' counted.txt --header yes
+refuses "'\`nodes\`'" edges.csv --columns 'source,`nodes`'

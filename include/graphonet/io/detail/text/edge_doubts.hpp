@@ -82,8 +82,8 @@ void question_counts(const Table& table, const GraphFile<T>& file) {
   require(!counts || !std::all_of(file.edges.begin() + 1, file.edges.end(), is_within), "line ",
           first.line,
           " may be an edge, or give the counts of nodes and edges; set the option `header` to true "
-          "to skip it, "
-          "or to false. If each line lists a node's neighbours, as in METIS, save an edge list");
+          "to skip it, or `header` to false to keep it. If each line lists a node's neighbours, as "
+          "in METIS, save an edge list");
 }
 
 /// Throws if the table is square, and more likely an adjacency matrix than a few edges.
