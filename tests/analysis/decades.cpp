@@ -190,6 +190,16 @@ TEST_CASE("the verdict names what goes wrong, and from which layer on") {
   CHECK_THAT(report_of(stack(1, gat)).verdict.text, says("Nothing here"));
 }
 
+TEST_CASE("the verdict blames a sigmoid that is the activation, and not one that is a gate") {
+  const auto advice = [](const Model<double>& model) { return report_of(model).verdict.text; };
+  CHECK_THAT(advice(stack(40, gat, Sigmoid{})), says("replace Sigmoid"));
+  CHECK_THAT(advice(stack(40, Residual(gat, Sigmoid{}))), says("replace Sigmoid"));
+  const auto gate = [](Builder<double>& builder, const Value<double>& x) {
+    return builder.apply(Sigmoid{}, x) * x;
+  };
+  CHECK_THAT(advice(stack(40, gat, gate)), says("rescale_weights") && !says("Sigmoid"));
+}
+
 TEST_CASE("gradient norms are by block, and can be followed through training") {
   const Model<double> model = stack(2, Residual(LayerNorm{}, sage, Tanh{}));
   const Batch<double> batch = sample_batch();

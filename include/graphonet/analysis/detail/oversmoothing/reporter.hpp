@@ -39,6 +39,7 @@ class Reporter {
     return std::min(most, options_.eigenvalue_budget / std::max<Index>(visits_per_iteration, 1));
   }
 
+  Architecture architecture() const;
   void add_theory(RecordedPass<T>& pass, const Graph<T>& graph);
   std::string add_split(RecordedPass<T>& pass, Index entries);
   void add_gradient_norms(const AnyLoss<T>& loss);
@@ -87,9 +88,29 @@ OversmoothingReport Reporter<T>::run(const AnyLoss<T>* loss) && {
   for (const Index place : blocks_.ends()) {
     widths.push_back(data_of(model_).program.nodes[blocks_.path()[place].value].width);
   }
-  judge(report_, widths,
-        2 * std::ranges::count(blocks_.path(), true, &PathStep::is_identity) > blocks_.count());
+  judge(report_, widths, architecture());
   return std::move(report_);
+}
+
+// A gate has a sigmoid too, but the product that follows it is then the block's last activation.
+template <Real T>
+Architecture Reporter<T>::architecture() const {
+  const std::vector<PathStep>& path = blocks_.path();
+  Index sigmoids = 0;
+  for (Index block = 0; block < blocks_.count(); ++block) {
+    bool is_sigmoid = false;
+    for (Index place = blocks_.ends()[block] + 1; place <= blocks_.ends()[block + 1]; ++place) {
+      if (path[place].cause == Cause::activation) {
+        const Node<T>& node = data_of(model_).program.nodes[path[place].value];
+        const auto* const kernel = node.template as<KernelOperation<T>>();
+        is_sigmoid = kernel != nullptr && kernel->info.type == "Sigmoid";
+      }
+    }
+    sigmoids += is_sigmoid ? 1 : 0;
+  }
+  return {
+      .is_residual = 2 * std::ranges::count(path, true, &PathStep::is_identity) > blocks_.count(),
+      .ends_in_sigmoid = 2 * sigmoids > blocks_.count()};
 }
 
 template <Real T>

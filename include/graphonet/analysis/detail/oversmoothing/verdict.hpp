@@ -88,8 +88,14 @@ inline std::string findings_text(const OversmoothingReport& report) {
   return said;
 }
 
-/// Each piece of advice rests on a row of the table of cures in docs/deep-networks.md.
-inline std::string advice_text(const OversmoothingVerdict& verdict, bool is_residual) {
+/// What most of a network's layers are like.
+struct Architecture {
+  bool is_residual = false;
+  bool ends_in_sigmoid = false;
+};
+
+/// docs/deep-networks.md gives the grounds for each piece of advice.
+inline std::string advice_text(const OversmoothingVerdict& verdict, Architecture architecture) {
   if (!verdict.shrinks_from && !verdict.grows_from && !verdict.agrees_from &&
       !verdict.loses_rank_from) {
     return "Nothing here calls for a change.";
@@ -97,16 +103,23 @@ inline std::string advice_text(const OversmoothingVerdict& verdict, bool is_resi
   const std::string best =
       "For the best score at depth, feed the first layer's output back into each layer and keep "
       "the weights near the identity, as Gcn2 does.";
-  return is_residual ? "If you have not yet, try rescale_weights before training, which starts "
-                       "each branch small. " +
-                           best
-                     : "To make it train, put a Residual around each layer and then call "
-                       "rescale_weights; neither is enough alone. " +
-                           best;
+  const std::string activation =
+      architecture.ends_in_sigmoid
+          ? "First replace Sigmoid with Tanh or Relu: it adds about 1/2 to every feature in each "
+            "layer, whatever the weights. "
+          : "";
+  const std::string cure =
+      architecture.is_residual
+          ? "If you have not yet, try rescale_weights before training, which starts each branch "
+            "small. "
+          : "To make it train, put a Residual around each layer and then call rescale_weights; "
+            "neither is enough alone. ";
+  return activation + cure + best;
 }
 
 /// Fills `report.verdict`. `widths` has an entry for each of `report.layers`.
-inline void judge(OversmoothingReport& report, std::span<const Index> widths, bool is_residual) {
+inline void judge(OversmoothingReport& report, std::span<const Index> widths,
+                  Architecture architecture) {
   const auto& layers = report.layers;
   // A norm in the first layer may set any size, whatever the input's units.
   const auto [least, most] =
@@ -125,7 +138,7 @@ inline void judge(OversmoothingReport& report, std::span<const Index> widths, bo
     const double rank = layers[t].effective_rank;
     return widths[t] >= 4 && is_finite(rank) ? std::optional(rank < 2) : std::nullopt;
   });
-  verdict.text = findings_text(report) + advice_text(verdict, is_residual);
+  verdict.text = findings_text(report) + advice_text(verdict, architecture);
 }
 
 }  // namespace graphonet::detail
