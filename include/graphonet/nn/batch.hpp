@@ -27,4 +27,14 @@ struct Batch {
   std::map<std::string, std::vector<Pair>> pairs{};  ///< Those that `Domain::pairs` names.
 };
 
+namespace detail {
+
+/// `owner` is the word for what `index` counts.
+template <Real T>
+void require_loss_weight(T weight, const char* owner, Index index) {
+  require(is_finite(weight) && weight >= 0, owner, " ", index, " has the weight ", weight,
+          "; it must be finite and not negative");
+}
+
+}  // namespace detail
 }  // namespace graphonet

@@ -46,10 +46,7 @@ LossSums weigh_loss(const L& loss, const ConstView<T>& output, Index width, cons
       slope.setZero();
       return;
     }
-    if (!is_finite(weight) || weight < 0) {
-      fail("node ", row / signals, " has the weight ", weight,
-           "; it must be finite and not negative");
-    }
+    require_loss_weight(weight, "node", row / signals);
     const ConstView<T> target(batch.target.data() + row * target_width, 1, target_width);
     const T value = loss(ConstView<T>(output.data() + row * width, 1, width), target, slope);
     if (!is_finite(value)) {

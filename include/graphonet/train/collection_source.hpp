@@ -81,6 +81,7 @@ CollectionSource<T>::CollectionSource(Graph<T> graphs, std::type_identity_t<Feat
                       (whole_.weights.size() == 0 || whole_.weights.rows() == count),
                   "the collection has ", count, " graph(s), but the target has ",
                   whole_.target.rows(), " rows and the weights ", whole_.weights.rows());
+  detail::require_loss_weights(whole_);
   detail::require(options.graphs_per_batch >= 1, "graphs_per_batch is ", options.graphs_per_batch,
                   "; it must be at least 1");
   std::vector<Index> graph_of(graphs_.size());

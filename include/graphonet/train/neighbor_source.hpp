@@ -78,6 +78,7 @@ NeighborSource<T>::NeighborSource(Graph<T> graph, std::type_identity_t<Features<
              std::move(target), std::move(weights)},
       cutter_(whole_.graph) {
   detail::require_node_rows(whole_);
+  detail::require_loss_weights(whole_);
   detail::require(!detail::is_laplacian(options_.normalization),
                   "neighbours cannot be sampled from a Laplacian, which has other edges than its "
                   "graph; let the layers' Convention make one");

@@ -157,8 +157,12 @@ std::vector<Index> SubgraphSource<T>::group_of_each_node() const {
   }
   const bool heeds_mask = options_.selection == NodeSelection::regions ||
                           options_.selection == NodeSelection::stratified;
-  std::vector<Index> is_masked(heeds_mask ? n : 0);
-  for (Index node = 0; node < std::ssize(is_masked); ++node) {
+  if (!heeds_mask) {
+    return {};
+  }
+  detail::require_loss_weights(whole_);
+  std::vector<Index> is_masked(n);
+  for (Index node = 0; node < n; ++node) {
     is_masked[node] = detail::counts_in_loss(whole_, node) ? 0 : 1;
   }
   return is_masked;

@@ -28,16 +28,19 @@ void require_node_rows(const Batch<T>& whole) {
           " rows, the target ", whole.target.rows(), " and the weights ", whole.weights.rows());
 }
 
+/// A source would pass over a row whose weight is negative or NaN, so the loss could not refuse it.
+template <Real T>
+void require_loss_weights(const Batch<T>& whole) {
+  for (Index row = 0; row < whole.weights.rows(); ++row) {
+    for (const T weight : whole.weights.row(row)) {
+      require_loss_weight(weight, "row", row);
+    }
+  }
+}
+
 template <Real T>
 bool counts_in_loss(const Batch<T>& whole, Index node) {
-  if (whole.weights.size() == 0) {
-    return true;
-  }
-  for (const T weight : whole.weights.row(node)) {
-    require(is_finite(weight) && weight >= 0, "row ", node, " has the weight ", weight,
-            "; it must be finite and not negative");
-  }
-  return whole.weights.row(node).sum() > 0;
+  return whole.weights.size() == 0 || whole.weights.row(node).sum() > 0;
 }
 
 }  // namespace graphonet::detail
