@@ -135,7 +135,8 @@ TEST_CASE("a workspace allocates nothing up to its capacity, and refuses more") 
   CHECK(run(Matrix<float>::Ones(10, 10), 2) == 0);
   CHECK_THROWS_WITH(run(awkward_graph<float>(10, 31, 1), 1), says("31 entries") && says("of 30"));
   CHECK_THROWS_WITH(run(awkward_graph<float>(11, 30, 1), 1), says("11 nodes") && says("of 10"));
-  CHECK_THROWS_WITH(run(awkward_graph<float>(10, 30, 1), 3), says("batch of 3"));
+  CHECK_THROWS_WITH(run(awkward_graph<float>(10, 30, 1), 3),
+                    says("batch of 3") && says("Capacity::batch"));
   CHECK_THROWS_WITH(workspace.reserve({}), says("0 nodes"));
   CHECK(run(awkward_graph<float>(4, 30, 1), 1) == 0);
 }

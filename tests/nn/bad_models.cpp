@@ -194,9 +194,9 @@ TEST_CASE("edges, graphs and pairs past the capacity are refused") {
   };
   CHECK(run({.nodes = 7, .entries = 14, .graphs = 3, .pairs = 7}) == 7);
   CHECK_THROWS_WITH(run({.nodes = 7, .entries = 13, .graphs = 3, .pairs = 7}),
-                    says("14") && says("of 13"));
+                    says("14") && says("of 13") && says("Capacity::entries"));
   CHECK_THROWS_WITH(run({.nodes = 7, .entries = 14, .graphs = 2, .pairs = 7}),
-                    says("3 rows") && says("of 2"));
+                    says("3 rows") && says("of 2") && says("Capacity::graphs"));
   CHECK_THROWS_WITH(run({.nodes = 7, .entries = 14, .graphs = 3, .pairs = 6}),
                     says("7 pairs") && says("of 6"));
 }

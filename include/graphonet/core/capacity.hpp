@@ -25,8 +25,10 @@ inline void begin_reserving(const Capacity& capacity) {
   parallel_tasks(thread_count(), [](Index /*task*/) {});
 }
 
-inline void require_capacity(Index count, Index reserved, const char* what) {
-  require(count <= reserved, count, " ", what, " are past the reserved capacity of ", reserved);
+/// `field` is the member of `Capacity` that `reserved` came from.
+inline void require_capacity(Index count, Index reserved, const char* what, const char* field) {
+  require(count <= reserved, count, " ", what, " are past the reserved capacity of ", reserved,
+          "; raise Capacity::", field);
 }
 
 }  // namespace detail

@@ -38,7 +38,7 @@ class DelayedSwarm {
   template <class Derived>
   ConstView<T> step(const Vector<T>& parameters, const Eigen::DenseBase<Derived>& x) {
     const Index agents = graph_.size();
-    detail::require_capacity(agents, most_agents_, "agents");
+    detail::require_capacity(agents, most_agents_, "agents", "nodes");
     graph_.apply(pass_.messages(agents), pass_.received(agents));
     return pass_.run(parameters, agents, x);
   }
@@ -46,7 +46,7 @@ class DelayedSwarm {
   /// From now on agent i is the one that was agent `former[i]`, or a newcomer where that is −1.
   /// Agents that are not named have left. Throws, changing nothing, on a number out of range.
   void renumber(std::span<const Index> former) {
-    detail::require_capacity(std::ssize(former), most_agents_, "agents");
+    detail::require_capacity(std::ssize(former), most_agents_, "agents", "nodes");
     const ConstView<T> old = messages();
     View<T> moved = pass_.draft(std::ssize(former));
     moved.setZero();

@@ -58,7 +58,7 @@ class NeighborGraph {
     detail::require(positions.cols() == 2 || positions.cols() == 3, "the positions are ", n, " x ",
                     positions.cols(), "; they must have 2 or 3 columns");
     detail::require_node_count(n);
-    detail::require_capacity(n, capacity_.nodes, "nodes");
+    detail::require_capacity(n, capacity_.nodes, "nodes", "nodes");
     View<T> points = detail::resize_view(points_, n, detail::point_width);
     points.setZero();
     for (Index d = 0; d < positions.cols() && n > 0; ++d) {

@@ -39,7 +39,7 @@ class LinkWriter {
     out_.offsets[++rows_] = count_;
     if (count_ > limit_) {
       fail("the first ", rows_, " of ", nodes_, " nodes have ", count_,
-           " entries, past the reserved capacity of ", limit_);
+           " entries, past the reserved capacity of ", limit_, "; raise Capacity::entries");
     }
   }
 

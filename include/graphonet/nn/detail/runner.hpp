@@ -90,6 +90,14 @@ inline Index most_rows(const Domain& domain, const Capacity& capacity) {
                                                   : capacity.entries;
 }
 
+/// The member of `Capacity` that `most_rows` reads.
+inline const char* capacity_field(const Domain& domain) {
+  return domain.kind == DomainKind::nodes    ? "nodes"
+         : domain.kind == DomainKind::graphs ? "graphs"
+         : domain.kind == DomainKind::pairs  ? "pairs"
+                                             : "entries";
+}
+
 template <Real T>
 [[gnu::cold]] Runner<T>::Runner(const Model<T>& source)
     : model(source),
@@ -162,10 +170,12 @@ void Runner<T>::require_shape(Index k, Index rows, Index cols) {
     require(cols > 0 && cols % width == 0, "the input '", name, "' has ", cols,
             " columns, but the model takes ", width, " features (or a multiple, for a batch)");
     if (capacity_) {
-      const Index most = most_rows(program().domains[input_node(k).domain], *capacity_);
+      const Domain& domain = program().domains[input_node(k).domain];
+      const Index most = most_rows(domain, *capacity_);
       require(rows <= most && cols / width <= capacity_->batch, "the input '", name, "' has ", rows,
               " rows in a batch of ", cols / width, ", past the reserved capacity of ", most,
-              " in a batch of ", capacity_->batch);
+              " in a batch of ", capacity_->batch,
+              "; raise Capacity::", rows <= most ? "batch" : capacity_field(domain));
     }
     return;
   }
@@ -174,16 +184,17 @@ void Runner<T>::require_shape(Index k, Index rows, Index cols) {
   require(cols > 0 && cols % width == 0, "the input has ", cols, " columns, but the model takes ",
           width, " features (or a multiple, for a batch)");
   if (capacity_) {
-    require(rows <= capacity_->nodes && cols / width <= capacity_->batch, rows,
-            " nodes in a batch of ", cols / width, " are past the reserved capacity of ",
-            capacity_->nodes, " nodes in a batch of ", capacity_->batch);
+    require_capacity(rows, capacity_->nodes, "nodes", "nodes");
+    require(cols / width <= capacity_->batch, "a batch of ", cols / width,
+            " is past the reserved capacity of ", capacity_->batch, "; raise Capacity::batch");
     if (const Csr<T>* const stored = stored_rows(graph.shift())) {
-      require_capacity(derives_graph_ ? stored->entries() : 0, capacity_->entries, "entries");
+      require_capacity(derives_graph_ ? stored->entries() : 0, capacity_->entries, "entries",
+                       "entries");
       if (program().uses(DomainKind::listed_edges)) {
-        require_capacity(listed_count(*stored), capacity_->entries, "listed edges");
+        require_capacity(listed_count(*stored), capacity_->entries, "listed edges", "entries");
       }
       if (stored->members && program().uses(DomainKind::graphs)) {
-        require_capacity(stored->members->count, capacity_->graphs, "graphs");
+        require_capacity(stored->members->count, capacity_->graphs, "graphs", "graphs");
       }
     }
   }
@@ -210,7 +221,7 @@ template <Real T>
 void Runner<T>::set_pairs(Index domain, std::span<const Pair> pairs) {
   finished = pairs_[domain].is_given = false;
   if (capacity_) {
-    require_capacity(std::ssize(pairs), capacity_->pairs, "pairs");
+    require_capacity(std::ssize(pairs), capacity_->pairs, "pairs", "pairs");
   }
   pairs_[domain].pairs.assign(pairs.begin(), pairs.end());
   pairs_[domain].is_given = true;

@@ -244,7 +244,7 @@ void TracedInputs<T>::build() {
       require(input.rows() == 1, "the input '", input.name, "' must be one number");
       graphs = input.integers[0];
     } else if (input.role == ArgumentRole::pairs || input.role == ArgumentRole::picks) {
-      require_capacity(input.rows(), capacity_ ? capacity_->pairs : all_inputs, "pairs");
+      require_capacity(input.rows(), capacity_ ? capacity_->pairs : all_inputs, "pairs", "pairs");
       input.pairs.resize(input.rows());
       for (Index k = 0; k < input.rows(); ++k) {
         input.pairs[k] = {input.integers[k], input.integers[(input.width - 1) * input.rows() + k]};
@@ -258,8 +258,8 @@ void TracedInputs<T>::build() {
   require(lists.graphs >= 0 && lists.graphs <= most_graphs, "the batch has ", lists.graphs,
           " graphs or more; for ", lists.nodes, " nodes there may be 0 to ", most_graphs);
   if (capacity_) {
-    require_capacity(lists.nodes, capacity_->nodes, "nodes");
-    require_capacity(std::ssize(lists.ends) / 2, capacity_->entries, "edges");
+    require_capacity(lists.nodes, capacity_->nodes, "nodes", "nodes");
+    require_capacity(std::ssize(lists.ends) / 2, capacity_->entries, "edges", "entries");
   }
   graph_.rebuild(lists);
 }
