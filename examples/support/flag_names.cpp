@@ -31,7 +31,9 @@ std::string with_flag_names(const std::string& message, const CLI::App& app,
   // What follows a single quote is the user's own text.
   const std::regex named("[^']`([a-z_]{1,30})`( (to|is) (true|false))?");
   std::string reworded;
-  std::string rest = message;
+  // No flag sets this option: a program either encodes text and gaps or does not.
+  std::string rest = std::regex_replace(message, std::regex("(the option )?`keep_raw_columns`"),
+                                        "the program fit");
   for (std::smatch match; std::regex_search(rest, match, named); rest = match.suffix()) {
     reworded += match.prefix();
     const CLI::Option* const flag = flag_for(match[1], app, table);

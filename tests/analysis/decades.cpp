@@ -194,6 +194,7 @@ TEST_CASE("the verdict blames a sigmoid that is the activation, and not one that
   const auto advice = [](const Model<double>& model) { return report_of(model).verdict.text; };
   CHECK_THAT(advice(stack(40, gat, Sigmoid{})), says("replace Sigmoid"));
   CHECK_THAT(advice(stack(40, Residual(gat, Sigmoid{}))), says("replace Sigmoid"));
+  CHECK_THAT(advice(stack(40, gat, Sigmoid{}, PairNorm{})), !says("Sigmoid"));
   const auto gate = [](Builder<double>& builder, const Value<double>& x) {
     return builder.apply(Sigmoid{}, x) * x;
   };

@@ -93,6 +93,7 @@ OversmoothingReport Reporter<T>::run(const AnyLoss<T>* loss) && {
 }
 
 // A gate has a sigmoid too, but the product that follows it is then the block's last activation.
+// A norm after a sigmoid takes off what it added.
 template <Real T>
 Architecture Reporter<T>::architecture() const {
   const std::vector<PathStep>& path = blocks_.path();
@@ -104,6 +105,8 @@ Architecture Reporter<T>::architecture() const {
         const Node<T>& node = data_of(model_).program.nodes[path[place].value];
         const auto* const kernel = node.template as<KernelOperation<T>>();
         is_sigmoid = kernel != nullptr && kernel->info.type == "Sigmoid";
+      } else if (path[place].cause == Cause::norm) {
+        is_sigmoid = false;
       }
     }
     sigmoids += is_sigmoid ? 1 : 0;
