@@ -165,9 +165,10 @@ void report_rare_class(const Program& program, TaskData data, const Task& task, 
   };
   program.results()["majority"] = majority;
   program.say(
-      "Only {} of the {} test rows have the class {:?}. Accuracy is {:.4f}, and always answering "
+      "{} of the {} test rows have the class {:?}. Accuracy is {:.4f}, and always answering "
       "{:?} gets {:.4f}.",
-      *rarest, test.size(), data.class_names[rarest - counts.begin()], score("accuracy"),
+      *rarest > 0 ? fmt::format("Only {}", *rarest) : "None", test.size(),
+      data.class_names[rarest - counts.begin()], score("accuracy"),
       data.class_names[commonest - counts.begin()], majority);
   program.say(
       "Macro F1, to which each class counts alike, is {:.4f}; see --metric and --balance-classes.",

@@ -107,17 +107,26 @@ inline Dataset<double> read_edges(const Arguments& arguments, DatasetOptions opt
   }
 }
 
+/// Some model files hold the headings among their metadata.
+inline ModelUsage with_headings(ModelUsage usage) {
+  if (usage.id_heading.empty() && usage.edge_headings.empty()) {
+    usage.id_heading = usage.metadata["id_heading"];
+    for (Index k = 0; usage.metadata.contains(fmt::format("edge_heading.{}", k)); ++k) {
+      usage.edge_headings.push_back(usage.metadata[fmt::format("edge_heading.{}", k)]);
+    }
+  }
+  return usage;
+}
+
 /// Reads by the headings that training read by, as far as the files have them and the user has not
 /// chosen others.
 inline Dataset<double> read_alike(const Arguments& arguments, const DatasetOptions& given,
-                                  std::map<std::string, std::string>& metadata) {
-  std::vector<std::string> edge_headings;
-  while (given.edge_table.headings.empty() && given.edge_table.columns.empty() &&
-         metadata.contains(fmt::format("edge_heading.{}", edge_headings.size()))) {
-    edge_headings.push_back(metadata[fmt::format("edge_heading.{}", edge_headings.size())]);
-  }
+                                  const ModelUsage& usage) {
+  const bool finds_ends = given.edge_table.headings.empty() && given.edge_table.columns.empty();
+  const std::vector<std::string> edge_headings =
+      finds_ends ? usage.edge_headings : std::vector<std::string>();
   const bool finds_ids = given.feature_table.id_heading.empty() && !given.feature_table.id_column;
-  const std::string id_heading = finds_ids ? metadata["id_heading"] : "";
+  const std::string id_heading = finds_ids ? usage.id_heading : "";
   const auto attempt = [&](bool by_edges, bool by_id) -> std::optional<Dataset<double>> {
     if ((by_edges && edge_headings.size() < 2) || (by_id && id_heading.empty())) {
       return std::nullopt;
@@ -174,7 +183,7 @@ inline Dataset<double> read_for(const LoadedModel<double>& saved, const Argument
   Dataset data =
       metadata.contains("edge_label") && !has_headings
           ? read_edges(arguments, options, metadata["edge_label"], saved.model.edge_width())
-          : read_alike(arguments, options, metadata);
+          : read_alike(arguments, options, with_headings(saved.usage));
   if (!saved.usage.feature_columns.empty() && !arguments.float64) {  // As training saw them.
     data.features = data.features.cast<float>().cast<double>();
   }

@@ -103,21 +103,6 @@ inline std::string usual_metric(const TaskData& data) {
   return is_even ? "accuracy" : data.metrics().front();
 }
 
-/// Notes for `predict` which columns held the ids, and the edges' ends and weights. A model file
-/// holds only UTF-8.
-inline void remember_headings(const Dataset<float>& raw, ModelUsage& usage) {
-  const auto remember = [&](const std::string& key, const std::string& heading) {
-    if (!heading.empty() && fmt::format("{:?}", heading).find("\\x") == std::string::npos) {
-      usage.metadata[key] = heading;
-    }
-  };
-  remember("id_heading", raw.id_heading);
-  for (std::size_t k = 0; raw.label_domain != DomainKind::edges && k < raw.edge_headings.size();
-       ++k) {
-    remember(fmt::format("edge_heading.{}", k), raw.edge_headings[k]);
-  }
-}
-
 /// In a task on edges or links, messages always go both ways.
 inline TaskData prepare_data(Dataset<float> raw, const Preparation& how, Key key) {
   const bool undirected = how.undirected || how.links || raw.label_domain == DomainKind::edges;
@@ -148,7 +133,10 @@ inline TaskData prepare_data(Dataset<float> raw, const Preparation& how, Key key
     data.edges = edge_input(raw, data);
   }
   if (!how.as_version_1) {
-    remember_headings(raw, data.usage);
+    data.usage.id_heading = raw.id_heading;
+    if (raw.label_domain != DomainKind::edges) {
+      data.usage.edge_headings = raw.edge_headings;
+    }
   }
   data.ids = std::move(raw.ids);
   data.notes = std::move(raw.notes);

@@ -66,10 +66,14 @@ TEST_CASE("gaps and categories are learnt from the training rows, and found agai
   const Folder folder;
   const Model model = Model(4).add(Linear{.width = 2});
   save_model(folder / "m", model, model.initialize(Key{1}),
-             {.feature_columns = data.feature_columns, .class_names = {"no", "s\xed"}});
+             {.feature_columns = data.feature_columns,
+              .class_names = {"no", "s\xed"},
+              .id_heading = "cl\xe9",
+              .edge_headings = {"de", "\xe0"}});
   const ModelUsage usage = load_model(folder / "m").usage;
   CHECK(usage.feature_columns == data.feature_columns);
   CHECK(usage.class_names == Strings{"no", "s\xed"});
+  CHECK((usage.id_heading == "cl\xe9" && usage.edge_headings == Strings{"de", "\xe0"}));
 
   const DatasetOptions as_trained{.feature_columns = usage.feature_columns, .sort_ids = true};
   const Dataset later = read_bytes(

@@ -114,6 +114,15 @@ TEST_CASE("classes keep their names, and a node may have none") {
   CHECK(labels("0 0 1\n0 1 0\n0 0 0\n1 0 0\n").classes == Indices{2, 1, -1, 0});
 }
 
+TEST_CASE("labels that are prices are not taken for classes in silence") {
+  const std::string_view prices = "id,y\n0,$81\n1,$7\n2,$120\n3,$7\n";
+  CHECK_THAT(notes(read_bytes("0 1\n1 2\n2 3\n", "", prices)),
+             says("'$120' are read as 3 classes"));
+  CHECK_THROWS_WITH(labels(prices, true), says("'$120'") && says("plain numbers"));
+  CHECK_THAT(notes(read_bytes("0 1\n1 2\n", "", "id,y\n0,dog\n1,cat\n2,2 cows\n")),
+             !says("plain numbers"));
+}
+
 TEST_CASE("fractions and several columns are real targets") {
   const Labels<float> partial = labels("id,y\n3,0.5\n1,2\n");
   CHECK(partial.classes.empty());

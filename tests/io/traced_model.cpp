@@ -79,6 +79,13 @@ TEST_CASE("Inputs come by name from the user's memory, and each fault is named")
   CHECK_THROWS_WITH(net.predict(), says("nodes"));
 }
 
+TEST_CASE("Features for too few edges are refused under their own name") {
+  TracedModel net = checked<float>("meta");
+  const Matrix<float> one_edge = Matrix<float>::Ones(1, 3);
+  net.set("edge_attr", one_edge);
+  CHECK_THROWS_WITH(net.predict(), says("'edge_attr' has 1 rows"));
+}
+
 /// Each tensor of a safetensors file, with its shape. The one integer is a count of 0 batches.
 auto state_in(const std::filesystem::path& path) {
   std::map<std::string, std::pair<detail::TensorShape, std::vector<double>>> state;

@@ -54,6 +54,11 @@ run_calls() { "$(dirname "${program[0]}")/predict" --model calls.safetensors "$@
 run_calls --graph turned.csv --features later.csv > /dev/null
 paste -d, fitted.csv later_out.csv | awk -F, '$1 != $5 || ($3 - $7) ^ 2 > 1e-6 { exit 1 }' ||
   fail 'predict reads other columns than fit did'
+# This model was fitted in the same way, and holds the headings among its metadata.
+older=(--model "$tests/io/models/headings_in_metadata.model.safetensors" --graph turned.csv --features later.csv)
+predict "${older[@]}" --output recalled.csv
+predict "${older[@]}" --output told.csv --columns caller callee --id customer
+cmp recalled.csv told.csv
 expect 'has("score")' "${calls[@]}" --save calls.safetensors
 cut -d, -f1,2 calls.csv > bare.csv
 run_calls --graph bare.csv --features later.csv 2> error.txt && fail 'missing weights go unnoticed'

@@ -189,6 +189,13 @@ Labels<T> interpret_labels(RawLabels raw, std::optional<bool> regression, Notes&
     notes.push_back(text("nodes with the label ", shown(raw.missing_word),
                          " are read as unlabelled; if it is a class, rename it"));
   }
+  const auto has_unit = [](const std::string& name) {
+    return may_be_quantity(name) && !looks_numeric(name);
+  };
+  if (!regression && raw.names.size() > 2 && std::ranges::all_of(raw.names, has_unit)) {
+    notes.push_back(text("labels such as ", shown(raw.names[0]), " are read as ", raw.names.size(),
+                         " classes; if they are quantities, save them as plain numbers"));
+  }
   if (regression != true) {
     collapse_one_hot(raw);
     const auto distinct = raw.values.cols() == 1 ? distinct_whole(raw.values) : std::nullopt;
@@ -198,7 +205,10 @@ Labels<T> interpret_labels(RawLabels raw, std::optional<bool> regression, Notes&
   }
   require(regression != false,
           "the option `regression` is false, but the labels are not one column of whole numbers");
-  require(raw.names.empty(), "the labels are named classes, so they cannot be real targets");
+  if (!raw.names.empty()) {
+    fail("the labels are named classes, such as ", shown(raw.names[0]),
+         ", so they cannot be real targets; save them as plain numbers");
+  }
   Labels<T> labels{.targets = raw.values.cast<T>()};
   for (Index at = 0; at < labels.targets.size(); ++at) {
     require(!is_infinite(labels.targets.data()[at]), "the label in row ", at / raw.values.cols(),

@@ -27,6 +27,11 @@ struct ModelUsage {
   std::vector<FeatureColumn> edge_feature_columns{};
   /// What the data calls each class, if the model tells classes apart.
   std::vector<std::string> class_names{};
+  /// The heading of the nodes' ids, from `Dataset::id_heading`.
+  std::string id_heading{};
+  /// The headings of the edges' ends and, if one was read, of their weight, from
+  /// `Dataset::edge_headings`. Without them a later reader may take another column for the weight.
+  std::vector<std::string> edge_headings{};
 };
 
 /// A model that is ready to run.
@@ -55,6 +60,19 @@ inline void archive_usage(FieldArchive field, ModelUsage& usage) {
   field("normalization", usage.normalization);
 }
 
+inline Json names_json(const ModelUsage& usage) {
+  Json names{{"features", columns_json(usage.feature_columns)},
+             {"edge_features", columns_json(usage.edge_feature_columns)},
+             {"classes", texts_json(usage.class_names)}};
+  if (!usage.id_heading.empty()) {
+    names["id_heading"] = text_json(usage.id_heading);
+  }
+  if (!usage.edge_headings.empty()) {
+    names["edge_headings"] = texts_json(usage.edge_headings);
+  }
+  return names;
+}
+
 inline ModelUsage read_usage(const TensorFile& file) {
   ModelUsage usage;
   parse_part(file, "graph", [&](const Json& object) {
@@ -68,6 +86,12 @@ inline ModelUsage read_usage(const TensorFile& file) {
       usage.feature_columns = columns_from(members.list("features"));
       usage.edge_feature_columns = columns_from(members.list("edge_features"));
       usage.class_names = texts_from(members.list("classes"));
+      if (const Json* const heading = members.find("id_heading")) {
+        usage.id_heading = text_from(*heading);
+      }
+      if (members.find("edge_headings") != nullptr) {
+        usage.edge_headings = texts_from(members.list("edge_headings"));
+      }
       members.require_all_taken(too_new);
     });
   }
@@ -121,11 +145,7 @@ template <Real T>
   detail::archive_usage(detail::FieldArchive(graph), usage);
   detail::Metadata metadata = detail::envelope(
       "model", {{"architecture", detail::architecture_json(model)}, {"graph", graph}});
-  if (!usage.feature_columns.empty() || !usage.edge_feature_columns.empty() ||
-      !usage.class_names.empty()) {
-    const detail::Json data{{"features", detail::columns_json(usage.feature_columns)},
-                            {"edge_features", detail::columns_json(usage.edge_feature_columns)},
-                            {"classes", detail::texts_json(usage.class_names)}};
+  if (const detail::Json data = detail::names_json(usage); data != detail::names_json({})) {
     metadata.merge(detail::envelope("model", {{"data", data}}));
   }
   for (const auto& entry : usage.metadata) {

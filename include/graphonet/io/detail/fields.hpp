@@ -100,6 +100,13 @@ inline bool looks_numeric(std::string_view field) {
   return parse<double>(field) || parse_decimal_comma(field);
 }
 
+/// Whether text such as "12 kg", "$12" or "2024-01-05" is more likely a quantity than a category.
+inline bool may_be_quantity(std::string_view cell) {
+  // The other bytes spell the signs of the euro, the pound and the yen.
+  const std::size_t first = cell.find_first_not_of("+-(<>~$ .\xe2\x82\xac\xc2\xa3\xa5");
+  return first != std::string_view::npos && is_digit(cell[first]);
+}
+
 /// Whether `field` is digits among the marks of some locale, as in 1,234.5 or 1 234.
 inline bool is_marked_number(std::string_view field) {
   field.remove_prefix(field.starts_with('-') ? 1 : 0);

@@ -113,7 +113,7 @@ inline std::string advice_text(const OversmoothingVerdict& verdict, Architecture
           ? "If you have not yet, try rescale_weights before training, which starts each branch "
             "small. "
           : "To make it train, put a Residual around each layer and then call rescale_weights; "
-            "neither is enough alone. ";
+            "with Relu, neither is enough alone. ";
   return activation + cure + best;
 }
 

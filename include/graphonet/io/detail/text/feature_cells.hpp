@@ -29,13 +29,6 @@ inline std::vector<std::string> listed_numbers(std::string_view cell) {
   return is_list && std::ranges::all_of(items, is_number) ? items : std::vector<std::string>{};
 }
 
-/// Whether text such as "12 kg", "$12" or "2024-01-05" is more likely a quantity than a category.
-inline bool may_be_quantity(std::string_view cell) {
-  // The other bytes spell the signs of the euro, the pound and the yen.
-  const std::size_t first = cell.find_first_not_of("+-(<>~$ .\xe2\x82\xac\xc2\xa3\xa5");
-  return first != std::string_view::npos && is_digit(cell[first]);
-}
-
 /// What is asked of the features in a table.
 struct WantedFeatures {
   bool keeps_raw = false;                    ///< As `DatasetOptions::keep_raw_columns`.

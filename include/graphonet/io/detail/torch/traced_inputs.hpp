@@ -251,6 +251,11 @@ void TracedInputs<T>::build() {
       }
     }
   }
+  for (const TracedInput<T>& input : inputs_) {  // The model has its own name for this one.
+    require(input.inner_name != edge_input || input.rows() == std::ssize(lists.ends) / 2,
+            "the input '", input.name, "' has ", input.rows(), " rows, but there are ",
+            std::ssize(lists.ends) / 2, " edges");
+  }
   const Index last = lists.graph_of.empty() ? 0 : *std::ranges::max_element(lists.graph_of);
   // Graphs without nodes take memory but no room in the input.
   const Index most_graphs = lists.nodes + 1'000'000;
