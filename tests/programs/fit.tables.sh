@@ -27,8 +27,8 @@ cmp p.csv mixed.csv
   grep -q '^"c75","left",' p.csv || fail 'the predictions are wrong'
 
 sed 's/=West/East/' nodes.csv > moved.csv
-predict --model model --graph edges.csv --features moved.csv --output q.csv 2>&1 | grep -q "'east'" ||
-  fail 'an unseen category is not noted'
+predict --model model --graph edges.csv --features moved.csv --output q.csv 2> notes.txt
+grep -q "'east'" notes.txt || fail 'an unseen category is not noted'
 cut -d, -f1,2,3,5 nodes.csv > short.csv
 { predict --model model --graph edges.csv --features short.csv --output q.csv 2>&1 || true; } |
   grep -q "no column headed 'age'" || fail 'a missing column is not named'
