@@ -20,6 +20,9 @@ if(GRAPHONET_BUILD_TESTS OR NOT programs STREQUAL "quickstart")
     graphonet_example_support
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json
     PRIVATE graphonet_flags CLI11::CLI11 $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+  # At -O3, g++ 12 sees an overflow in fmt 9 that a check of the size before it rules out.
+  target_compile_options(graphonet_example_support
+                         INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
   # Nothing here runs often enough to repay the optimiser's time.
   target_compile_options(graphonet_example_support PRIVATE -O0)
   set_target_properties(graphonet_example_support PROPERTIES UNITY_BUILD ON
