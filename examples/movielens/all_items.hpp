@@ -6,6 +6,7 @@
 #include <graphonet/nn/objective.hpp>
 #include <graphonet/ops/arithmetic.hpp>
 #include <graphonet/ops/columns.hpp>
+#include <graphonet/ops/elementwise.hpp>
 #include <graphonet/ops/shift.hpp>
 #include <memory>
 #include <movielens/problem.hpp>
