@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   graphonet
-  VERSION 1.1.0
+  VERSION 1.2.0
   DESCRIPTION "Graph neural networks on growing graphs, header-only on Eigen"
   LANGUAGES CXX)
 

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <graphonet/data/read.hpp>
 #include <graphonet/graph/components.hpp>
-#include <graphonet/io/read.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/gat.hpp>
 #include <graphonet/nn/layers/gat_v2.hpp>

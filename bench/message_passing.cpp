@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <graphonet/data/read.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
-#include <graphonet/io/read.hpp>
 #include <graphonet/io/traced_model.hpp>
 #include <graphonet/nn/layers/edge_node_block.hpp>
 #include <graphonet/nn/layers/gin.hpp>

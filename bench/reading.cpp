@@ -7,7 +7,7 @@
 
 #include <filesystem>
 #include <graphonet/core/random.hpp>
-#include <graphonet/io/read.hpp>
+#include <graphonet/data/read.hpp>
 #include <string>
 
 namespace graphonet::bench::reading {

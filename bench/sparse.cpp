@@ -1,5 +1,5 @@
 #include <cstdlib>
-#include <graphonet/io/read.hpp>
+#include <graphonet/data/read.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <timing.hpp>

@@ -62,7 +62,7 @@ if(GRAPHONET_USE_COMPILED)
   target_link_libraries(graphonet_compiled_here PRIVATE graphonet_available)
   target_compile_options(graphonet_compiled_here PRIVATE ${GRAPHONET_LIBRARY_FLAGS})
   if(GRAPHONET_LIBRARY_FLAGS) # These hold no kernels, and are the slowest to optimise.
-    foreach(unit analysis io model_files)
+    foreach(unit analysis data io tasks)
       set_source_files_properties(${PROJECT_BINARY_DIR}/graphonet_compiled_here/${unit}.cpp
                                   PROPERTIES COMPILE_OPTIONS -O1)
     endforeach()

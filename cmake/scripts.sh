@@ -74,7 +74,7 @@ components_of() {
   headers=$("${CXX:-c++}" -std=c++20 -M -MG -I"$root/include" -I"$root/examples" -I"$root/bench" \
     "$@" 2> /dev/null || true)
   [[ $headers != *Spectra/* ]] || echo spectral
-  [[ $headers != *graphonet/io[/.]* ]] || echo io
+  [[ $headers != *graphonet/data/detail/* ]] || echo io
   [[ $headers != *graphonet/mpi[/.]* ]] || echo mpi
 }
 
@@ -107,6 +107,26 @@ build() {
   local targets=("${@:2}")
   cmake --build "$builds/$1" --parallel "$jobs" --target "${targets[@]:-all}"
 } >&2 < /dev/null
+
+# build_program PROGRAM: installs what that example lacks, and builds it alone, from the headers.
+build_program() {
+  local components
+  need_core
+  install_missing
+  components=$(components_of "$root/examples/$1.cpp")
+  need_for $components
+  [[ $1 == quickstart ]] || need_for programs
+  install_missing
+  configure examples -DGRAPHONET_BUILD_EXAMPLES=ON -DGRAPHONET_PROGRAMS="$1" \
+    -DGRAPHONET_COMPONENTS="${components//$'\n'/;}"
+  build examples "$1"
+}
+
+# targets_of_tests NAME [CTEST OPTIONS]: what the chosen tests run, which each gives as its labels.
+targets_of_tests() {
+  ctest --test-dir "$builds/$1" --show-only=json-v1 "${@:2}" 2> /dev/null |
+    jq --raw-output '[.tests[].properties[] | select(.name == "LABELS").value[]] | unique[]'
+}
 
 # run_tests NAME [CTEST OPTIONS]. The tests run in other folders, so the data's path is made whole.
 run_tests() {

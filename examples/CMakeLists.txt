@@ -15,7 +15,7 @@ if(GRAPHONET_BUILD_TESTS OR NOT programs STREQUAL "quickstart")
   graphonet_require(CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
   file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
   add_library(graphonet_example_support STATIC ${sources})
-  target_include_directories(graphonet_example_support PUBLIC .)
+  target_include_directories(graphonet_example_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(
     graphonet_example_support
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json
@@ -49,13 +49,3 @@ foreach(program IN LISTS programs)
     graphonet_precompile_or_optimize(${program} graphonet_pch ${has_simulator})
   endif()
 endforeach()
-
-# Half of these programs is the code for files, which runs once. As a unit of its own, it is
-# optimised little, and compiles beside the rest.
-foreach(program IN LISTS GRAPHONET_PROGRAMS)
-  if(program MATCHES "^(grow|fit|race)$" AND TARGET ${program})
-    target_sources(${program} PRIVATE tasks/files.cpp)
-    target_compile_definitions(${program} PRIVATE SEPARATE_FILES)
-  endif()
-endforeach()
-set_source_files_properties(tasks/files.cpp PROPERTIES COMPILE_OPTIONS "-fno-lto;-O1")

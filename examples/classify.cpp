@@ -7,12 +7,12 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
-#include <graphonet/io/read.hpp>
 #include <graphonet/nn/objective.hpp>
 #include <graphonet/train/metrics.hpp>
 #include <limits>
 #include <numeric>
 #include <string>
+#include <support/node_data.hpp>
 #include <support/program.hpp>
 #include <support/progress.hpp>
 #include <support/read_flags.hpp>
@@ -138,9 +138,7 @@ int main(int argc, char** argv) {
     adopt("--epochs", &Recipe::epochs);
     adopt("--patience", &Recipe::patience);
     adopt("--theta", &Recipe::theta);
-    DatasetOptions reading = flags.options();
-    reading.keep_sparse = true;
-    const Dataset<float> data = read_dataset(file, reading);
+    const Dataset<float> data = read_node_data(file, flags.options(), split, Key{program.seed()});
     const Task task = make_task(data, split, Key{program.seed()});
     program.show_notes(data.notes);
     const Model<float> model =

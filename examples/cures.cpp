@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <graphonet/analysis/oversmoothing.hpp>
 #include <graphonet/analysis/rescale_weights.hpp>
-#include <graphonet/io/read.hpp>
 #include <graphonet/train/metrics.hpp>
 #include <graphonet/train/train.hpp>
 #include <string>
+#include <support/node_data.hpp>
 #include <support/program.hpp>
 #include <support/progress.hpp>
 #include <support/read_flags.hpp>
@@ -214,9 +214,7 @@ int main(int argc, char** argv) {
       .at_least(1);
   const ReadFlags flags(program);
   return program.run(argc, argv, [&] {
-    DatasetOptions reading = flags.options();
-    reading.keep_sparse = true;
-    const Dataset<float> data = read_dataset(file, reading);
+    const Dataset<float> data = read_node_data(file, flags.options(), 0, Key{program.seed()});
     program.show_notes(data.notes);
     cures::compare(program, experiment, data);
   });

@@ -7,8 +7,9 @@
 #include <estimate/held_out.hpp>
 #include <estimate/test_graphons.hpp>
 #include <filesystem>
+#include <graphonet/data/read.hpp>
 #include <graphonet/graphon/sample.hpp>
-#include <graphonet/io/read.hpp>
+#include <graphonet/tasks/read_for_fit.hpp>
 #include <limits>
 #include <string>
 #include <support/program.hpp>
@@ -243,7 +244,7 @@ int main(int argc, char** argv) {
   const ReadFlags flags(program);
   return program.run(argc, argv, [&] {
     if (program.given("--graph")) {
-      study_graph(program, names, read_dataset(file, flags.options()), share);
+      study_graph(program, names, read_dataset(file, with_raw_tables(flags.options())), share);
     } else {
       const Index nodes = flags.options().nodes.value_or(1000);
       compare_on_test_graphons(program, usable(program, names, nodes), nodes);

@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <graphonet/io/checkpoint.hpp>
+#include <graphonet/tasks/plan.hpp>
+#include <graphonet/tasks/prepare.hpp>
+#include <graphonet/tasks/read_for_fit.hpp>
 #include <grow/file_task.hpp>
+#include <support/graphon_task.hpp>
+#include <support/history.hpp>
 #include <support/progress.hpp>
 #include <support/read_flags.hpp>
-#include <tasks/files.hpp>
-#include <tasks/graphon_task.hpp>
-#include <tasks/history.hpp>
-#include <tasks/run_training.hpp>
+#include <support/require.hpp>
 
 namespace graphonet::examples::grow {
 
@@ -34,23 +37,27 @@ struct Run {
 };
 
 Setup load_task(const Program& program, const Arguments& arguments, DatasetOptions reading,
-                bool as_version_1, Key key) {
+                Release release) {
   if (arguments.graph.empty()) {
     constexpr Index steps = 20;
     const Index nodes = built_in_nodes(reading);
-    return {graphon_task(nodes, steps, key), std::min<Index>(50, nodes), steps};
+    const Task task = graphon_task(nodes, steps, Key{program.seed()}.child(0));
+    return {
+        task, std::min<Index>(50, nodes), steps, 0,
+        [model = task.model](const Vector<float>& parameters) {
+          return FittedModel<float>({model, parameters, {.normalization = Normalization::by_size}});
+        }};
   }
-  reading.keep_sparse = true;
-  reading.keep_raw_columns = !as_version_1;
-  const Preparation how{.undirected = arguments.undirected,
-                        .split = arguments.split,
-                        .several_labels = !as_version_1,
-                        .regression = reading.regression == true,
-                        .as_version_1 = as_version_1};
-  const auto data =
-      std::make_shared<TaskData>(prepare_data(read_dataset(arguments.graph, reading), how, key));
-  remember_reading(reading, data->usage);
-  if (!as_version_1) {  // Which is tried second, when the notes have been shown.
+  reading = with_raw_tables(reading);
+  reading.keep_raw_columns = release != Release::v1_0;
+  reading.weight_by_place = release != Release::current;
+  const auto data = prepare_task(read_dataset<double>(arguments.graph, reading),
+                                 {.task = TaskKind::nodes,
+                                  .undirected = arguments.undirected,
+                                  .split = arguments.split,
+                                  .seed = program.seed()},
+                                 {.for_default_network = false, .release = release});
+  if (release == Release::current) {  // Which is tried first.
     program.show_notes(data->notes);
   }
   return file_task(data, arguments.start);
@@ -78,17 +85,18 @@ std::vector<std::filesystem::path> later_checkpoints(const Arguments& arguments)
 Run run(const std::string& name, const Setup& setup, const AnySchedule& schedule,
         const Arguments& arguments, Key key) {
   const Task& task = setup.task;
-  TaskSource source = task.source(Method::growing);
+  TaskSource source = task.source(Training::growing);
   Progress progress(name, static_cast<double>(arguments.epochs));
   TrainOptions<float> options{
       .epochs = arguments.epochs,
       .steps_per_epoch = arguments.steps > 0 ? arguments.steps : setup.steps_per_epoch,
       .key = key.child(1),
-      .validate = validator(task),
-      .on_epoch = [&](const TrainState<float>& state) {
-        progress.update(static_cast<double>(state.history.size()),
-                        fmt::format("{} nodes", state.history.back().nodes));
-      }};
+      .validate = [&](const Vector<float>& parameters) { return task.cost(parameters); },
+      .on_epoch =
+          [&](const TrainState<float>& state) {
+            progress.update(static_cast<double>(state.history.size()),
+                            fmt::format("{} nodes", state.history.back().nodes));
+          }};
   if (!arguments.checkpoint.empty()) {
     std::filesystem::path file = arguments.checkpoint;
     file += name == "growing" || name == arguments.only ? "" : "." + name;
@@ -97,8 +105,9 @@ Run run(const std::string& name, const Setup& setup, const AnySchedule& schedule
   }
   Run done{name, task.model.initialize(key.child(2)), {}};
   const Adam adam{.learning_rate = arguments.learning_rate, .weight_decay = setup.weight_decay};
-  done.result = run_training(task, done.parameters, source, schedule, adam, options);
-  require_no_divergence(done.result);
+  done.result = train_task(task, done.parameters, source, schedule, adam, options);
+  require(done.result.end != TrainEnd::diverged, "{}; try a lower --learning-rate",
+          done.result.message);
   return done;
 }
 
@@ -117,7 +126,7 @@ double seconds_to_target(const Run& run, const std::vector<Run>& runs) {
 }
 
 void report(Program& program, const Task& task, const std::vector<Run>& runs) {
-  program.results()["nodes"] = task.nodes;
+  program.results()["nodes"] = task.size;
   program.results()["metric"] = task.metric;
   Table table({"training", "nodes", "test " + task.metric, "best epoch", "seconds", "to target"});
   LinePlot scores{.title = task.description, .x = {"seconds"}, .y = {"validation " + task.metric}};
@@ -134,14 +143,14 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
                std::to_string(result.best_epoch.value_or(0) + 1),
                fmt::format("{:.2f}", last.seconds),
                std::isfinite(to_target) ? fmt::format("{:.2f}", to_target) : "-"});
-    scores.series.push_back(validation_curve(name, task, result.history));
+    scores.series.push_back(validation_curve(name, task.higher_is_better, result.history));
     sizes.series.push_back({name});
     for (const EpochRecord& epoch : result.history) {
       sizes.series.back().y.push_back(static_cast<double>(epoch.nodes));
       program.results()[name]["sizes"].append() = epoch.nodes;
     }
   }
-  program.say("{}; scored on {} nodes.\n", task.description, task.nodes);
+  program.say("{}; scored on {} nodes.\n", task.description, task.size);
   program.print(table);
   if (runs.size() > 1) {
     program.say(
@@ -154,28 +163,27 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
 }
 
 void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading,
-             bool as_version_1) {
+             Release release) {
   const Key key{program.seed()};
-  const Setup setup = load_task(program, arguments, reading, as_version_1, key.child(0));
+  const Setup setup = load_task(program, arguments, reading, release);
   const Task& task = setup.task;
   const Index start = arguments.start > 0 ? arguments.start : setup.start;
-  if (start > task.nodes) {
+  if (start > task.size) {
     throw std::runtime_error(
-        fmt::format("--start is {}, above the full size of {}", start, task.nodes));
+        fmt::format("--start is {}, above the full size of {}", start, task.size));
   }
   std::vector<Run> runs;
   const auto add_run = [&](const std::string& name, const AnySchedule& schedule) {
     runs.push_back(run(name, setup, schedule, arguments, key));
     if (runs.size() == 1 && !arguments.save.empty()) {
-      const Trained trained = task.for_raw_data(runs[0].parameters);
-      save_model(arguments.save, trained.model, trained.parameters, task.usage);
+      setup.for_raw_data(runs[0].parameters).save(arguments.save);
     }
   };
   if (arguments.only != "full") {
-    add_run("growing", growth(arguments, start, task.nodes));
+    add_run("growing", growth(arguments, start, task.size));
   }
   if (arguments.only != "growing") {
-    add_run("full", {FixedSize{task.nodes}});
+    add_run("full", {FixedSize{task.size}});
   }
   if (arguments.only.empty()) {
     add_run("small", {FixedSize{start}});
@@ -183,21 +191,24 @@ void compare(Program& program, const Arguments& arguments, const DatasetOptions&
   report(program, task, runs);
 }
 
-/// A checkpoint knows its data by a digest. One of release 1.0 fits only data prepared as then.
+/// A checkpoint does not say which release made it, and fits only data prepared by that one's
+/// rules.
 void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading) {
-  try {
-    compare(program, arguments, reading, false);
-  } catch (const Error& error) {
-    if (arguments.graph.empty() || arguments.checkpoint.empty() ||
-        !std::filesystem::exists(arguments.checkpoint)) {
-      throw;
-    }
+  const bool may_be_older =
+      !arguments.graph.empty() && std::filesystem::exists(arguments.checkpoint);
+  std::optional<Error> refusal;
+  for (const Release release : {Release::current, Release::v1_1, Release::v1_0}) {
     try {
-      compare(program, arguments, reading, true);
-    } catch (const Error&) {
-      throw Error(error.what());
+      compare(program, arguments, reading, release);
+      return;
+    } catch (const Error& error) {
+      refusal = refusal.value_or(error);
+      if (!may_be_older) {
+        break;
+      }
     }
   }
+  throw Error(*refusal);
 }
 
 }  // namespace graphonet::examples::grow

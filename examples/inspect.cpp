@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <graphonet/data/encode_features.hpp>
+#include <graphonet/data/read.hpp>
+#include <graphonet/data/write_edge_list.hpp>
 #include <graphonet/graph/components.hpp>
-#include <graphonet/io/encode_features.hpp>
-#include <graphonet/io/read.hpp>
-#include <graphonet/io/write_edge_list.hpp>
 #include <numeric>
 #include <string>
 #include <support/program.hpp>
@@ -50,6 +50,20 @@ bool are_places(const Ids& ids) {
          (ids.number(0) == 1 && ids.number(last) == last + 1);
 }
 
+/// As one graph with labels on its nodes, or else as whatever the files suit.
+Dataset<double> read(const std::filesystem::path& file, DatasetOptions options) {
+  options.keep_sparse = options.keep_raw_columns = true;
+  try {
+    return read_dataset<double>(file, options);
+  } catch (const Error&) {
+    if (std::filesystem::is_other(file)) {  // A pipe cannot be read twice.
+      throw;
+    }
+  }
+  options.label_domain.reset();
+  return read_dataset<double>(file, options);
+}
+
 void report(const Program& program, const Dataset<double>& data) {
   const Graph<double>& graph = data.graph;
   const Totals totals = total(graph);
@@ -74,10 +88,19 @@ void report(const Program& program, const Dataset<double>& data) {
     add("first_id", data.ids[0]);
     add("last_id", data.ids[graph.size() - 1]);
   }
+  if (data.label_domain == DomainKind::graphs) {
+    add("graphs", graph.graph_count());
+  }
+  if (data.edge_features.cols() > 0) {
+    add("edge_features", data.edge_features.cols());
+  }
   add("features", data.feature_count());
   add("classes", data.labels.class_names.size());
   add("targets", data.labels.targets.cols());
-  add("labeled_nodes", data.labels.labeled_nodes().size());
+  add(data.label_domain == DomainKind::graphs  ? "labeled_graphs"
+      : data.label_domain == DomainKind::edges ? "labeled_edges"
+                                               : "labeled_nodes",
+      data.labels.labeled_nodes().size());
   add("splits", data.splits.size());
   results["notes"] = data.notes;
   program.print(table);
@@ -91,16 +114,13 @@ int main(int argc, char** argv) {
   std::filesystem::path file;
   std::filesystem::path output;
   bool undirected = false;
-  program.option("FILE", file, "An edge list, or a Matrix Market, NPY, NPZ or LINQS file")
-      .required();
+  program.option("FILE", file, "A graph or a collection of graphs, in any format").required();
   program.flag("--undirected", undirected, "Add each missing reverse edge");
   program.output("--output", output,
                  "Save the graph: Matrix Market for .mtx, else an edge list, with commas for .csv");
   const ReadFlags flags(program);
   return program.run(argc, argv, [&] {
-    DatasetOptions options = flags.options();
-    options.keep_sparse = options.keep_raw_columns = true;
-    Dataset<double> data = read_dataset<double>(file, options);
+    Dataset<double> data = read(file, flags.options());
     std::vector<Index> nodes(data.graph.size());
     std::iota(nodes.begin(), nodes.end(), Index{0});
     encode_features(data, nodes);

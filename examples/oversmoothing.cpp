@@ -7,12 +7,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <graphonet/analysis/attention_family.hpp>
-#include <graphonet/io/read.hpp>
+#include <graphonet/data/read.hpp>
 #include <limits>
 #include <oversmoothing/loaded.hpp>
 #include <oversmoothing/output.hpp>
 #include <oversmoothing/training.hpp>
 #include <string>
+#include <support/node_data.hpp>
 #include <support/read_flags.hpp>
 #include <vector>
 
@@ -263,7 +264,10 @@ int main(int argc, char** argv) {
       return;
     }
     Dataset<float> data =
-        file.empty() ? sampled_dataset(key.child(0)) : read_dataset(file, flags.options());
+        file.empty()
+            ? sampled_dataset(key.child(0))
+            : read_node_data(file, flags.options(), trains ? std::optional<Index>(0) : std::nullopt,
+                             key.child(2));
     Task task = make_task(data, key.child(1));
     if (trains) {
       add_labels(task, data, key.child(2));
@@ -271,7 +275,7 @@ int main(int argc, char** argv) {
     if (trains && !experiment.training.keep.empty()) {
       std::filesystem::create_directories(experiment.training.keep);
     }
-    if (data.features.cols() == 0) {
+    if (data.feature_count() == 0) {
       data.notes.push_back(fmt::format(
           "the nodes have no features, so each gets {} standard normal ones", drawn_features));
     }

@@ -6,12 +6,12 @@
 #include <filesystem>
 #include <graphonet/io/traced_model.hpp>
 #include <graphonet/io/write_file.hpp>
-#include <graphonet/nn/piecewise_predictor.hpp>
-#include <predict/reading.hpp>
+#include <graphonet/tasks/fitted_model.hpp>
+#include <predict/importing.hpp>
 #include <string>
 #include <support/program.hpp>
 #include <support/read_flags.hpp>
-#include <tasks/predictions.hpp>
+#include <support/require.hpp>
 
 namespace graphonet::examples::predict_program {
 
@@ -35,15 +35,15 @@ void write_ids(const std::filesystem::path& path, const Ids& ids) {
 }
 
 void write_output(const Arguments& arguments, const std::filesystem::path& path,
-                  const Matrix<double>& y, const ModelUsage& usage = {},
-                  const RowNames& names = {}) {
+                  const Predictions& predictions) {
+  const Matrix<double>& y = predictions.output;
   for (Index i = 0; i < y.size(); ++i) {
     const double stored = arguments.float64 ? y(i) : static_cast<float>(y(i));
     require(std::isfinite(stored), "the output is {} at row {}, column {}; it must be finite",
             stored, i / y.cols(), i % y.cols());
   }
   if (arguments.writes_csv()) {
-    write_file_atomically(path, predictions_csv(names, usage, y.cast<float>()));
+    predictions.write_csv(path);
   } else if (arguments.float64) {
     write_npy(path, y);
   } else {
@@ -76,57 +76,74 @@ void run_traced(const Program& program, const Arguments& arguments) {
       path.replace_extension("." + info.name + (arguments.writes_csv() ? ".csv" : ".npy"));
     }
     const Matrix<double> y = net.output(info.name);
-    write_output(arguments, path, y);
+    write_output(arguments, path, {.ids = Ids::counting(y.rows()), .output = y});
     table.add(
         {path.string(), fmt::format("{} {} x {} outputs", y.rows(), info.domain.text(), y.cols())});
   }
   program.print(table);
 }
 
-/// Takes the features of `data`.
-Matrix<double> output_of(const LoadedModel<double>& loaded, Dataset<double>& data) {
-  const Batch<double> whole = take_batch(loaded, data);
-  return loaded.model.output_domain() == Domain::nodes()
-             ? PiecewisePredictor(loaded.model, whole).predict(loaded.parameters)
-             : predict(loaded.model, loaded.parameters, whole);
+template <Real T>
+FittedModel<T> with_flags(LoadedModel<T> loaded, const Arguments& arguments) {
+  loaded.usage.undirected |= arguments.undirected;
+  if (arguments.sum_duplicates) {
+    loaded.usage.duplicates = DuplicatePolicy::sum;
+  }
+  return FittedModel<T>(std::move(loaded));
 }
 
-void run(const Program& program, const Arguments& arguments, const DatasetOptions& options) {
-  std::optional<LoadedModel<double>> saved =
-      arguments.layers.empty() ? std::optional(load_model<double>(arguments.model)) : std::nullopt;
-  Dataset data = saved ? read_for(*saved, arguments, options) : read(arguments, options);
-  require(data.feature_count() > 0, "{} holds no node features; give them with --features",
-          arguments.graph.string());
-  LoadedModel loaded = saved ? std::move(*saved) : import_model(arguments, data);
-  // A multiple of the width would pass for a batch.
-  require(data.feature_count() == loaded.model.input_width(),
-          "the model takes {} features, but the nodes have {}", loaded.model.input_width(),
-          data.feature_count());
-  loaded.usage.undirected |= arguments.undirected;
-  const Matrix<double> y = output_of(loaded, data);
-  const Domain rows = loaded.model.output_domain();
-  recall_class_names(loaded.usage);
-  const bool has_names = arguments.writes_csv() && rows.kind != DomainKind::whole_batch;
-  write_output(arguments, arguments.output, y, loaded.usage,
-               has_names ? row_names(rows.kind, data.graph, data.ids) : RowNames{});
+template <Real T>
+void report(const Program& program, const Arguments& arguments, const FittedModel<T>& model,
+            Dataset<double> data) {
+  const Domain rows = model.loaded().model.output_domain();
+  require(rows.kind != DomainKind::pairs || arguments.writes_csv(),
+          "the model lists missing links, which need a .csv file");
+  const Ids nodes = data.ids;
+  const Predictions predictions = model.predict(std::move(data));
+  const Matrix<double>& y = predictions.output;
+  write_output(arguments, arguments.output, predictions);
   const Results results = program.results();
-  results["nodes"] = data.graph.size();
+  results["nodes"] = nodes.size();
   results["rows"] = y.rows();
   results["width"] = y.cols();
-  results["notes"] = data.notes;
+  results["notes"] = predictions.notes;
   Table table({"file", "holds"});
   table.add({arguments.output.string(),
              fmt::format("{} {} x {} outputs", y.rows(), rows.text(), y.cols())});
   // An older run's ids must not be left beside this output.
   const auto ids = ids_file(arguments);
-  if (!arguments.writes_csv() && (!are_row_numbers(data.ids) || std::filesystem::exists(ids))) {
-    write_ids(ids, data.ids);
+  if (!arguments.writes_csv() && (!are_row_numbers(nodes) || std::filesystem::exists(ids))) {
+    write_ids(ids, nodes);
     results["ids"] = ids.string();
     table.add({ids.string(),
                rows == Domain::nodes() ? "the id of each row's node" : "the id of each node"});
   }
-  program.show_notes(data.notes);
+  program.show_notes(predictions.notes);
   program.print(table);
+}
+
+void run(const Program& program, const Arguments& arguments, DatasetOptions reading) {
+  reading.sort_ids = arguments.writes_csv();
+  if (!arguments.layers.empty()) {
+    Dataset data = read_for_torch(arguments, reading);
+    require(data.feature_count() > 0, "the nodes have no features; give them with --features");
+    const FittedModel model = with_flags(import_model(arguments, data), arguments);
+    report(program, arguments, model, std::move(data));
+    return;
+  }
+  const auto run_saved = [&](auto loaded) {
+    const FittedModel model = with_flags(std::move(loaded), arguments);
+    report(program, arguments, model, model.read(arguments.graph, reading));
+  };
+  LoadedModel loaded = load_model<double>(arguments.model);
+  // What fit made centres its own input, so floats serve it as well as they did in training.
+  if (loaded.usage.duplicates && !arguments.float64 &&
+      std::filesystem::is_regular_file(arguments.model)) {
+    loaded.parameters.resize(0);
+    run_saved(load_model<float>(arguments.model));
+  } else {
+    run_saved(std::move(loaded));
+  }
 }
 
 }  // namespace graphonet::examples::predict_program
@@ -158,7 +175,7 @@ int main(int argc, char** argv) {
   program.flag("--undirected", arguments.undirected, "Add each missing reverse edge");
   program.flag("--sum-duplicates", arguments.sum_duplicates,
                "Merge an edge that is listed twice, instead of counting both");
-  program.flag("--float64", arguments.float64, "Write doubles instead of floats");
+  program.flag("--float64", arguments.float64, "Compute and write doubles instead of floats");
   const ReadFlags flags(program);
   return program.run(argc, argv, [&] {
     const bool has_data = program.given("--graph") || program.given("--inputs");

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <graphonet/tasks/make_task.hpp>
+#include <graphonet/tasks/prepare.hpp>
+#include <graphonet/tasks/recipe.hpp>
 #include <race/tuning.hpp>
-#include <tasks/fit_flags.hpp>
-#include <tasks/graphon_task.hpp>
+#include <support/fit_flags.hpp>
+#include <support/graphon_task.hpp>
 
 namespace graphonet::examples::race {
 
@@ -39,7 +42,7 @@ Series median_curve(const Task& task, Trial trial, double target) {
     return std::pair(lap.seconds_to(target), lap.best_cost());
   });
   const Lap& lap = trial.laps[trial.laps.size() / 2];
-  Series curve{name_of(trial.plan.method), lap.times};
+  Series curve{choice_name(trial.plan.training), lap.times};
   double best = never;
   for (const double cost : lap.costs) {
     best = std::min(best, cost);
@@ -52,7 +55,7 @@ void report(Program& program, const Task& task, const std::vector<Entrant>& entr
             const Rules& rules) {
   const double target = task.flipped(rules.target);
   const double full =
-      entrants[static_cast<std::size_t>(Method::full)].trial.seconds_to(rules.target);
+      entrants[static_cast<std::size_t>(Training::full)].trial.seconds_to(rules.target);
   program.results()["metric"] = task.metric;
   program.results()["target"] = target;
   Table table({"method", "size", "learning rate", "seconds", "sooner than full", "reached",
@@ -70,16 +73,16 @@ void report(Program& program, const Task& task, const std::vector<Entrant>& entr
       sizes.push_back(static_cast<double>(lap.last_size));
       megabytes = std::max(megabytes, lap.megabytes);
     }
-    const Method method = trial.plan.method;
-    const Results results = program.results()["methods"][name_of(method)];
+    const Training method = trial.plan.training;
+    const Results results = program.results()["methods"][choice_name(method)];
     results["seconds"] = seconds;
     results["reached"] = reached;
     results["score"] = median(scores);
     results["size"] = std::lround(median(sizes));
     results["learning_rate"] = trial.plan.learning_rate;
     results["peak_megabytes"] = megabytes;
-    table.add({name_of(method),
-               fmt::format("{}{:.0f}", method == Method::growing ? "up to " : "", median(sizes)),
+    table.add({choice_name(method),
+               fmt::format("{}{:.0f}", method == Training::growing ? "up to " : "", median(sizes)),
                fmt::format("{:.2g}", trial.plan.learning_rate),
                seconds < never ? fmt::format("{:.3f}", seconds) : "missed",
                std::max(seconds, full) < never ? fmt::format("{:.1f} times", full / seconds) : "-",
@@ -97,24 +100,23 @@ void report(Program& program, const Task& task, const std::vector<Entrant>& entr
   program.plot("race", plot);
 }
 
-/// Races the methods up to `last`. `growth_limit` is as `Plan::size`.
-void race(Program& program, const Arguments& arguments, const Task& task, const Recipe& recipe,
-          Method last, Index growth_limit) {
+/// Races the methods up to `last`. `growing` has the settings to start from.
+void race(Program& program, const Arguments& arguments, const Task& task, const Plan& growing,
+          Training last) {
   const Key tuning = Key{program.seed()}.child(1);
-  const Plan usual{.learning_rate = recipe.learning_rate,
-                   .weight_decay = recipe.weight_decay,
-                   .epochs = 100'000};
-  std::vector<Trial> of_full = trials_of(Method::full, usual, {0});
+  Plan usual = growing;
+  usual.epochs = 100'000;
+  std::vector<Trial> of_full = trials_of(Training::full, usual, {0});
   const Trial best = train_to_the_end(task, of_full, arguments.epochs, tuning);
   const double target = best.best_cost() + arguments.margin;
   const double full_seconds = best.seconds_to(target);
   std::vector<Entrant> entrants;
   double winner = full_seconds;
   for (int number = 0; number <= static_cast<int>(last); ++number) {
-    const auto method = static_cast<Method>(number);
-    const std::vector<Trial> trials = method == Method::full ? of_full
-                                      : method == Method::growing
-                                          ? trials_of(method, usual, {growth_limit})
+    const auto method = static_cast<Training>(number);
+    const std::vector<Trial> trials = method == Training::full ? of_full
+                                      : method == Training::growing
+                                          ? trials_of(method, usual, {growing.size})
                                           : trials_of(method, usual, sizes_of(task, method));
     const Rules rules{.target = target,
                       .seconds = 1.5 * full_seconds,
@@ -130,21 +132,26 @@ void race(Program& program, const Arguments& arguments, const Task& task, const 
 }
 
 void load_and_race(Program& program, const Arguments& arguments, const FitFlags& flags) {
-  const Key key = Key{program.seed()}.child(0);
-  if (!flags.has_graph()) {
+  const FitOptions options = flags.options();
+  if (flags.graph().empty()) {
     // Each step's graph is all there is, so there are no neighbours or clusters to pick from it.
-    const Task task = graphon_task(built_in_nodes(flags.reading()), 10, key);
-    program.say("{}, of up to {} nodes.", task.description, task.nodes);
-    race(program, arguments, task, flags.adopt({}), Method::fixed, 0);
+    const Task task =
+        graphon_task(built_in_nodes(flags.reading()), 10, Key{program.seed()}.child(0));
+    program.say("{}, of up to {} nodes.", task.description, task.size);
+    race(program, arguments, task,
+         {.learning_rate = options.learning_rate.value_or(Plan{}.learning_rate),
+          .weight_decay = options.weight_decay.value_or(0)},
+         Training::fixed);
     return;
   }
-  const std::shared_ptr<const TaskData> data = flags.load(key);
-  const Recipe recipe = flags.recipe_for(*data);
-  const Task task = node_task(data, recipe.network);
-  program.say("{} of {}:\n{}\n{}", task.description, task.nodes, recipe.flags(),
-              describe_batches(*data, recipe.network, Method::growing));
-  race(program, arguments, task, recipe, Method::clusters,
-       usual_size(*data, recipe.network, Method::growing));
+  const auto data = prepare_task(read_for_fit(flags.graph(), flags.reading(), options), options);
+  program.show_notes(data->notes);
+  const Recipe recipe = choose_recipe(*data, options);
+  const Task task = make_task(data, recipe);
+  const Plan growing = make_plan(*data, recipe, options);
+  program.say("{} of {}:\n{}\n{}", task.description, task.size, flags_of(recipe),
+              describe_growing(growing.samples_neighbors));
+  race(program, arguments, task, growing, Training::clusters);
 }
 
 }  // namespace graphonet::examples::race

@@ -14,15 +14,7 @@ if [[ " $programs" != *" $program "* || $program == *" "* ]]; then
 fi
 
 lock
-need_core
-install_missing
-components=$(components_of "$root/examples/$program.cpp")
-need_for $components
-[[ $program == quickstart ]] || need_for programs
 [[ " $* " != *" --out"[\ =]* ]] || need_for plots
-install_missing
-configure examples -DGRAPHONET_BUILD_EXAMPLES=ON -DGRAPHONET_PROGRAMS="$program" \
-  -DGRAPHONET_COMPONENTS="${components//$'\n'/;}"
-build examples "$program"
+build_program "$program"
 unlock
 exec "$builds/examples/bin/$program" "$@"

@@ -28,14 +28,15 @@ function(graphonet_test_program name)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# graphonet_add_test(name command...) adds a test that counts as skipped if it exits with 77. Tests
-# run side by side on more threads and ranks than there are cores, so neither may spin.
-function(graphonet_add_test name)
+# graphonet_add_test(name targets command...) adds a test that counts as skipped if it exits with 77.
+# The `targets` that it runs are its labels, by which run.sh builds them. Tests run side by side on
+# more threads and ranks than there are cores, so neither may spin.
+function(graphonet_add_test name targets)
   add_test(NAME ${name} COMMAND ${ARGN})
   set(environment OMP_WAIT_POLICY=passive OMPI_MCA_rmaps_base_oversubscribe=1
                   OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1
                   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${targets}"
                                           ENVIRONMENT "${environment}")
 endfunction()
 
@@ -44,12 +45,12 @@ endfunction()
 function(graphonet_test_suite name)
   graphonet_test_program(${name} ${ARGN})
   set(run bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/run_cases.sh $<TARGET_FILE:${name}_tests>)
-  graphonet_add_test(${name} ${run})
+  graphonet_add_test(${name} ${name}_tests ${run})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   foreach(source IN LISTS ARGN)
     file(STRINGS ${source} tagged REGEX "\\[\\.data\\]")
     if(tagged)
-      graphonet_add_test(${name}.data ${run} [data])
+      graphonet_add_test(${name}.data ${name}_tests ${run} [data])
       break()
     endif()
   endforeach()

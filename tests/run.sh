@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# tests/run.sh [CTEST OPTIONS]: installs what is missing, builds the tests and the example programs,
-# and runs the tests. Those on real data are skipped unless GRAPHONET_DATA names its folder.
+# tests/run.sh [CTEST OPTIONS]: installs what is missing, builds what the chosen tests need, and runs
+# them. Those on real data are skipped unless GRAPHONET_DATA names its folder.
 source "$(dirname "${BASH_SOURCE[0]}")/../cmake/scripts.sh"
 
 lock
@@ -15,6 +15,7 @@ fi
 configure_tests tests -O0 -DGRAPHONET_LIBRARY_FLAGS=$level -DGRAPHONET_OPTIMIZED_SUITES="$optimized" \
   -DGRAPHONET_BUILD_EXAMPLES=ON -DGRAPHONET_SANITIZE="${GRAPHONET_SANITIZE:-OFF}" \
   -DCMAKE_COMPILE_WARNING_AS_ERROR="${CI:-OFF}"
-build tests
+mapfile -t targets < <(targets_of_tests tests "$@")
+((${#targets[@]} == 0)) || build tests "${targets[@]}"
 unlock
 run_tests tests "$@"

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <graphonet/data/dataset.hpp>
 #include <graphonet/graph/edit.hpp>
-#include <graphonet/io/dataset.hpp>
 #include <graphonet/nn/batch.hpp>
+#include <graphonet/tasks/split.hpp>
 #include <limits>
-#include <tasks/prepare.hpp>
 #include <utility>
 #include <vector>
 
@@ -25,9 +25,10 @@ inline Features<float> prepare_features(const Dataset<float>& data) {
         (x * Vector<float>::Ones(x.cols())).cwiseMax(std::numeric_limits<float>::min());
     return SparseMatrix<float>(sums.cwiseInverse().asDiagonal() * x);
   }
-  Matrix<float> dense = x;
-  const Scaling scaling(dense);
-  return scaling.apply(std::move(dense));
+  Eigen::ArrayXXd dense = Matrix<float>(x).cast<double>();
+  dense.rowwise() -= dense.colwise().mean().eval();
+  const Eigen::ArrayXXd deviation = dense.square().colwise().mean().sqrt();
+  return dense.rowwise() / (deviation > 1e-12).select(deviation, 1).row(0);
 }
 
 /// Adds each missing reverse edge. Throws unless the nodes have features and classes.
@@ -35,6 +36,9 @@ inline Task make_task(const Dataset<float>& data, Index split, Key key) {
   Task task{.split = choose_split(data, split, key)};
   if (data.labels.classes.empty()) {
     throw Error("the labels are real numbers, not classes");
+  }
+  if (task.split.test.empty()) {
+    throw Error("the split has no labelled nodes for a test");
   }
   if (data.feature_count() == 0) {
     throw Error("the nodes have no features; give them with --features");

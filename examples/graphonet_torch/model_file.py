@@ -1,12 +1,14 @@
 """Writes what was captured as one of graphonet's model files."""
 
 import json
+import zlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.numpy import save
 from torch import Tensor
 
 from .adjacency import is_sparse
@@ -168,8 +170,9 @@ class ModelFile:
             weight.tensor.dtype == torch.float64 for weight in self.captured.state.values()
         )
         dtype = torch.float64 if is_double else torch.float32
-        save_file(
-            {key: x.to(dtype).contiguous().clone() for key, x in self.tensors.items()},
-            path,
-            metadata,
-        )
+        arrays = {
+            key: np.ascontiguousarray(x.detach().to(dtype).cpu()) for key, x in self.tensors.items()
+        }
+        # safetensors puts floats before integers, so the checksum is the last four bytes.
+        body = save({**arrays, "checksum": np.zeros((), np.uint32)}, metadata)[:-4]
+        path.write_bytes(body + zlib.crc32(body).to_bytes(4, "little"))

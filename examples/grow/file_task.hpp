@@ -5,10 +5,10 @@
 #include <graphonet/nn/layers/dropout.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/tasks/fitted_model.hpp>
+#include <graphonet/tasks/make_task.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <memory>
-#include <tasks/data_task.hpp>
-#include <tasks/prepare_data.hpp>
 
 namespace graphonet::examples::grow {
 
@@ -18,20 +18,20 @@ struct Setup {
   Index start;  ///< The size to grow from, unless the user gives one.
   Index steps_per_epoch;
   double weight_decay = 0;
+  /// The model that does on raw data what these parameters do in the task.
+  std::function<FittedModel<float>(const Vector<float>&)> for_raw_data{};
 };
 
 /// Two filters and a readout. Bags of words need dropout against overfitting.
-inline AddLayers two_filters(const TaskData& data, const Convention& convention) {
-  return [convention, bag_of_words = data.nodes.values.is_sparse(),
-          outputs = data.outputs()](Model<float>& model) {
-    for (int layer = 0; layer < 2; ++layer) {
-      if (bag_of_words) {
-        model.add(Dropout{0.5});
-      }
-      model.add(GraphFilter{.width = 32, .taps = 3, .convention = convention}).add(Relu{});
+inline Model<float> two_filters(const TaskData& data, const Convention& convention) {
+  Model<float> model(data.shape().input_width);
+  for (int layer = 0; layer < 2; ++layer) {
+    if (data.nodes.values.is_sparse()) {
+      model.add(Dropout{0.5});
     }
-    model.add(Linear{.width = outputs});
-  };
+    model.add(GraphFilter{.width = 32, .taps = 3, .convention = convention}).add(Relu{});
+  }
+  return model.add(Linear{.width = data.shape().output_width});
 }
 
 /// A uniform subset keeps `start`/N of each node's neighbours. Where that leaves too few to learn
@@ -50,18 +50,17 @@ inline Setup file_task(const std::shared_ptr<const TaskData>& data, Index start)
   const NodeSelection selection = selection_for(data->graph, start);
   const SubgraphSource source(data->graph, data->nodes.values, data->target,
                               data->training_weights(), {.selection = selection});
-  Task task = data_task(data, two_filters(*data, {}), 0, [&](const Model<float>& model) {
-    return predictor(model, {source.whole().graph, data->nodes.values}, data->is_large());
-  });
+  // The source normalises the graph for training. The saved model must do that itself.
+  const Model<float> own = two_filters(*data, {.normalization = Normalization::symmetric});
+  Task task = make_task(data, own);
+  task.model = two_filters(*data, {});
   task.description += selection == NodeSelection::uniform ? ", growing by uniform subsets"
                                                           : ", growing by connected regions";
-  task.source = [any = TaskSource(source, n, n)](Method /*method*/) { return any; };
-  // The source normalises the graph for training. The saved model must do that itself.
-  task.for_raw_data = [data](const Vector<float>& parameters) {
-    return for_raw_data(*data, two_filters(*data, {.normalization = Normalization::symmetric}), 0,
-                        parameters);
-  };
-  return {task, start, 10, data->nodes.values.is_sparse() ? 5e-4 : 0};
+  task.source = [any = TaskSource(source, n, n)](Training /*training*/) { return any; };
+  return {task, start, 10, data->nodes.values.is_sparse() ? 5e-4 : 0,
+          [data, own](const Vector<float>& parameters) {
+            return fitted_model(*data, own, parameters);
+          }};
 }
 
 }  // namespace graphonet::examples::grow

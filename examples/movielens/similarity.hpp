@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/data/ratings.hpp>
 #include <graphonet/graph/edit.hpp>
-#include <graphonet/io/ratings.hpp>
 #include <graphonet/shift/normalize.hpp>
 #include <numeric>
 #include <optional>

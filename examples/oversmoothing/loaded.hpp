@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <graphonet/analysis/oversmoothing.hpp>
 #include <graphonet/io/traced_model.hpp>
+#include <graphonet/tasks/fitted_model.hpp>
 #include <oversmoothing/task.hpp>
-#include <predict/reading.hpp>
+#include <predict/arguments.hpp>
 #include <string>
 #include <support/program.hpp>
-#include <support/require.hpp>
 #include <utility>
 
 // The report on a model of the user's own, on the graph as `predict` would give it.
@@ -56,24 +56,24 @@ inline void take_classes(Subject& subject, const Dataset<double>& data) {
 /// features get standard normal ones.
 inline Subject saved_subject(const Program& program, const predict_program::Arguments& arguments,
                              const DatasetOptions& reading, Key key) {
-  Subject subject{load_model<double>(arguments.model)};
-  const Index width = subject.loaded.model.input_width();
-  subject.loaded.usage.undirected |= arguments.undirected;
+  LoadedModel loaded = load_model<double>(arguments.model);
+  loaded.usage.undirected |= arguments.undirected;
+  const FittedModel model(std::move(loaded));
+  const Index width = model.loaded().model.input_width();
   Dataset<double> data;
   if (arguments.graph.empty()) {
     data.graph = sampled_dataset(key.child(0)).graph.cast<double>();
   } else {
-    data = predict_program::read_for(subject.loaded, arguments, reading);
+    data = model.read(arguments.graph, reading);
   }
-  if (data.feature_count() == 0) {
+  if (data.feature_count() == 0 && model.loaded().usage.made_features == MadeFeatures::none) {
+    data.feature_columns = model.loaded().usage.feature_columns;
     data.features = Random(key.child(1)).normal_matrix<double>(data.graph.size(), width);
     data.notes.push_back(
         fmt::format("the nodes have no features, so each gets {} standard normal ones", width));
   }
-  require(data.feature_count() == width, "the model takes {} features, but the nodes have {}",
-          width, data.feature_count());
+  Subject subject{model.loaded(), model.batch(data)};
   program.show_notes(data.notes);
-  subject.batch = predict_program::take_batch(subject.loaded, data);
   take_classes(subject, data);
   return subject;
 }

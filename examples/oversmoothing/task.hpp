@@ -1,12 +1,12 @@
 #pragma once
 
+#include <graphonet/data/dataset.hpp>
 #include <graphonet/graph/components.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graphon/block_graphon.hpp>
 #include <graphonet/graphon/sample.hpp>
-#include <graphonet/io/dataset.hpp>
 #include <graphonet/nn/batch.hpp>
-#include <tasks/prepare.hpp>
+#include <graphonet/tasks/split.hpp>
 #include <vector>
 
 namespace graphonet::examples::oversmoothing {
@@ -49,8 +49,8 @@ inline Task make_task(const Dataset<float>& data, Key key) {
   SparseMatrix<float> pattern = with_loops(component).to_sparse();
   pattern.coeffs().setOnes();
   Matrix<float> x = Random(key).normal_matrix(component.size(), drawn_features);
-  if (data.features.cols() > 0) {
-    x = data.features(nodes, Eigen::indexing::all);
+  if (data.feature_count() > 0) {
+    x = Features<float>(data.sparse_features()).select(nodes).to_dense();
   }
   Task task{.graph = Graph<float>(pattern), .nodes = nodes, .input = x};
   if ((x.array() != 0).count() < x.size() / 4) {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/tasks/plan.hpp>
 #include <limits>
+#include <support/history.hpp>
 #include <support/memory.hpp>
 #include <support/stopwatch.hpp>
-#include <tasks/history.hpp>
-#include <tasks/plan.hpp>
 #include <vector>
 
 namespace graphonet::examples::race {
@@ -42,8 +42,7 @@ struct Lap {
 inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key key) {
   Vector<float> parameters = task.model.initialize(key.child(2));
   Lap lap{.best = parameters};
-  const auto cost_of = validator(task);
-  cost_of(parameters);  // The memory for scoring is not the lap's.
+  task.cost(parameters);  // The memory for scoring is not the lap's.
   const MemoryWatch memory;
   const Stopwatch watch;
   double paused = 0;
@@ -53,11 +52,11 @@ inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key k
   Index last_gain = 0;
   double cost_to_beat = never;
 
-  const TaskSource source = task.source(plan.method);
+  const TaskSource source = task.source(plan.training);
   TrainOptions<float> options = plan.options(task, source, key.child(1));
   options.average_parameters = true;
   options.patience.reset();
-  if (plan.method != Method::growing) {
+  if (plan.training != Training::growing) {
     options.validate = {};
   }
   options.should_stop = [&](const TrainState<float>& /*state*/) { return is_over; };
@@ -70,7 +69,7 @@ inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key k
     }
     double cost = never;
     for (const Vector<float>* candidate : {&state.parameters, &state.average}) {
-      const double own = cost_of(*candidate);
+      const double own = task.cost(*candidate);
       if (own < std::min(cost, lap.best_cost())) {
         lap.best = *candidate;
       }
@@ -89,7 +88,7 @@ inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key k
     paused = watch.seconds() - now;
   };
   const TrainResult result =
-      run_training(task, parameters, source, plan.schedule(source), plan.optimizer(), options);
+      train_task(task, parameters, source, plan.schedule(source), plan.optimizer(), options);
   lap.last_size = result.history.empty() ? 0 : result.history.back().nodes;
   lap.megabytes = memory.peak();
   return lap;

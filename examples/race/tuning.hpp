@@ -44,10 +44,10 @@ struct Trial {
 };
 
 /// The sizes that a method picks from, with the likeliest first.
-inline std::vector<Index> sizes_of(const Task& task, Method method) {
+inline std::vector<Index> sizes_of(const Task& task, Training method) {
   // Each seed brings in many neighbours.
   const Index most = std::min<Index>(task.source(method).max_nodes(),
-                                     method == Method::neighbors ? 1 << 13 : 1 << 16);
+                                     method == Training::neighbors ? 1 << 13 : 1 << 16);
   std::vector<Index> sizes;
   for (const Index share : {8, 16, 4, 32, 2}) {
     sizes.push_back(std::max<Index>(1, most / share));
@@ -56,13 +56,13 @@ inline std::vector<Index> sizes_of(const Task& task, Method method) {
 }
 
 /// `usual` by `method`, at three learning rates and each of `sizes`.
-inline std::vector<Trial> trials_of(Method method, const Plan& usual,
+inline std::vector<Trial> trials_of(Training method, const Plan& usual,
                                     const std::vector<Index>& sizes) {
   std::vector<Trial> trials;
   for (const double factor : {1.0, 3.0, 1 / 3.0}) {
     for (const Index size : sizes) {
       Plan plan = usual;
-      plan.method = method;
+      plan.training = method;
       plan.size = size;
       plan.learning_rate *= factor;
       trials.push_back({plan});
@@ -103,7 +103,7 @@ inline Trial train_to_the_end(const Task& task, std::vector<Trial>& trials, Inde
 /// cut short at twice the best time. The best three that arrive by then get more.
 inline Trial tune(const Task& task, std::vector<Trial> trials, Rules rules, Key key) {
   constexpr std::size_t finalists = 3;
-  Progress progress("tuning " + name_of(trials.front().plan.method),
+  Progress progress("tuning " + choice_name(trials.front().plan.training),
                     static_cast<double>(trials.size() + finalists));
   for (Trial& trial : trials) {
     if (trial.laps.empty()) {

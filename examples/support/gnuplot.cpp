@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -26,6 +25,14 @@ auto temporary_file() {
   return file;
 }
 
+std::string contents(std::FILE* file) {
+  std::fseek(file, 0, SEEK_END);
+  std::string bytes(std::ftell(file), '\0');
+  std::fseek(file, 0, SEEK_SET);
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file));
+  return bytes;
+}
+
 }  // namespace
 
 std::string gnuplot_string(std::string_view text) {
@@ -42,8 +49,9 @@ std::string gnuplot_string(std::string_view text) {
   return quoted + '"';
 }
 
-void run_gnuplot(const std::string& script, const std::filesystem::path& output) {
+std::string run_gnuplot(const std::string& script) {
   const auto input = temporary_file();
+  const auto output = temporary_file();
   const auto errors = temporary_file();
   fmt::print(input.get(), "{}", script);
   std::fseek(input.get(), 0, SEEK_SET);
@@ -52,8 +60,7 @@ void run_gnuplot(const std::string& script, const std::filesystem::path& output)
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, fileno(input.get()), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, fileno(errors.get()), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  posix_spawn_file_actions_adddup2(&actions, fileno(output.get()), STDOUT_FILENO);
   std::string name = "gnuplot";
   std::string no_user_settings = "--default-settings";
   const std::array<char*, 3> arguments{name.data(), no_user_settings.data(), nullptr};
@@ -62,18 +69,18 @@ void run_gnuplot(const std::string& script, const std::filesystem::path& output)
       posix_spawnp(&child, name.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
-    unlink(output.c_str());  // It was opened, and is empty.
-    throw std::system_error(failure, std::generic_category(),
-                            "cannot run gnuplot to draw " + output.string());
+    throw std::system_error(failure, std::generic_category(), "cannot run gnuplot to draw a plot");
   }
 
   int status = 0;
-  if (waitpid(child, &status, 0) < 0 || status != 0) {
-    std::string words(500, '\0');
-    std::fseek(errors.get(), 0, SEEK_SET);
-    words.resize(std::fread(words.data(), 1, words.size(), errors.get()));
-    throw std::runtime_error(fmt::format("gnuplot could not draw {}: {}", output.string(), words));
+  const bool has_failed = waitpid(child, &status, 0) < 0 || status != 0;
+  std::string svg = contents(output.get());
+  // gnuplot does not report a write that fails.
+  if (has_failed || svg.find("</svg>") == std::string::npos) {
+    throw std::runtime_error(
+        fmt::format("gnuplot could not draw a plot: {:.500}", contents(errors.get())));
   }
+  return svg;
 }
 
 }  // namespace graphonet::examples

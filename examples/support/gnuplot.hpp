@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -9,8 +8,8 @@ namespace graphonet::examples {
 /// A gnuplot string that stands for `text`, whatever it holds.
 std::string gnuplot_string(std::string_view text);
 
-/// Runs gnuplot, without a shell, on `script`, and sends what it draws to `output`. Throws with
+/// Runs gnuplot, without a shell, on `script`, and returns the SVG file that it draws. Throws with
 /// gnuplot's own words if it fails.
-void run_gnuplot(const std::string& script, const std::filesystem::path& output);
+std::string run_gnuplot(const std::string& script);
 
 }  // namespace graphonet::examples

@@ -44,13 +44,25 @@ fs::file_status status_of(const NamedPath& file) {
   return status;
 }
 
-/// Neither needs to exist yet.
+/// `path` need not exist yet. Empty if it cannot be resolved.
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  return fs::weakly_canonical(fs::absolute(path), error);
+}
+
 bool are_one_file(const fs::path& a, const fs::path& b) {
   std::error_code error;
-  const auto resolved = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path), error);
-  };
-  return fs::equivalent(a, b, error) || (resolved(a) == resolved(b) && !error);
+  return fs::equivalent(a, b, error) || (!resolved(a).empty() && resolved(a) == resolved(b));
+}
+
+bool lies_within(const fs::path& file, const fs::path& folder) {
+  std::error_code error;
+  for (fs::path at = resolved(file); at.has_relative_path(); at = at.parent_path()) {
+    if (fs::equivalent(at.parent_path(), folder, error)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -88,6 +100,9 @@ void require_distinct(const NamedPath& file, const std::vector<NamedPath>& other
     if (are_one_file(file.path, other.path)) {
       refuse(file, fmt::format("it is also the file of {}", other.flag));
     }
+    if (lies_within(file.path, other.path)) {
+      refuse(file, fmt::format("it lies in the folder that {} reads", other.flag));
+    }
   }
 }
 
@@ -98,6 +113,9 @@ std::vector<NamedPath> files_read_for(const NamedPath& input) {
     for (const char* half : halves) {
       files.push_back({input.flag, fs::path(input.path).replace_extension(half)});
     }
+  }
+  if (are_one_file(input.path, input.path / "../raw")) {
+    files.push_back({input.flag, input.path / "../split"});
   }
   return files;
 }

@@ -20,11 +20,12 @@ void require_writable_file(const NamedPath& file);
 /// Makes `folder` if it is missing. Throws if that fails, or if it takes no new file.
 void make_writable_folder(const NamedPath& folder);
 
-/// Throws if `file` is a folder, or is one of `others` under any name or link. A pipe or a device
-/// has no contents to lose, and may be shared.
+/// Throws if `file` is a folder, or is one of `others` under any name or link, or lies in one. A
+/// pipe or a device has no contents to lose, and may be shared.
 void require_distinct(const NamedPath& file, const std::vector<NamedPath>& others);
 
-/// The files that a reader opens for `input`: itself, and the other half of a LINQS data set.
+/// The files that a reader opens for `input`: itself, the other half of a LINQS data set, and the
+/// splits beside the folder `raw` of the Open Graph Benchmark.
 std::vector<NamedPath> files_read_for(const NamedPath& input);
 
 }  // namespace graphonet::examples

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 #include <fstream>
+#include <graphonet/data/csv.hpp>
 #include <stdexcept>
-#include <support/csv.hpp>
 #include <support/gnuplot.hpp>
 #include <support/plot.hpp>
 
@@ -22,6 +22,21 @@ std::string colour(std::size_t series) {
   constexpr std::array colours{"0072b2", "d55e00", "009e73", "cc79a7",
                                "e69f00", "56b4e9", "000000"};
   return fmt::format("lc rgb '#{}'", colours[series % colours.size()]);
+}
+
+/// gnuplot reads a tic's label as a format.
+std::string tic_label(std::string_view text) {
+  std::string label;
+  for (const char letter : text) {
+    label.append(letter == '%' ? 2 : 1, letter);
+  }
+  return gnuplot_string(label);
+}
+
+void write(const std::string& path, const std::string& bytes) {
+  if (!(std::ofstream(path) << bytes << std::flush)) {
+    throw std::runtime_error("cannot write " + path);
+  }
 }
 
 void require_length(const std::vector<double>& values, std::size_t length,
@@ -130,9 +145,7 @@ Drawing draw(const BarChart& chart) {
   script += fmt::format("set xrange [-0.6:{}]\nunset grid\nset grid ytics\nset xtics scale 0 ()\n",
                         static_cast<double>(chart.groups.size()) - 0.4);
   for (std::size_t i = 0; i < chart.groups.size(); ++i) {
-    // gnuplot reads a tic's label as a format.
-    script +=
-        fmt::format("set xtics add ({} {})\n", gnuplot_string(doubled(chart.groups[i], '%')), i);
+    script += fmt::format("set xtics add ({} {})\n", tic_label(chart.groups[i]), i);
   }
   if (chart.groups.size() > 4) {
     script += "set xtics rotate by 30 right\n";
@@ -163,17 +176,15 @@ Drawing draw(const HeatMap& map) {
 void save(const Plot& plot, const std::filesystem::path& stem) {
   const Drawing drawing = std::visit([](const auto& held) { return draw(held); }, plot);
   const std::string title = std::visit([](const auto& held) { return held.title; }, plot);
-  const std::string csv_path = stem.string() + ".csv";
-  if (!(std::ofstream(csv_path) << drawing.csv << std::flush)) {
-    throw std::runtime_error("cannot write " + csv_path);
-  }
-  run_gnuplot(fmt::format("set encoding utf8\n"
-                          "set terminal svg size 720,440 font 'sans-serif,13' noenhanced "
-                          "background 'white'\n"
-                          "set grid lc rgb '#cccccc'\nset tics nomirror\nset border 3\n"
-                          "set key below Left reverse height 1\nset title {}\n{}",
-                          gnuplot_string(title), drawing.script),
-              stem.string() + ".svg");
+  write(stem.string() + ".csv", drawing.csv);
+  const std::string svg =
+      run_gnuplot(fmt::format("set encoding utf8\n"
+                              "set terminal svg size 720,440 font 'sans-serif,13' noenhanced "
+                              "background 'white'\n"
+                              "set grid lc rgb '#cccccc'\nset tics nomirror\nset border 3\n"
+                              "set key below Left reverse height 1\nset title {}\n{}",
+                              gnuplot_string(title), drawing.script));
+  write(stem.string() + ".svg", svg);
 }
 
 }  // namespace graphonet::examples

@@ -155,6 +155,7 @@ Program& Program::with_threads() {
 
 Program& Program::with_out() {
   option("--out", state_->out, "Write curves into this folder, as CSV and SVG");
+  state_->paths.pop_back();  // It is no input, so other files may be written into it.
   return *this;
 }
 
@@ -224,14 +225,16 @@ void Program::show_notes(const std::vector<std::string>& notes) const {
 }
 
 /// A reader starts its message with the path of the file, and each file has flags of its own.
+/// A note that starts with a column speaks of the features.
 std::string Program::in_terms_of_flags(const std::string& message) const {
   const auto is_about = [&](const std::string& flag) {
     return std::ranges::any_of(state_->paths, [&](const State::PathArgument& path) {
       return path.flag == flag && message.starts_with(path.value->string() + ": ");
     });
   };
+  const bool on_features = is_about("--features") || message.starts_with("column ");
   const char* const other = is_about("--labels") ? "label" : "edge";
-  return with_flag_names(message, state_->app, is_about("--features") ? "feature" : other);
+  return with_flag_names(message, state_->app, on_features ? "feature" : other);
 }
 
 /// Returns all that the arguments have the program read or write.

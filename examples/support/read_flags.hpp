@@ -1,7 +1,7 @@
 #pragma once
 
 #include <charconv>
-#include <graphonet/io/dataset.hpp>
+#include <graphonet/data/dataset.hpp>
 #include <optional>
 #include <string>
 #include <support/program.hpp>

@@ -1,6 +1,6 @@
 #include <graphonet/analysis/attention_family.hpp>
 #include <graphonet/analysis/consensus.hpp>
-#include <graphonet/io/read.hpp>
+#include <graphonet/data/read.hpp>
 #include <map>
 #include <support/catch.hpp>
 #include <support/data.hpp>

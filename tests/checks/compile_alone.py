@@ -26,7 +26,7 @@ PRECOMPILED = [UMBRELLA] + [
         "nn/builder",
         "nn/workspace",
         "analysis/detail/jsr/family",
-        "io/table",
+        "data/detail/text/table",
         "io/detail/json",
     )
 ]

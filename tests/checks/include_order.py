@@ -16,11 +16,13 @@ BELOW = {
     "nn": ["ops"],
     "train": ["nn", "graphon"],
     "analysis": ["train"],
-    "io": ["train"],
+    "data": ["graph"],
+    "io": ["train", "data"],
+    "tasks": ["io"],
     "mpi": ["train"],
 }
 # The folders that may use each dependency besides Eigen.
-USERS = {"nlohmann/": "io", "zip.h": "io", "zlib.h": "io", "mpi.h": "mpi"}
+USERS = {"nlohmann/": "io", "zip.h": "data", "zlib.h": "data", "mpi.h": "mpi"}
 UMBRELLA = "graphonet/graphonet.hpp"
 NOT_IN_UMBRELLA = re.compile(r"Spectra/|nlohmann/|zip\.h|mpi\.h|Eigen/(?!Core$|SparseCore$)")
 

@@ -57,4 +57,16 @@ TEST_CASE("a file in use is known under any name") {
   CHECK_NOTHROW(require_distinct({"--save", folder / "model"}, in_use));
 }
 
+TEST_CASE("nothing is written into a folder that is read") {
+  const Folder folder;
+  const std::vector<NamedPath> in_use =
+      files_read_for({"--graph", folder.write("set/raw/edge.csv", "").parent_path()});
+  folder.write("set/split/scaffold/test.csv", "");
+  for (const char* name : {"set/raw/edge.csv", "set/raw/new.csv", "set/split/scaffold/test.csv"}) {
+    CHECK_THROWS_WITH(require_distinct({"--output", folder / name}, in_use),
+                      says("folder that --graph reads"));
+  }
+  CHECK_NOTHROW(require_distinct({"--output", folder / "set/raw.csv"}, in_use));
+}
+
 }  // namespace graphonet::test::paths_tests

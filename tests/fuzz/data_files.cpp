@@ -1,8 +1,8 @@
 #include <fuzz/harness.hpp>
-#include <graphonet/io/encode_features.hpp>
-#include <graphonet/io/ratings.hpp>
-#include <graphonet/io/read.hpp>
-#include <graphonet/io/write_edge_list.hpp>
+#include <graphonet/data/encode_features.hpp>
+#include <graphonet/data/ratings.hpp>
+#include <graphonet/data/read.hpp>
+#include <graphonet/data/write_edge_list.hpp>
 #include <sstream>
 
 namespace graphonet::fuzz::data_files {

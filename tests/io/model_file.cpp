@@ -1,5 +1,5 @@
+#include <graphonet/data/read.hpp>
 #include <graphonet/io/model_file.hpp>
-#include <graphonet/io/read.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <io/every_layer.hpp>
 #include <support/catch.hpp>
@@ -66,6 +66,20 @@ TEST_CASE("A model that could not be loaded is not saved") {
                     says("reserved"));
   CHECK_THROWS_WITH(save_model(path, model, ones, {.metadata = {{"a", "\xff"}}}), says("UTF-8"));
   CHECK(contents(path) == "old");
+}
+
+TEST_CASE("A model file that was damaged after it was saved is refused") {
+  const Folder folder;
+  const Model model = Model(30).add(Linear{.width = 30});
+  save_model(folder / "model", model, model.initialize(Key{1}));
+  std::string half_zeros = contents(folder / "model");
+  std::string one_bit = half_zeros;
+  std::fill(half_zeros.begin() + std::ssize(half_zeros) / 2, half_zeros.end(), '\0');
+  one_bit[one_bit.size() - 100] ^= 1;
+  for (const std::string& bytes : {half_zeros, one_bit}) {
+    CHECK_THROWS_WITH(load_model(folder.write("damaged", bytes)), says("checksum"));
+    CHECK_THROWS_WITH(load_parameters(folder / "damaged", model), says("checksum"));
+  }
 }
 
 TEST_CASE("What a model file declares is checked, and what it leaves out takes its default") {

@@ -1,7 +1,7 @@
+#include <graphonet/data/read.hpp>
 #include <graphonet/graphonet.hpp>
 #include <graphonet/io/checkpoint.hpp>
 #include <graphonet/io/model_file.hpp>
-#include <graphonet/io/read.hpp>
 #include <io/composed_models.hpp>
 #include <support/catch.hpp>
 #include <support/data.hpp>

@@ -1,4 +1,4 @@
-#include <graphonet/io/read.hpp>
+#include <graphonet/data/read.hpp>
 #include <graphonet/io/torch.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <io/every_layer.hpp>

@@ -12,7 +12,7 @@ function(mixed_program name outcome)
   add_executable(${name})
   target_link_libraries(${name} PRIVATE mixed_main ${name}_other graphonet::graphonet)
   target_link_options(${name} PRIVATE -O2 ${lto})
-  graphonet_add_test(mixed_flags/${name} bash ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${outcome}
+  graphonet_add_test(mixed_flags/${name} ${name} bash ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${outcome}
                      $<TARGET_FILE:${name}>)
 endfunction()
 

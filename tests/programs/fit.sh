@@ -1,3 +1,4 @@
+# Also runs: predict
 source "$(dirname "$0")/../support/programs.sh"
 
 has_usage --graph edges.csv

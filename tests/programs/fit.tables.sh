@@ -1,6 +1,7 @@
+# Also runs: predict
 source "$(dirname "$0")/../support/programs.sh"
 
-cases=$tests/io/cases
+cases=$tests/data/cases
 predict() { "$(dirname "$program")/predict" "$@" > /dev/null; }
 
 # As a spreadsheet saves them: text ids, a category, gaps, and a label in the middle that every third

@@ -1,3 +1,4 @@
+# Also runs: predict
 source "$(dirname "$0")/../support/programs.sh"
 
 # predicts ROWS [ARGUMENTS]: predict runs the saved model on the raw files.
@@ -33,6 +34,11 @@ cmp resumed unbroken
 refuses 'not offered for graphs' "${rings[@]}" --training clusters
 refuses 'does not suit' "${rings[@]}" --metric rmse
 refuses 'collection of graphs' --graph rings --task nodes
+refuses 'folder that --graph reads' "${rings[@]}" --output rings/R_graph_labels.txt
+expect '.target_scores | length == 2' "${rings[@]}" --epochs 1 --labels several.csv
+mkdir plots && ln -s /dev/full plots/validation.svg
+"${program[@]}" "${rings[@]}" --epochs 1 --out plots &> log.txt && fail 'a lost plot goes unnoticed'
+grep -q 'cannot write plots/validation.svg' log.txt || fail "$(< log.txt)"
 
 # Cliques of eight, each less one link. The first eight cliques are also roads.
 awk 'BEGIN { print "source,target,length,kind,cost" > "roads.csv"
@@ -44,7 +50,9 @@ awk 'BEGIN { print "source,target,length,kind,cost" > "roads.csv"
 head -216 links.csv > few.csv
 
 expect '.task == "links" and .metric == "roc_auc" and .score > 0.95' --graph links.csv \
-  --output missing.csv --top 8
+  --output missing.csv --top 8 --save model
+"$(dirname "$program")/predict" --model model --graph links.csv --output again.csv > /dev/null
+head -9 again.csv | cmp - missing.csv
 awk -F '[",n]+' 'NR > 1 { right += $2 % 8 == 0 && $3 == $2 + 1 } END { exit !(NR == 9 && right > 5) }' \
   missing.csv || fail "these are not the missing links: $(cat missing.csv)"
 expect '.metric == "hits@10"' --graph few.csv --task links --features nodes.csv --width 8 \

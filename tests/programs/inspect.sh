@@ -26,12 +26,13 @@ refuses 'missing.npz' missing.npz
 refuses 'also the file of FILE' edges.csv --output ./edges.csv
 refuses 'is a folder' edges.csv --output .
 
-cases=$tests/io/cases
+cases=$tests/data/cases
 expect '.features == 4 and (.notes | any(test("categories")))' "$cases/tri.csv" --features "$cases/cat_features.csv"
 expect '.features == 2 and (.notes | any(test("filled")))' "$cases/tri.csv" --features "$cases/nan_features.csv"
 expect '.features == 2 and .classes == 2' "$cases/tri.csv" --features "$cases/musae_target.csv" --id new_id --label mature
 expect '.entries == 2' "$cases/three_directed.npz" --directed
 expect '.weight_sum == 5' edges.csv --columns Target,Source
+expect '.graphs == 20 and .labeled_graphs == 20 and .edge_features == 1' "$tests/release/programs/rings"
 refuses '--label' "$cases/tri.csv" --labels "$cases/xy_nodes.csv"
 
 # A message names the flag for the file that it speaks of, and that flag settles it.

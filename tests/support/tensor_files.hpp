@@ -14,13 +14,15 @@ inline std::string safetensors(std::string_view header, std::string_view data = 
   return std::string(reinterpret_cast<const char*>(&length), 8).append(header).append(data);
 }
 
-/// Calls `edit(tensors, metadata)` on the contents of `source`, and saves them as `target`.
+/// Calls `edit(tensors, metadata)` on the contents of `source`, and saves them as `target`, without
+/// a checksum.
 template <class Edit>
 std::filesystem::path edited(const std::filesystem::path& source, std::filesystem::path target,
                              const Edit& edit) {
   detail::read_safetensors(source, [&](const detail::TensorFile& file) {
     detail::Tensors tensors = file.tensors();
     detail::Metadata metadata = file.metadata();
+    tensors.erase("checksum");
     edit(tensors, metadata);
     detail::write_safetensors(target, tensors, metadata);
   });

@@ -15,6 +15,11 @@ foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/docs/deep-networks.md)
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE graphonet_library)
   graphonet_precompile_or_optimize(${name} graphonet_pch OFF)
-  graphonet_add_test(tutorials/${name} bash ${CMAKE_CURRENT_SOURCE_DIR}/compare.sh
+  graphonet_add_test(tutorials/${name} ${name} bash ${CMAKE_CURRENT_SOURCE_DIR}/compare.sh
                      $<TARGET_FILE:${name}> ${page})
 endforeach()
+
+if(TARGET fit AND TARGET predict)
+  graphonet_add_test(tutorials/same_bytes "tutorial-own-files;fit;predict" bash
+                     ${CMAKE_CURRENT_SOURCE_DIR}/same_bytes.sh $<TARGET_FILE:tutorial-own-files>)
+endif()

@@ -2,37 +2,16 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <graphonet/graph/duplicates.hpp>
 #include <graphonet/io/detail/model_files/architecture.hpp>
-#include <graphonet/io/detail/model_files/data_json.hpp>
+#include <graphonet/io/detail/model_files/checksum.hpp>
 #include <graphonet/io/detail/model_files/envelope.hpp>
+#include <graphonet/io/detail/model_files/usage_json.hpp>
 #include <map>
 #include <string>
 #include <utility>
 
 namespace graphonet {
-
-/// What someone who runs a saved model must know beside its layers.
-struct ModelUsage {
-  /// Each missing reverse edge is added to a graph first.
-  bool undirected = false;
-  /// Then each entry gets the weight 1.
-  bool unweighted = false;
-  /// Then the graph is normalised like this.
-  Normalization normalization = Normalization::none;
-  /// Any other UTF-8 text. No key may start with "graphonet.".
-  std::map<std::string, std::string> metadata{};
-  /// The columns that the features were made of, for `DatasetOptions::feature_columns`.
-  std::vector<FeatureColumn> feature_columns{};
-  /// The same for the features of edges.
-  std::vector<FeatureColumn> edge_feature_columns{};
-  /// What the data calls each class, if the model tells classes apart.
-  std::vector<std::string> class_names{};
-  /// The heading of the nodes' ids, from `Dataset::id_heading`.
-  std::string id_heading{};
-  /// The headings of the edges' ends and, if one was read, of their weight, from
-  /// `Dataset::edge_headings`. Without them a later reader may take another column for the weight.
-  std::vector<std::string> edge_headings{};
-};
 
 /// A model that is ready to run.
 template <Real T = float>
@@ -43,7 +22,9 @@ struct LoadedModel {
 
   /// `graph` as `usage` says that the model expects it. Throws as `normalize` does.
   Graph<T> prepare(const Graph<T>& graph) const {
-    Graph<T> prepared = usage.undirected ? with_reverse_edges(graph) : graph;
+    Graph<T> prepared = usage.duplicates ? with_duplicates(graph, *usage.duplicates) : graph;
+    prepared = usage.removes_loops ? without_loops(prepared) : prepared;
+    prepared = usage.undirected ? with_reverse_edges(prepared) : prepared;
     if (usage.unweighted) {
       detail::Csr<T> rows = detail::rows(prepared);
       std::fill(rows.weights.begin(), rows.weights.end(), T{1});
@@ -55,54 +36,6 @@ struct LoadedModel {
 
 namespace detail {
 
-inline void archive_usage(FieldArchive field, ModelUsage& usage) {
-  field("undirected", usage.undirected)("unweighted", usage.unweighted);
-  field("normalization", usage.normalization);
-}
-
-inline Json names_json(const ModelUsage& usage) {
-  Json names{{"features", columns_json(usage.feature_columns)},
-             {"edge_features", columns_json(usage.edge_feature_columns)},
-             {"classes", texts_json(usage.class_names)}};
-  if (!usage.id_heading.empty()) {
-    names["id_heading"] = text_json(usage.id_heading);
-  }
-  if (!usage.edge_headings.empty()) {
-    names["edge_headings"] = texts_json(usage.edge_headings);
-  }
-  return names;
-}
-
-inline ModelUsage read_usage(const TensorFile& file) {
-  ModelUsage usage;
-  parse_part(file, "graph", [&](const Json& object) {
-    JsonMembers members(object, "graph");
-    archive_usage(FieldArchive(members), usage);
-    members.require_all_taken(too_new);
-  });
-  if (file.metadata().contains(std::string(own_prefix) + "data")) {
-    parse_part(file, "data", [&](const Json& object) {
-      JsonMembers members(object, "data");
-      usage.feature_columns = columns_from(members.list("features"));
-      usage.edge_feature_columns = columns_from(members.list("edge_features"));
-      usage.class_names = texts_from(members.list("classes"));
-      if (const Json* const heading = members.find("id_heading")) {
-        usage.id_heading = text_from(*heading);
-      }
-      if (members.find("edge_headings") != nullptr) {
-        usage.edge_headings = texts_from(members.list("edge_headings"));
-      }
-      members.require_all_taken(too_new);
-    });
-  }
-  for (const auto& entry : file.metadata()) {
-    if (!entry.first.starts_with(own_prefix)) {
-      usage.metadata.insert(entry);
-    }
-  }
-  return usage;
-}
-
 template <Real T>
 void require_parameters(const Model<T>& model, const Vector<T>& parameters) {
   require_length(model, parameters);
@@ -110,6 +43,21 @@ void require_parameters(const Model<T>& model, const Vector<T>& parameters) {
     require_finite<T>({parameters.data() + slot.offset, slot.rows, slot.cols},
                       "'" + slot.name + "'");
   }
+}
+
+/// Returns `parse(file)` for the model file at `path`. Those of releases before 1.2 have no
+/// checksum.
+template <class Parse>
+auto read_model_file(const std::filesystem::path& path, const Parse& parse) {
+  return read_with(path, [&](std::string_view bytes) {
+    TensorFile file(bytes);
+    require_kind(file, "model");
+    if (file.has(seal_key)) {
+      require_seal(bytes);
+      file.pass_over(seal_key);
+    }
+    return parse(file);
+  });
 }
 
 template <Real T>
@@ -129,9 +77,9 @@ Vector<T> read_parameters(TensorFile& file, const Model<T>& model) {
 
 }  // namespace detail
 
-/// Writes a safetensors file with a tensor for each of `model.parameter_slots()`, and the layers in
-/// its metadata. Throws if `parameters` do not fit the model or are not finite, or if the file
-/// cannot be written; an existing file is then left as it was.
+/// Writes a safetensors file with a tensor for each of `model.parameter_slots()`, the layers in
+/// its metadata, and a checksum. Throws if `parameters` do not fit the model or are not finite, or
+/// if the file cannot be written; an existing file is then left as it was.
 template <Real T>
 [[gnu::cold]] void save_model(const std::filesystem::path& path, const Model<T>& model,
                               const Vector<T>& parameters, ModelUsage usage = {}) {
@@ -141,19 +89,9 @@ template <Real T>
     detail::require(!tensors.contains(slot.name), "two parameters are called '", slot.name, "'");
     tensors[slot.name] = detail::tensor_of(parameters.data() + slot.offset, {slot.rows, slot.cols});
   }
-  detail::Json graph;
-  detail::archive_usage(detail::FieldArchive(graph), usage);
-  detail::Metadata metadata = detail::envelope(
-      "model", {{"architecture", detail::architecture_json(model)}, {"graph", graph}});
-  if (const detail::Json data = detail::names_json(usage); data != detail::names_json({})) {
-    metadata.merge(detail::envelope("model", {{"data", data}}));
-  }
-  for (const auto& entry : usage.metadata) {
-    detail::require(!entry.first.starts_with(detail::own_prefix), "the metadata key '", entry.first,
-                    "' is reserved");
-    metadata.insert(entry);
-  }
-  detail::write_safetensors(path, tensors, metadata);
+  detail::Metadata metadata = detail::usage_metadata(std::move(usage));
+  metadata.merge(detail::envelope("model", {{"architecture", detail::architecture_json(model)}}));
+  detail::write_sealed(path, tensors, metadata);
 }
 
 /// Restores what `save_model` wrote, in either scalar type. Throws, with the file, the layer or key
@@ -161,11 +99,12 @@ template <Real T>
 /// `Activation` of the user's own. A `ComposedLayer` is restored without its C++ type.
 template <Real T = float>
 LoadedModel<T> load_model(const std::filesystem::path& path) {
-  return detail::read_safetensors(path, [](detail::TensorFile& file) {
-    detail::require_kind(file, "model");
+  return detail::read_model_file(path, [](detail::TensorFile& file) {
     Model<T> model = detail::parse_part(file, "architecture", detail::parse_architecture<T>);
     Vector<T> parameters = detail::read_parameters(file, model);
-    return LoadedModel<T>{std::move(model), std::move(parameters), detail::read_usage(file)};
+    ModelUsage usage = detail::read_usage(file);
+    usage.weight_by_place |= !file.has(detail::seal_key) && !usage.duplicates;
+    return LoadedModel<T>{std::move(model), std::move(parameters), std::move(usage)};
   });
 }
 
@@ -174,10 +113,8 @@ LoadedModel<T> load_model(const std::filesystem::path& path) {
 /// extra, of another shape or not finite.
 template <Real T>
 Vector<T> load_parameters(const std::filesystem::path& path, const Model<T>& model) {
-  return detail::read_safetensors(path, [&](detail::TensorFile& file) {
-    detail::require_kind(file, "model");
-    return detail::read_parameters(file, model);
-  });
+  return detail::read_model_file(
+      path, [&](detail::TensorFile& file) { return detail::read_parameters(file, model); });
 }
 
 }  // namespace graphonet

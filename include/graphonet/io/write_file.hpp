@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <graphonet/io/detail/file.hpp>
+#include <graphonet/data/detail/file.hpp>
 #include <string_view>
 
 namespace graphonet {

@@ -1,22 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <graphonet/core/domain_kind.hpp>
 #include <graphonet/ops/convention.hpp>
 #include <string>
 #include <utility>
 
 namespace graphonet {
-
-/// What kind of thing a `Domain` lists.
-enum class DomainKind : std::uint8_t {
-  nodes,         ///< The nodes of the bound graph, or another set of nodes.
-  edges,         ///< The entries of the bound graph.
-  graphs,        ///< The graphs of a batch: see `batch_graphs`. Any other graph is a batch of one.
-  pairs,         ///< A list of pairs of nodes, given by name when the model runs.
-  fixed,         ///< Nothing in the data: the rows of a parameter.
-  listed_edges,  ///< For the library's own use: the edges in the order of their user's list.
-  whole_batch,   ///< For the library's own use: one row, for all the graphs of a batch together.
-};
 
 /// What the rows of a value stand for. Values can be joined only on one domain.
 struct Domain {

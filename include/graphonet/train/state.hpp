@@ -58,9 +58,9 @@ struct TrainOptions {
   /// Asked after each epoch whether to stop.
   std::function<bool(const TrainState<T>&)> should_stop{};
   /// Go on from here, to the same bits as a run that was never broken. Refused, naming the setting,
-  /// if the state comes from a run with other settings. Only `epochs` may be raised, and only if it
-  /// shaped neither the sizes nor the learning rate of the epochs that have run, and
-  /// `nodes_between_validations` is 0.
+  /// if the state comes from a run with other settings. Only `epochs` may be raised, unless the
+  /// learning rate or a schedule's automatic pace follows from it. The bits then stay the same but
+  /// under `AutomaticGrowth` or `nodes_between_validations`, which treat a run's last epochs apart.
   std::optional<TrainState<T>> resume{};
 
   /// Ask the source again whenever its batches have each had a step, instead of going through them

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cmath>
-#include <graphonet/io/detail/fields.hpp>
-#include <graphonet/io/detail/file.hpp>
+#include <graphonet/data/detail/fields.hpp>
+#include <graphonet/data/detail/file.hpp>
 #include <graphonet/io/detail/limits.hpp>
 #include <nlohmann/json.hpp>
 #include <optional>

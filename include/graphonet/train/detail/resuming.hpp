@@ -31,14 +31,15 @@ inline std::optional<Index> planned_epochs(const Settings& settings) {
   return parsed.ec == std::errc{} ? std::optional(epochs) : std::nullopt;
 }
 
-/// Whether the schedule is known to give each epoch the same size however many are planned.
-[[gnu::cold]] inline bool sizes_ignore_epochs(const Settings& settings) {
+/// Whether the schedule is known to carry on from its last size when more epochs are planned.
+[[gnu::cold]] inline bool sizes_go_on(const Settings& settings) {
   const auto field = [&](const std::string& name) {
     return setting_text(settings, "schedule." + name);
   };
   const std::string type = field("type");
   const bool never_grows = field("start") == field("limit");
-  return type == "FixedSize" || (type == "AdaptiveGrowth" && never_grows) ||
+  return type == "FixedSize" || type == "AutomaticGrowth" ||
+         (type == "AdaptiveGrowth" && never_grows) ||
          (type == "LinearGrowth" && (never_grows || field("step") != "automatic")) ||
          (type == "GeometricGrowth" && (never_grows || field("factor") != "automatic"));
 }

@@ -101,11 +101,10 @@ class Trainer {
     return settings;
   }
 
-  /// Whether this run plans more epochs than `saved` did, and would have begun just as that did.
+  /// Whether this run plans more epochs than `saved` did, and can go on from where that is.
   [[gnu::cold]] bool extends(const TrainState<T>& saved) const {
     const Index planned = planned_epochs(saved.settings).value_or(-1);
-    if (planned < 0 || planned >= options_.epochs || options_.nodes_between_validations > 0 ||
-        !sizes_ignore_epochs(saved.settings) ||
+    if (planned < 0 || planned >= options_.epochs || !sizes_go_on(saved.settings) ||
         setting_text(saved.settings, "learning_rate_factor") != rate_digest(planned)) {
       return false;
     }

@@ -11,6 +11,8 @@
 
 namespace graphonet::detail {
 
+inline constexpr const char* seal_key = "checksum";
+
 /// As zlib computes it: `before` is the checksum of what precedes `bytes`.
 inline std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before = 0) {
   static constexpr auto table = [] {
@@ -36,7 +38,7 @@ inline void write_sealed(const std::filesystem::path& path, Tensors tensors,
                          const Metadata& metadata) {
   std::uint32_t checksum = 0;
   const std::string_view seal(reinterpret_cast<const char*>(&checksum), sizeof(checksum));
-  tensors["checksum"] = {"U32", {}, seal};
+  tensors[seal_key] = {"U32", {}, seal};
   write_atomically(path, [&](PendingFile& file) {
     emit_safetensors(tensors, metadata, [&](std::string_view bytes) {
       file.write(bytes);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <graphonet/io/detail/json.hpp>
+#include <graphonet/io/model_usage.hpp>
 #include <graphonet/nn/convention.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/sage.hpp>
@@ -77,6 +78,22 @@ inline auto names_of(NormScope /*type*/) {
       {{NormScope::node, "node"}, {NormScope::graph, "graph"}});
 }
 
+inline auto names_of(DuplicatePolicy /*type*/) {
+  return std::to_array<std::pair<DuplicatePolicy, const char*>>(
+      {{DuplicatePolicy::sum, "sum"},
+       {DuplicatePolicy::first, "first"},
+       {DuplicatePolicy::keep, "keep"},
+       {DuplicatePolicy::refuse, "refuse"}});
+}
+
+inline auto names_of(MadeFeatures /*type*/) {
+  return std::to_array<std::pair<MadeFeatures, const char*>>(
+      {{MadeFeatures::none, "none"},
+       {MadeFeatures::ones, "ones"},
+       {MadeFeatures::diffusion, "diffusion"},
+       {MadeFeatures::numbers, "numbers"}});
+}
+
 inline constexpr std::string_view too_new = "is not known to this version of graphonet";
 
 /// A width or count, small enough that the product of two cannot overflow.
@@ -111,10 +128,11 @@ class FieldArchive {
     return *this;
   }
 
-  /// A flag that is written only if it is set, so that other models' files stay as they were.
-  void if_set(const std::string& name, bool& flag) {
-    if (flag || source_ != nullptr) {
-      (*this)(name, flag);
+  /// A field that is written only if it is set, so that other models' files stay as they were.
+  template <class Value>
+  void if_set(const std::string& name, Value& value) {
+    if (value != Value{} || source_ != nullptr) {
+      (*this)(name, value);
     }
   }
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
+#include <graphonet/data/detail/numpy/npy_header.hpp>
 #include <graphonet/io/detail/json.hpp>
-#include <graphonet/io/detail/numpy/npy_header.hpp>
 #include <map>
 #include <string>
 #include <string_view>
@@ -123,6 +123,8 @@ class TensorFile {
             ", but the model needs ", shape_text(shape));
     return tensor;
   }
+
+  void pass_over(const std::string& key) { taken_.insert(key); }
 
   void require_all_taken() const {
     for (const auto& entry : tensors_) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <graphonet/data/detail/numpy/npz.hpp>
 #include <graphonet/io/detail/json.hpp>
-#include <graphonet/io/detail/numpy/npz.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <graphonet/shift/detail/rebuilt_graph.hpp>
 #include <map>

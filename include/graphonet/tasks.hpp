@@ -1,0 +1,8 @@
+#pragma once
+
+// From a data set to a trained model and its predictions. These headers need libzip and
+// nlohmann-json: link to graphonet::io.
+
+#include <graphonet/tasks/fit.hpp>
+#include <graphonet/tasks/fitted_model.hpp>
+#include <graphonet/tasks/read_for_fit.hpp>

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <graphonet/tasks/detail/run_checkpoint.hpp>
+#include <graphonet/tasks/fit_result.hpp>
+#include <graphonet/tasks/make_task.hpp>
+#include <graphonet/tasks/plan.hpp>
+#include <graphonet/tasks/recipe.hpp>
+#include <memory>
+
+// The runs of training that `fit` is made of.
+namespace graphonet::detail {
+
+/// A network on prepared data, and how to train it.
+struct Job {
+  std::shared_ptr<const TaskData> data;
+  Recipe recipe;
+  Plan plan;
+  Task task;
+
+  /// The rows whose score is reported.
+  const std::vector<Index>& scored() const {
+    return data->split.test.empty() ? data->split.validation : data->split.test;
+  }
+};
+
+template <class = void>
+Job make_job(const std::shared_ptr<const TaskData>& data, const Recipe& recipe,
+             const FitOptions& options) {
+  return {data, recipe, make_plan(*data, recipe, options),
+          options.own_model ? make_task(data, options.own_model(data->shape()), options.size)
+                            : make_task(data, recipe, options.size)};
+}
+
+/// About when a run with patience will end, if it gains nothing more.
+inline double expected_epochs(const TrainState<float>& state, const TrainOptions<float>& options) {
+  const auto epoch_nodes =
+      static_cast<double>(state.history.back().nodes * options.steps_per_epoch.value_or(1));
+  const double between =
+      std::max(1.0, static_cast<double>(options.nodes_between_validations) / epoch_nodes);
+  const double end = static_cast<double>(state.best_epoch.value_or(0) + 1) +
+                     between * static_cast<double>(*options.patience);
+  return std::min(static_cast<double>(options.epochs),
+                  std::max(end, static_cast<double>(state.history.size())));
+}
+
+/// What a run does beside training.
+struct RunHooks {
+  std::filesystem::path checkpoint{};
+  Settings settings{};  ///< For the checkpoint.
+  std::function<void()> on_step{};
+  std::function<void(FitProgress)> on_epoch{};
+};
+
+/// Leaves the best `parameters`. A run that diverges says so in its result, and has no scores.
+template <class = void>
+FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
+                Vector<float>& parameters) {
+  const auto& [data, recipe, plan, task] = job;
+  const auto start = std::chrono::steady_clock::now();
+  TaskSource source = job.task.source(plan.training);
+  TrainOptions<float> options = plan.options(task, source, Key{seed}.child(1));
+  if (hooks.on_step) {
+    options.on_step = [&](const TrainState<float>& /*state*/) { hooks.on_step(); };
+  }
+  options.on_epoch = [&](const TrainState<float>& state) {
+    FitProgress progress{.epochs = std::ssize(state.history),
+                         .expected_epochs = expected_epochs(state, options),
+                         .size = state.history.back().nodes};
+    if (state.best_epoch) {
+      progress.best_score = job.task.flipped(*state.history[*state.best_epoch].validation);
+    }
+    if (hooks.on_epoch) {
+      hooks.on_epoch(progress);
+    }
+  };
+  if (!hooks.checkpoint.empty()) {
+    options = with_run_checkpoint(hooks.checkpoint, task.model, options, hooks.settings);
+    source.describe();
+  }
+  parameters = task.model.initialize(Key{seed}.child(2));
+  FitRun run{
+      seed, train_task(task, parameters, source, plan.schedule(source), plan.optimizer(), options)};
+  if (run.training.end == TrainEnd::diverged) {
+    return run;
+  }
+  const Matrix<float> output = task.predict(parameters, job.scored());
+  const double score = score_of(*data, data->metric, output, job.scored());
+  run.test = data->split.test.empty() ? std::nullopt : std::optional(score);
+  run.validation = !run.test ? score
+                   : run.training.best_epoch
+                       ? task.flipped(*run.training.history[*run.training.best_epoch].validation)
+                       : no_label;
+  for (Index target = 0; data->target.cols() > 1 && target < data->target.cols(); ++target) {
+    run.target_scores.push_back(score_of(*data, data->metric, output, job.scored(), target));
+  }
+  const bool has_resumed = options.resume && !options.resume->history.empty();
+  run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() +
+                (has_resumed ? options.resume->history.back().seconds : 0);
+  return run;
+}
+
+/// The score of the same network with a `Linear` in place of each convolution, and without any
+/// features that were made from the graph.
+template <class = void>
+std::optional<double> baseline_score(std::shared_ptr<const TaskData> data, Recipe recipe,
+                                     const FitOptions& options) {
+  if (data->usage.made_features == MadeFeatures::diffusion) {
+    const auto blind = std::make_shared<TaskData>(*data);
+    blind->nodes = {Matrix<float>::Ones(data->graph.size(), 1)};
+    data = blind;
+  }
+  recipe.model = Convolution::none;
+  recipe.residual = false;
+  recipe.learning_rate = std::min(recipe.learning_rate, 0.01);
+  const bool on_nodes = data->task == TaskKind::nodes;
+  const Job job = make_job(
+      data, recipe, {.epochs = on_nodes ? 0 : options.epochs, .patience = on_nodes ? 15 : 0});
+  const auto report = [&](FitProgress progress) {
+    progress.is_baseline = true;
+    if (options.on_epoch) {
+      options.on_epoch(progress);
+    }
+  };
+  Vector<float> parameters;
+  const FitRun run = run_once(job, options.seed, {.on_epoch = report}, parameters);
+  return run.training.end == TrainEnd::diverged ? std::nullopt
+                                                : std::optional(run.test.value_or(run.validation));
+}
+
+template <class = void>
+std::optional<RareClass> find_rare_class(const Job& job, const Vector<float>& parameters) {
+  const TaskData& data = *job.data;
+  const std::vector<std::string>& names = data.usage.class_names;
+  const std::vector<Index>& rows = job.scored();
+  if (names.empty()) {
+    return std::nullopt;
+  }
+  std::vector<Index> counts(names.size());
+  for (const Index row : rows) {
+    ++counts[static_cast<Index>(data.target(row))];
+  }
+  const auto [rarest, commonest] = std::ranges::minmax_element(counts);
+  if (*commonest < 5 * *rarest) {
+    return std::nullopt;
+  }
+  const Matrix<float> output = job.task.predict(parameters, rows);
+  return RareClass{names[rarest - counts.begin()],
+                   *rarest,
+                   std::ssize(rows),
+                   names[commonest - counts.begin()],
+                   static_cast<double>(*commonest) / static_cast<double>(rows.size()),
+                   score_of(data, "accuracy", output, rows),
+                   score_of(data, "macro_f1", output, rows)};
+}
+
+}  // namespace graphonet::detail

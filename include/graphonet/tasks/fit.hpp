@@ -1,0 +1,175 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <graphonet/tasks/detail/runs.hpp>
+#include <graphonet/tasks/prepare.hpp>
+#include <graphonet/tasks/read_for_fit.hpp>
+#include <utility>
+
+namespace graphonet {
+
+namespace detail {
+
+/// Where only the edges have features, a learnt row for each node may be all that there is to
+/// learn, as for ratings. But it ties a model to these nodes, so it must earn its place in a short
+/// trial.
+template <class = void>
+bool node_rows_help(const Dataset<double>& raw, FitOptions options) {
+  constexpr double least_gain = 0.01;
+  options.epochs = 60;
+  options.patience = 0;
+  std::array<double, 2> costs{};
+  for (const bool learns : {false, true}) {
+    const std::shared_ptr<const TaskData> data =
+        prepare_task(raw, options, {.learns_nodes = learns});
+    const Job job = make_job(data, choose_recipe(*data, options), options);
+    Vector<float> parameters;
+    const FitRun run = run_once(job, options.seed, {}, parameters);
+    costs[learns ? 1 : 0] = run.training.end == TrainEnd::diverged
+                                ? unbounded
+                                : job.task.flipped(run.validation) / job.task.score_scale;
+  }
+  return costs[1] < costs[0] - least_gain;
+}
+
+template <class = void>
+Preparation choose_preparation(const Dataset<double>& raw, const FitOptions& options) {
+  Preparation how{.learns_nodes = false};
+  if (const std::optional<Settings> saved = saved_settings(options.checkpoint)) {
+    how = preparation_of(*saved);
+  } else if (raw.feature_count() == 0 && raw.edge_features.cols() > 0 && !options.own_model &&
+             (raw.label_domain == DomainKind::edges || options.task == TaskKind::links ||
+              raw.labels.labeled_nodes().empty())) {
+    how.learns_nodes = node_rows_help(raw, options);
+  }
+  how.for_default_network = !options.own_model;
+  return how;
+}
+
+inline FitSetup setup_of(const Job& job) {
+  const Task& task = job.task;
+  const bool is_links = job.data->task == TaskKind::links;
+  return {job.data->task,
+          text(task.description, " of ", is_links ? "a graph of " : "", task.size,
+               is_links ? " nodes" : ""),
+          task.metric,
+          task.higher_is_better,
+          job.recipe,
+          task.model.parameter_count(),
+          job.plan.training,
+          job.plan.samples_neighbors,
+          job.data->notes};
+}
+
+inline void average_runs(FitResult& result) {
+  const auto count = static_cast<double>(result.runs.size());
+  result.target_scores.resize(result.runs[0].target_scores.size());
+  for (const FitRun& run : result.runs) {
+    result.validation += run.validation;
+    result.score = run.test ? std::optional(result.score.value_or(0) + *run.test) : std::nullopt;
+    for (std::size_t k = 0; k < run.target_scores.size(); ++k) {
+      result.target_scores[k] += run.target_scores[k] / count;
+    }
+  }
+  result.validation /= count;
+  result.score = result.score ? std::optional(*result.score / count) : std::nullopt;
+}
+
+/// All but the baseline.
+template <class = void>
+FitResult train_runs(const Job& job, const FitOptions& options, const Preparation& how) {
+  const TaskData& data = *job.data;
+  const Model<float>& network = job.task.model;
+  // A model that cannot be saved should not cost a training to find.
+  FitResult result{.model = fitted_model(data, network, network.initialize({})),
+                   .setup = setup_of(job),
+                   .target_names = data.target_names};
+  bool has_started = false;
+  RunHooks hooks{.settings = options.checkpoint.empty() ? Settings{} : run_settings(data, how)};
+  hooks.on_step = [&] {
+    if (!std::exchange(has_started, true) && options.on_start) {
+      options.on_start(result.setup);
+    }
+  };
+  hooks.on_epoch = [&](FitProgress progress) {
+    progress.run = std::ssize(result.runs);
+    if (options.on_epoch) {
+      options.on_epoch(progress);
+    }
+  };
+  Vector<float> best;
+  double best_cost = unbounded;
+  for (Index number = 0; number < options.runs; ++number) {
+    Vector<float> parameters;
+    hooks.checkpoint = options.checkpoint_of(number);
+    const FitRun run = run_once(job, options.seed + number, hooks, parameters);
+    require(run.training.end != TrainEnd::diverged, run.training.message,
+            "; try a lower `learning_rate`");
+    result.runs.push_back(run);
+    if (number == 0 || job.task.flipped(run.validation) < best_cost) {
+      best_cost = job.task.flipped(run.validation);
+      best.swap(parameters);
+    }
+  }
+  hooks.on_step();  // A finished checkpoint takes no step.
+  average_runs(result);
+  result.model = fitted_model(data, network, best);
+  result.rare_class = find_rare_class(job, best);
+  if (options.predicts) {
+    const LoadedModel<float> prepared = with_scaling(data, network, best, false);
+    result.predictions = run_model(prepared.model, prepared.parameters, data.usage, data.graph,
+                                   data.whole(), options.top, {.ids = data.ids});
+  }
+  return result;
+}
+
+template <class = void>
+FitResult fit_dataset(Dataset<double> raw, const FitOptions& options) {
+  require_positive("fit", "runs", options.runs);
+  require_positive("fit", "top", options.top);
+  require(
+      !options.own_model || !(options.model || options.layers || options.width || options.dropout ||
+                              options.norm || options.residual || options.link_score),
+      "the options that shape the default network cannot be set beside a model of one's own");
+  const Preparation how = choose_preparation(raw, options);
+  const std::shared_ptr<const TaskData> data = prepare_task(std::move(raw), options, how);
+  const Recipe recipe = choose_recipe(*data, options);
+  FitResult result = train_runs(make_job(data, recipe, options), options, how);
+  if (options.baseline) {
+    result.baseline = baseline_score(data, recipe, options);
+  }
+  return result;
+}
+
+}  // namespace detail
+
+/// Trains a network to predict the labels of `data`, or its missing links. It splits the labels,
+/// encodes and scales the features, chooses a network that suits them, and stops when the
+/// validation score no longer improves. The result has the same bits on any number of threads. Move
+/// `data` in if it is large. Throws, naming the cause, on data or options that do not suit the
+/// task, on a checkpoint of another run, and if training diverges.
+template <Real T>
+FitResult fit(Dataset<T> data, const FitOptions& options = {}) {
+  return detail::fit_dataset(detail::widened(std::move(data)), options);
+}
+
+/// The same with a model of one's own: see `FitOptions::own_model`.
+template <Real T>
+FitResult fit(Dataset<T> data, const Model<float>& model, FitOptions options = {}) {
+  options.own_model = [&model](const TaskShape& /*shape*/) { return model; };
+  return fit(std::move(data), options);
+}
+
+/// The same on files, which are read by `read_for_fit`.
+inline FitResult fit(const std::filesystem::path& graph, DatasetOptions reading = {},
+                     const FitOptions& options = {}) {
+  if (const std::optional<Settings> saved = detail::saved_settings(options.checkpoint)) {
+    reading.weight_by_place |= detail::preparation_of(*saved).release != Release::current;
+  }
+  return fit(read_for_fit(graph, reading, options), options);
+}
+
+}  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::fit_dataset)

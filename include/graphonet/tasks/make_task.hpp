@@ -1,0 +1,100 @@
+#pragma once
+
+#include <graphonet/tasks/detail/network.hpp>
+#include <graphonet/tasks/detail/scores.hpp>
+#include <graphonet/tasks/detail/sources.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace graphonet {
+
+namespace detail {
+
+inline TaskLoss loss_for(const TaskData& data, Index outputs) {
+  const bool has_gaps = std::ranges::any_of(
+      data.split.train, [&](Index row) { return row_has_nan(data.target, row); });
+  if (data.is_regression()) {
+    return has_gaps ? TaskLoss(SkipMissing<MeanSquaredError>{}) : MeanSquaredError{};
+  }
+  if (data.classes() > 0 && outputs > 1) {
+    return CrossEntropy{};
+  }
+  return has_gaps ? TaskLoss(SkipMissing<BinaryCrossEntropy>{}) : BinaryCrossEntropy{};
+}
+
+inline void require_fit_for(const Model<float>& model, const TaskData& data) {
+  const auto [task, input_width, edge_width, output_width] = data.shape();
+  require(model.input_width() == input_width &&
+              (model.edge_width() == 0 || model.edge_width() == edge_width),
+          "the model takes ", model.input_width(), " features of a node and ", model.edge_width(),
+          " of an edge, but the encoded data has ", input_width, " and ", edge_width,
+          "; the option `own_model` is told these widths");
+  const Domain rows = task == TaskKind::nodes   ? Domain::nodes()
+                      : task == TaskKind::edges ? Domain::edges()
+                      : task == TaskKind::links ? Domain::pairs()
+                                                : Domain::graphs();
+  require(
+      model.output_domain() == rows && (model.output_width() == output_width ||
+                                        model.output_width() == std::ssize(data.usage.class_names)),
+      "the model gives ", model.output_width(), " output(s) on the ", model.output_domain().text(),
+      ", but the labels need ", output_width, " on the ", rows.text());
+}
+
+template <class = void>
+Task task_of(const std::shared_ptr<const TaskData>& data, const Model<float>& model,
+             std::optional<Index> hops, Index size) {
+  require_fit_for(model, *data);
+  RowPredictor predict = predictor_for(*data, model);
+  if (data->classes() == 2 && model.output_width() == 2) {
+    predict = [both = predict](const Vector<float>& parameters,
+                               const std::vector<Index>& rows) -> Matrix<float> {
+      const Matrix<float> logits = both(parameters, rows);
+      return logits.col(1) - logits.col(0);
+    };
+  }
+  const std::string goal = data->is_regression() ? "Regression"
+                           : data->classes() > 0 ? text(data->classes(), " classes")
+                                                 : text(data->target.cols(), " labels");
+  return {
+      .description = data->task == TaskKind::links ? "Links between the nodes"
+                                                   : text(goal, " on ", data->split.train.size(),
+                                                          " training ", choice_name(data->task)),
+      .size = data->task == TaskKind::links ? data->graph.size() : data->target.rows(),
+      .model = model,
+      .loss = loss_for(*data, model.output_width()),
+      .source = [=](Training training) { return source_for(*data, model, hops, size, training); },
+      .metric = data->metric,
+      .higher_is_better = !data->is_regression(),
+      .score_scale = data->is_regression() ? data->target_scaling.deviation.mean() : 1,
+      .validation_score =
+          [=](const Vector<float>& parameters) {
+            return validation_score_of(*data, predict(parameters, data->split.validation));
+          },
+      .test_score =
+          [=](const Vector<float>& parameters) {
+            const std::vector<Index>& test = data->split.test;
+            return test.empty() ? no_label
+                                : score_of(*data, data->metric, predict(parameters, test), test);
+          },
+      .predict = predict};
+}
+
+}  // namespace detail
+
+/// To learn `data` with the default network of `recipe`. For a collection, `size` is the number of
+/// graphs in a batch; 0 chooses.
+inline Task make_task(const std::shared_ptr<const TaskData>& data, const Recipe& recipe,
+                      Index size = 0) {
+  return detail::task_of(data, detail::make_network(recipe, *data), detail::hops_of(recipe), size);
+}
+
+/// The same with a model of one's own. Throws unless that suits `data->shape()`.
+inline Task make_task(const std::shared_ptr<const TaskData>& data, const Model<float>& model,
+                      Index size = 0) {
+  return detail::task_of(data, model, std::nullopt, size);
+}
+
+}  // namespace graphonet
+
+GRAPHONET_COMPILE_ONCE(detail::task_of)
