@@ -8,8 +8,9 @@
 
 namespace graphonet::examples {
 
-/// Reads any files that `fit` takes for labels on nodes. A table's encoding is learnt from the
-/// training nodes of `choose_split(data, split, key)` or, if there is no `split`, from all.
+/// Reads any files that `fit` takes for labels on nodes. For training on
+/// `choose_split(data, split, key)`, a table is encoded and scaled by its training nodes. Without a
+/// `split` it is encoded by all, and keeps its scale.
 inline Dataset<float> read_node_data(const std::filesystem::path& path,
                                      const DatasetOptions& reading, std::optional<Index> split,
                                      Key key) {
@@ -19,7 +20,7 @@ inline Dataset<float> read_node_data(const std::filesystem::path& path,
   if (split) {
     training = choose_split(raw, *split, key).train;
   }
-  return encode_table(std::move(raw), training);
+  return encode_table(std::move(raw), training, split.has_value());
 }
 
 }  // namespace graphonet::examples

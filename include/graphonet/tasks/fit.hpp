@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <graphonet/tasks/detail/runs.hpp>
 #include <graphonet/tasks/prepare.hpp>
@@ -19,18 +18,23 @@ bool node_rows_help(const Dataset<double>& raw, FitOptions options) {
   constexpr double least_gain = 0.01;
   options.epochs = 60;
   options.patience = 0;
-  std::array<double, 2> costs{};
-  for (const bool learns : {false, true}) {
+  const auto cost = [&](bool learns_nodes) {
     const std::shared_ptr<const TaskData> data =
-        prepare_task(raw, options, {.learns_nodes = learns});
+        prepare_task(raw, options, {.learns_nodes = learns_nodes});
     const Job job = make_job(data, choose_recipe(*data, options), options);
+    options.model = job.recipe.model;
     Vector<float> parameters;
     const FitRun run = run_once(job, options.seed, {}, parameters);
-    costs[learns ? 1 : 0] = run.training.end == TrainEnd::diverged
-                                ? unbounded
-                                : job.task.flipped(run.validation) / job.task.score_scale;
-  }
-  return costs[1] < costs[0] - least_gain;
+    return run.training.end == TrainEnd::diverged
+               ? unbounded
+               : job.task.flipped(run.validation) / job.task.score_scale;
+  };
+  // The rows must beat both the network that suits their absence, and their own without them.
+  const std::optional<Convolution> given = options.model;
+  const double without = cost(false);
+  const std::optional<Convolution> usual = std::exchange(options.model, given);
+  const double to_beat = cost(true) + least_gain;
+  return to_beat < without && (options.model == usual || to_beat < cost(false));
 }
 
 template <class = void>

@@ -190,15 +190,15 @@ std::shared_ptr<const TaskData> prepare_task(Dataset<double> raw, const FitOptio
   return data;
 }
 
-/// `raw` in floats, for a program that takes features as they are. Those of a table are encoded and
-/// scaled as `prepare_task` does for a model of one's own, by the `training` nodes; those of a
-/// matrix only have their gaps filled. Throws as `prepare_task` does.
+/// `raw` in floats, for a program that takes features as they are. Text is one-hot and gaps are
+/// filled, as learnt from the `training` nodes. If it `scales`, a table's numbers are also
+/// standardised as `prepare_task` does; those of a matrix never are. Throws as `prepare_task` does.
 template <class = void>
-Dataset<float> encode_table(Dataset<double> raw, const std::vector<Index>& training) {
+Dataset<float> encode_table(Dataset<double> raw, const std::vector<Index>& training, bool scales) {
   const Preparation how{.for_default_network = false};
   detail::complete_nodes(raw);
   detail::complete_labels(raw);
-  const bool is_table = !raw.feature_columns.empty();
+  scales = scales && !raw.feature_columns.empty();
   const bool has_labels = !raw.labels.labeled_nodes().empty();
   const TaskData data{.task = has_labels ? TaskKind::nodes : TaskKind::links};
   detail::encode_columns(raw, data, false, training, how);
@@ -211,7 +211,7 @@ Dataset<float> encode_table(Dataset<double> raw, const std::vector<Index>& train
                          .label_domain = raw.label_domain};
   encoded.labels = {raw.labels.classes, raw.labels.class_names, raw.labels.targets.cast<float>()};
   encoded.features =
-      is_table && !detail::stays_sparse(raw, data, how)
+      scales && !detail::stays_sparse(raw, data, how)
           ? detail::dense_input(std::move(raw.features), raw.feature_columns, training, false, how)
                 .values.to_dense()
           : Matrix<float>(raw.features.cast<float>());
