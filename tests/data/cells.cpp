@@ -31,6 +31,17 @@ TEST_CASE("a date that can be read in one way is its seconds since 1970") {
                     says("1 date(s) beside 2 number(s)"));
 }
 
+TEST_CASE("a model's column of dates takes no numbers, and the reverse") {
+  const char* const dates = "id,on\n0,2020-01-21\n1,\n2,2020-01-22\n";
+  const char* const serials = "id,on\n0,43851\n1,\n2,43852\n";
+  for (const auto& [then, now] : {std::pair(dates, serials), {serials, dates}}) {
+    const DatasetOptions as_trained{.feature_columns =
+                                        read_bytes(path, then, "", raw).feature_columns};
+    CHECK_NOTHROW(read_bytes(path, then, "", as_trained));
+    CHECK_THROWS_WITH(read_bytes(path, now, "", as_trained), says("the model was trained on"));
+  }
+}
+
 TEST_CASE("NA beside empty cells is a name, and so is INF among words") {
   const auto categories = [](const char* table) {
     return read_bytes(path, table, "", raw).feature_columns[0].categories;
@@ -49,7 +60,10 @@ TEST_CASE("a line whose mark touches text is a row, unless it disables one of nu
   CHECK(listing(read_bytes("source,target\n#ai,#ml\n# a remark, too\n#ml,%off\n#end\n")) ==
         "#ai>#ml #ml>%off");
   CHECK(listing(read_bytes("bob,#ai\n#ai,ann\n")) == "#ai>ann bob>#ai");
-  CHECK(listing(read_bytes("source,target\n1,2\n#2,3\n3,4\n")) == "1>2 3>4");
+  const char* const doubtful = "source,target\n1,2\n#2,3\n3,4\n";
+  CHECK_THROWS_WITH(read_bytes(doubtful), says("line 3") && says("`text_ids`"));
+  CHECK(listing(read_bytes(doubtful, {.edge_table = {.text_ids = true}})) == "#2>3 1>2 3>4");
+  CHECK_THROWS_WITH(read_bytes("from,to\nann,bob\n#REF!,cy\n"), says("spreadsheet's error"));
   CHECK(listing(read_bytes("1 2\n#from to\n3 4\n")) == "1>2 3>4");
   CHECK(listing(read_bytes(path, "colour,size\n#ff0000,1.5\nred,2.5\n#000000,3.5\n", "", raw)
                     .features) == "1 1.5; 2 2.5; 0 3.5");
@@ -72,6 +86,8 @@ TEST_CASE("under a header, only a heading makes a weight") {
   CHECK(listing(read_bytes(",u,i,ts,label,idx\n0,1,2,5.5,0,7\n1,2,3,6.5,0,8\n")) == "1>2 2>3");
   CHECK(listing(read_bytes("from,to,km\n1,2,7\n")) == "1>2");
   CHECK(listing(read_bytes("from,to,km\n1,2,7\n", {.weight_by_place = true})) == "1>2:7");
+  CHECK(listing(read_bytes("1,2,7\n", {.edge_table = {.usual_headings = {"from", "to"}}})) ==
+        "1>2");
   CHECK(listing(read_bytes(",0,1,2\n0,5,6,0.5\n1,6,7,1.5\n")) == "5>6:0.5 6>7:1.5");
 }
 
@@ -95,6 +111,7 @@ TEST_CASE("a table gives its split by words, by numbers or by masks, and never a
   const Dataset edges = read_bytes("from,to,kind,split\n0,1,a,test\n1,2,b,train\n",
                                    {.label_domain = DomainKind::edges});
   CHECK((edges.splits.at(0).train == Indices{1} && edges.labels.class_names == Strings{"a", "b"}));
+  CHECK(read_bytes(path, "id,is_valid,test\n0,1,0\n1,0,1\n2,1,1\n").features.cols() == 2);
   CHECK(read_bytes(path, "id,mode\n0,train\n1,test\n2,bus\n", "", raw).splits.empty());
   CHECK_THROWS_WITH(read_bytes(path, "id,split\n0,train\n1,tset\n2,val\n", "", raw),
                     says("line 3") && says("'tset'"));

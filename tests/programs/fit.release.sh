@@ -22,4 +22,7 @@ while IFS='|' read -r name maker files others; do
     cmp -s before "$name.checkpoint.safetensors" && fail "the checkpoint $name took no step"
   done
 done < cases.txt
+cp "$tests/release/programs/values.checkpoint.safetensors" .
+refuses '--metric or the data has changed' --graph edges.csv --features nodes.csv --label spend \
+  --training full --width 4 --epochs 3 --metric mae --checkpoint values.checkpoint.safetensors
 echo "Every model predicts as before, and every checkpoint goes on."

@@ -35,7 +35,7 @@ TEST_CASE("a feature that repeats the label is left out, under any heading or no
     data.feature_columns.resize(name.empty() ? 0 : 2);
     const FitResult result = fit(data, quick(10));
     CHECK(*result.score == honest);
-    CHECK_THAT(joined(result.setup.notes), says("repeats the label"));
+    CHECK_THAT(joined(result.setup.notes), says("left out of the features"));
     CHECK(result.model.predict(data).output.rows() == 600);
   }
 }
@@ -70,14 +70,37 @@ TEST_CASE("so is one of text, one of a quantity, and one on the edges") {
   CHECK(names({.label_heading = "kind"}, true) == "km ");
 }
 
-TEST_CASE("a feature that only shares the label's heading, or only tells it, stays") {
+TEST_CASE("a copy is found among sparse features, in a collection and in the weights") {
   Dataset<double> data = planted(60);
-  data.labels.headings = {"a"};
+  const Matrix<double> copy = as_column(data.labels.classes);
+  Dataset<double> sparse{
+      .graph = data.graph, .labels = data.labels, .kept_sparse = copy.sparseView()};
+  CHECK_THROWS_WITH(prepare_task(sparse, {}), says("feature 1") && says("repeats the label"));
+
+  add_column(data, "b", copy);
+  data.graph = batch_graphs(from_edges<double>(60, {}), std::vector<Index>(60, 1));
+  data.label_domain = DomainKind::graphs;
+  CHECK(prepare_task(data, {})->shape().input_width == 1);
+
+  std::string edges = "from,to,weight,label\n";
+  for (Index node = 0; node < 30; ++node) {
+    edges += detail::text(node, ',', node + 1, ',', node, ".5,", node, ".5\n");
+  }
+  const auto prepared = prepare_task(read_for_fit(Folder().write("e", edges)), {});
+  CHECK((prepared->usage.unweighted && prepared->graph.to_sparse().coeffs().isOnes()));
+}
+
+TEST_CASE("a feature that only tells the label stays, with a note") {
+  Dataset<double> data = planted(60);
   add_column(data, "b", 5 + as_column(data.labels.classes).array());
-  const auto prepared = prepare_task(data, {});
-  CHECK(prepared->shape().input_width == 2);
-  CHECK_THAT(joined(prepared->notes),
-             says("'a' has the label's heading") && says("'b' alone tells"));
+  const auto notes = [&] {
+    const auto prepared = prepare_task(data, {});
+    CHECK(prepared->shape().input_width == 2);
+    return joined(prepared->notes);
+  };
+  CHECK_THAT(notes(), says("'b' alone tells") && !says("'a'"));
+  data.labels = {.targets = 1000 * data.features.col(0)};
+  CHECK_THAT(notes(), says("'a' alone tells") && !says("'b'"));
 }
 
 /// Each of 300 edges is listed again, and the copies are dealt to the parts in turn.

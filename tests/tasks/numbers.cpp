@@ -15,13 +15,31 @@ TEST_CASE("an idle column costs little, whatever its offset and scale") {
   }
 }
 
-TEST_CASE("a large column among many zeros is scaled too") {
+TEST_CASE("among rare flags, only the other columns are scaled") {
   Dataset<double> data = planted(200);
-  for (Index word = 0; word < 30; ++word) {
+  data.features = 48.85 + 0.01 * data.features.array();
+  for (Index word = 10; word < 40; ++word) {
     add_column(data, "word" + std::to_string(word), Vector<double>::Unit(200, word));
   }
-  add_column(data, "seen", 1.7e9 + random_matrix(200, 1, 2).array());
-  CHECK(prepare_task(data, {})->nodes.values.to_dense().cwiseAbs().maxCoeff() < 20);
+  const Matrix<double> flags = data.features.rightCols(30);
+  if (GENERATE(false, true)) {
+    data.kept_sparse = std::exchange(data.features, {}).sparseView();
+  }
+  const Matrix<float> input = prepare_task(data, {})->nodes.values.to_dense();
+  CHECK(input.rightCols(30).cast<double>() == flags);
+  CHECK_THAT(input.col(0).squaredNorm() / 200, near(1, 0.2));
+  FitOptions options = quick(2);
+  options.predicts = true;
+  const FitResult result = fit(data, options);
+  CHECK(result.model.predict(data).output == result.predictions.output);
+}
+
+TEST_CASE("a later column in other units is noted") {
+  Dataset<double> data = planted(60);
+  const FittedModel model = fit(data, quick(1)).model;
+  CHECK(model.predict(data).notes.empty());
+  data.features *= 1000;
+  CHECK_THAT(joined(model.predict(data).notes), says("column 'a'") && says("other units"));
 }
 
 TEST_CASE("an offset changes neither what a feature teaches nor what is predicted") {
@@ -81,6 +99,8 @@ TEST_CASE("a cell that would drown its column is named, wherever it stands") {
   }
   Dataset<double> never = planted(60);
   add_column(never, "left", 1.7e9 * Vector<double>::Unit(60, 3));
+  CHECK_NOTHROW(prepare_task(never, {}));
+  never.features.col(0).head(20).array() += 1.7e9;
   CHECK_NOTHROW(prepare_task(never, {}));
 }
 

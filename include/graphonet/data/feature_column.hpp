@@ -18,6 +18,7 @@ struct FeatureColumn {
   bool is_numbered = false;
   /// If its numbers are codes for categories, those that training met, in increasing order.
   std::vector<Index> codes{};
+  bool is_time = false;  ///< Whether its cells are dates, which become seconds since 1970.
 
   /// How many features it becomes. Text without categories is left out.
   Index width() const {

@@ -32,6 +32,7 @@ struct TableOptions {
   std::vector<std::string> category_headings{};
   /// The headings that an earlier table was read by: of an edge list's ends and perhaps weight, or
   /// of the nodes' ids. They count only if this one has them all, and no other option chooses.
+  /// Without a weight among them, none is read.
   std::vector<std::string> usual_headings{};
 };
 

@@ -102,6 +102,14 @@ Graph<T> without_loops(const Graph<T>& graph) {
   return detail::with_edited_loops(graph, detail::LoopEdit::remove);
 }
 
+/// `graph` with the weight 1 on every entry.
+template <Real T>
+Graph<T> without_weights(const Graph<T>& graph) {
+  detail::Csr<T> rows = detail::rows(graph);
+  std::ranges::fill(rows.weights, T{1});
+  return detail::GraphAccess::adopt(std::move(rows));
+}
+
 /// (S + Sᵀ)/2.
 template <Real T>
 Graph<T> symmetrize(const Graph<T>& graph) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <graphonet/graph/duplicates.hpp>
+#include <graphonet/graph/edit.hpp>
 #include <graphonet/io/detail/model_files/architecture.hpp>
 #include <graphonet/io/detail/model_files/checksum.hpp>
 #include <graphonet/io/detail/model_files/envelope.hpp>
@@ -25,11 +26,7 @@ struct LoadedModel {
     Graph<T> prepared = usage.duplicates ? with_duplicates(graph, *usage.duplicates) : graph;
     prepared = usage.removes_loops ? without_loops(prepared) : prepared;
     prepared = usage.undirected ? with_reverse_edges(prepared) : prepared;
-    if (usage.unweighted) {
-      detail::Csr<T> rows = detail::rows(prepared);
-      std::fill(rows.weights.begin(), rows.weights.end(), T{1});
-      prepared = detail::GraphAccess::adopt(std::move(rows));
-    }
+    prepared = usage.unweighted ? without_weights(prepared) : prepared;
     return normalize(prepared, usage.normalization);
   }
 };

@@ -126,6 +126,13 @@ Batch<T> FittedModel<T>::take_features(Dataset<double>& data, const Graph<T>& gr
   if (data.kept_sparse.cols() > 0 && !node_origins.empty()) {
     data.features = std::exchange(data.kept_sparse, {});
   }
+  // What `fit` did not scale, it kept sparse.
+  const ModelUsage& usage = loaded_.usage;
+  if (usage.duplicates && usage.made_features == MadeFeatures::none && node_origins.empty() &&
+      data.features.cols() > 0 &&
+      10 * (data.features.array() != 0).count() < data.features.size()) {
+    data.kept_sparse = std::exchange(data.features, {}).sparseView();
+  }
   Batch<T> whole{.graph = graph};
   whole.input = data.kept_sparse.cols() > 0
                     ? Features<T>(SparseMatrix<T>(data.kept_sparse.cast<T>()))
@@ -140,6 +147,10 @@ Predictions FittedModel<T>::run(Dataset<double>& data, const PredictOptions& opt
   const Model<T>& model = loaded_.model;
   const Graph<T> graph = prepare(data);
   data.graph = {};
+  detail::note_far_columns(loaded_, ScalingLayer::of_nodes, data.features, data.feature_columns,
+                           data.notes);
+  detail::note_far_columns(loaded_, ScalingLayer::of_edges, data.edge_features,
+                           data.edge_feature_columns, data.notes);
   Vector<T> parameters = loaded_.parameters;
   const std::vector<double> node_origins =
       detail::take_origins(model, parameters, ScalingLayer::of_nodes);

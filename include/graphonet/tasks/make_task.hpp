@@ -29,7 +29,8 @@ inline void require_fit_for(const Model<float>& model, const TaskData& data) {
               (model.edge_width() == 0 || model.edge_width() == edge_width),
           "the model takes ", model.input_width(), " features of a node and ", model.edge_width(),
           " of an edge, but the encoded data has ", input_width, " and ", edge_width,
-          "; the option `own_model` is told these widths");
+          ", with text as one-hot and less any copy of the label; the option `own_model` is told "
+          "these widths");
   const Domain rows = task == TaskKind::nodes   ? Domain::nodes()
                       : task == TaskKind::edges ? Domain::edges()
                       : task == TaskKind::links ? Domain::pairs()

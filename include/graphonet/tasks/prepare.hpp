@@ -184,6 +184,11 @@ std::shared_ptr<const TaskData> prepare_task(Dataset<double> raw, const FitOptio
   if (data->task == TaskKind::links) {
     detail::hold_out_links(*data, key.child(options.split));
   }
+  if (how.release != Release::current) {
+    raw.notes.emplace_back(
+        "the checkpoint is of an earlier release, so the data is prepared as it was then; without "
+        "it, today's rules apply");
+  }
   data->ids = std::move(raw.ids);
   data->notes = std::move(raw.notes);
   detail::sample_validation(*data);
@@ -203,6 +208,8 @@ Dataset<float> encode_table(Dataset<double> raw, const std::vector<Index>& train
   const TaskData data{.task = has_labels ? TaskKind::nodes : TaskKind::links};
   detail::encode_columns(raw, data, false, training, how);
   detail::refuse_outlying_features(raw);
+  const detail::Sparsity sparsity =
+      scales ? detail::sparsity_of(raw, data.task, how.release) : detail::Sparsity{};
   Dataset<float> encoded{.graph = raw.graph.cast<float>(),
                          .ids = raw.ids,
                          .splits = raw.splits,
@@ -210,11 +217,11 @@ Dataset<float> encode_table(Dataset<double> raw, const std::vector<Index>& train
                          .kept_sparse = raw.kept_sparse.cast<float>(),
                          .label_domain = raw.label_domain};
   encoded.labels = {raw.labels.classes, raw.labels.class_names, raw.labels.targets.cast<float>()};
-  encoded.features =
-      scales && !detail::stays_sparse(raw, data, how)
-          ? detail::dense_input(std::move(raw.features), raw.feature_columns, training, false, how)
-                .values.to_dense()
-          : Matrix<float>(raw.features.cast<float>());
+  encoded.features = scales && !sparsity.stays_sparse
+                         ? detail::dense_input(std::move(raw.features), raw.feature_columns,
+                                               training, false, how, sparsity.is_left)
+                               .values.to_dense()
+                         : Matrix<float>(raw.features.cast<float>());
   return encoded;
 }
 

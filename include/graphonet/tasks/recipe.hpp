@@ -16,7 +16,7 @@ inline Recipe node_recipe(const TaskData& data, std::optional<Convolution> model
   const bool filters =
       model ? model == Convolution::filter : !has_many_features && suits_random_subsets(data);
   Recipe recipe{.learning_rate = filters && !has_many_features ? 0.03 : 0.01,
-                .weight_decay = data.nodes.values.is_sparse() ? 5e-4 : 0};
+                .weight_decay = data.nodes.is_mostly_zero ? 5e-4 : 0};
   if (has_many_features) {
     recipe.dropout = data.has_few_labels() ? 0.5 : 0.2;
   }

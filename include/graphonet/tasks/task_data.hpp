@@ -21,6 +21,7 @@ struct TaskInput {
   std::vector<Index> categories{};
   std::vector<Index> order{};  ///< If not empty: which of the data's features each now is.
   Index breadth = 0;  ///< The number of features, if each category of a text counts as one.
+  bool is_mostly_zero = false;  ///< As a bag of words is.
 };
 
 /// A data set, ready for training: see `prepare_task`. The target has a row for each node, listed

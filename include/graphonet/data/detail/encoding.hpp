@@ -15,6 +15,14 @@ inline std::string describe(const FeatureColumn& column, Index place) {
   return column.name.empty() ? text("feature ", place + 1) : "column " + shown(column.name);
 }
 
+/// The same of the one among the encoded `columns` that gives `feature`.
+inline std::string describe_feature(const std::vector<FeatureColumn>& columns, Index feature) {
+  Index end = 0;
+  const auto column = std::ranges::find_if(
+      columns, [&](const FeatureColumn& own) { return (end += own.width()) > feature; });
+  return describe(column == columns.end() ? FeatureColumn{} : *column, feature);
+}
+
 /// Whether each column is still one column of the values.
 inline bool are_raw(std::span<const FeatureColumn> columns) {
   return std::ranges::all_of(

@@ -139,6 +139,12 @@ inline bool spells_infinity(std::string_view field) {
   return is_one_of(lower_case(field), {"inf", "infinity"});
 }
 
+/// Whether `text` starts with what a spreadsheet shows for a formula that failed.
+inline bool is_spreadsheet_error(std::string_view text) {
+  const auto errors = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
 /// Appends the shortest text that reads back as exactly `value`.
 template <class Number>
 void append_number(std::string& line, Number value) {

@@ -137,7 +137,11 @@ void join(GraphFile<T>& file, NodeRows<T> rows, WantedColumns wanted, const Data
     file.labels.values = in_node_order(std::move(file.labels.values), rows, file.ids, no_label);
   }
   if (rows.split_masks.rows() > 0 && file.label_domain == DomainKind::nodes) {
-    file.splits = {split_from_masks(in_node_order(rows.split_masks, rows, file.ids, 0.0))};
+    const DataSplit split = split_from_masks(in_node_order(rows.split_masks, rows, file.ids, 0.0));
+    if (!file.splits.empty() && file.splits[0].train != split.train) {
+      notes.emplace_back("its split takes the place of another that an earlier file gives");
+    }
+    file.splits = {split};
   }
 }
 

@@ -23,6 +23,9 @@ inline constexpr Index most_coded_columns = 32;
 struct Encoder {
   std::vector<Index> categories;  ///< As in `TaskInput`.
   Index width;
+  /// The mean of the rows in place of their sum, so that many idle columns do not outrun the
+  /// others.
+  bool averages = false;
 
   Value<float> build(Builder<float>& builder, const Value<float>& x) const {
     std::vector<Index> counts;
@@ -50,7 +53,8 @@ struct Encoder {
     // Small rows, so that a category that training never meets disturbs little.
     const Value<float> table = builder.parameter(
         {"table", std::reduce(counts.begin(), counts.end()), width, 2 / std::sqrt(width)});
-    const Value<float> rows = embed(concat(numbers), table, counts);
+    Value<float> rows = embed(concat(numbers), table, counts);
+    rows = averages ? rows * (1 / static_cast<double>(counts.size())) : rows;
     return quantities.empty() ? rows
                               : rows + builder.apply(Linear{.width = width}, concat(quantities));
   }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <graphonet/data/encode_features.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
+#include <graphonet/graph/edit.hpp>
 #include <graphonet/tasks/detail/diffusion.hpp>
 #include <graphonet/tasks/detail/end_layers.hpp>
 #include <graphonet/tasks/detail/label_copies.hpp>
 #include <graphonet/tasks/detail/outliers.hpp>
+#include <graphonet/tasks/detail/sparsity.hpp>
 #include <graphonet/tasks/preparation.hpp>
 #include <graphonet/tasks/task_data.hpp>
 #include <numeric>
@@ -28,12 +30,8 @@ std::vector<Index> training_rows(const Dataset<double>& raw, const TaskData& dat
   std::iota(rows.begin(), rows.end(), Index{0});
   if (data.task == TaskKind::graphs && !rows.empty()) {
     const Matrix<float> weights = data.training_weights();
-    std::vector<bool> trains;
-    for (Index graph = 0; const Index size : graph_sizes(raw.graph)) {
-      trains.insert(trains.end(), size, weights(graph++) > 0);
-    }
-    const std::vector<Edge> edges = of_edges ? edge_list(raw.graph) : std::vector<Edge>();
-    std::erase_if(rows, [&](Index row) { return !trains[of_edges ? edges[row].target : row]; });
+    const std::vector<Index> graphs = label_rows_of(raw, data.task, of_edges);
+    std::erase_if(rows, [&](Index row) { return weights(graphs[row]) == 0; });
   }
   return rows;
 }
@@ -80,14 +78,17 @@ inline void sort_by_name(TaskInput& input, Matrix<float>& values,
   }
 }
 
-/// Standardised, but for categories. With `finds_codes`, a column of small whole numbers is one of
-/// categories too, and `columns` then say so.
+/// Standardised, but for categories and for each feature that `is_left`. With `finds_codes`, a
+/// column of small whole numbers is one of categories too, and `columns` then say so.
 template <class = void>
 TaskInput dense_input(Matrix<double> values, std::vector<FeatureColumn>& columns,
-                      const std::vector<Index>& training, bool finds_codes,
-                      const Preparation& how) {
+                      const std::vector<Index>& training, bool finds_codes, const Preparation& how,
+                      const std::vector<bool>& is_left = {}) {
   const bool is_current = how.release == Release::current;
   TaskInput input{.scaling = scaling_of(values, training, !is_current), .breadth = values.cols()};
+  for (Index k = 0; k < std::ssize(is_left); ++k) {
+    input.scaling.leave(k, is_left[k] ? 1 : 0);
+  }
   finds_codes = finds_codes && values.cols() <= most_coded_columns && !training.empty();
   const auto is_numbered = [](const FeatureColumn& column) {
     return column.is_numbered && column.width() > 0;
@@ -125,9 +126,7 @@ void encode_columns(Dataset<double>& raw, const TaskData& data, bool of_edges,
   Matrix<double>& values = of_edges ? raw.edge_features : raw.features;
   std::vector<FeatureColumn>& columns = of_edges ? raw.edge_feature_columns : raw.feature_columns;
   const bool is_current = how.release == Release::current;
-  if (is_current && data.task == (of_edges ? TaskKind::edges : TaskKind::nodes)) {
-    drop_label_copies(values, columns, raw.labels, of_edges ? "edge " : "", raw.notes);
-  }
+  drop_label_copies(raw, data.task, of_edges);
   const auto round = [&] {
     if (!is_current) {
       values = values.cast<float>().cast<double>();
@@ -169,22 +168,6 @@ TaskInput made_input(Dataset<double>& raw, TaskData& data, const std::vector<Ind
   return {Matrix<float>::Ones(n, 1)};
 }
 
-/// Whether the nodes' features are a bag of words: under a tenth are not 0, and none is a category.
-/// Such features are not scaled, so those of a table must not be large.
-inline bool stays_sparse(const Dataset<double>& raw, const TaskData& data, const Preparation& how) {
-  constexpr double largest_count = 1000;
-  const std::span values(raw.features.data(), raw.features.size());
-  const Index filled =
-      raw.kept_sparse.nonZeros() + std::ssize(values) - std::ranges::count(values, 0);
-  const auto is_large = [&](double x) { return std::abs(x) > largest_count; };
-  return filled < raw.graph.size() * raw.feature_count() / 10 &&
-         (data.task != TaskKind::graphs || raw.feature_count() > 10) &&
-         std::ranges::all_of(
-             raw.feature_columns,
-             [](const FeatureColumn& column) { return column.categories.empty(); }) &&
-         (how.release != Release::current || std::ranges::none_of(values, is_large));
-}
-
 /// Gives `data` the features of `raw`, which loses them.
 template <class = void>
 void take_features(Dataset<double>& raw, TaskData& data, const Preparation& how) {
@@ -196,13 +179,27 @@ void take_features(Dataset<double>& raw, TaskData& data, const Preparation& how)
   const std::vector<Index> edges = training_rows(raw, data, true);
   encode_columns(raw, data, false, nodes, how);
   if (raw.edge_features.cols() > 0) {
+    const auto has_weight_column = [&] {
+      return raw.edge_headings.size() == 3 &&
+             std::ranges::count(raw.edge_feature_columns, raw.edge_headings[2],
+                                &FeatureColumn::name) > 0;
+    };
+    const bool had_weight_column = has_weight_column();
     encode_columns(raw, data, true, edges, how);
+    if (had_weight_column && !has_weight_column()) {  // The weights repeat the label.
+      data.graph = without_weights(data.graph);
+      data.usage.unweighted = true;
+      data.usage.edge_headings.pop_back();
+    }
   }
-  refuse_outlying_features(raw);
+  if (how.release == Release::current) {
+    refuse_outlying_features(raw);
+  }
   ModelUsage& usage = data.usage;
+  const Sparsity sparsity = sparsity_of(raw, data.task, how.release);
   if (raw.feature_count() == 0) {
     data.nodes = made_input(raw, data, nodes, how);
-  } else if (stays_sparse(raw, data, how)) {
+  } else if (sparsity.stays_sparse) {
     usage.feature_columns = raw.feature_columns;
     data.nodes = {.values = SparseMatrix<float>(raw.sparse_features().cast<float>()),
                   .breadth = raw.feature_count()};
@@ -210,8 +207,9 @@ void take_features(Dataset<double>& raw, TaskData& data, const Preparation& how)
     usage.feature_columns = raw.feature_columns;
     data.nodes = dense_input(
         raw.features.cols() > 0 ? std::move(raw.features) : Matrix<double>(raw.kept_sparse),
-        usage.feature_columns, nodes, data.task == TaskKind::graphs, how);
+        usage.feature_columns, nodes, data.task == TaskKind::graphs, how, sparsity.is_left);
   }
+  data.nodes.is_mostly_zero = sparsity.stays_sparse || !sparsity.is_left.empty();
   usage.edge_feature_columns = raw.edge_feature_columns;
   if (raw.edge_features.cols() > 0) {
     data.edges =

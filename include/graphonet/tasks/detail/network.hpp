@@ -97,11 +97,14 @@ Model<float> make_network(const Recipe& recipe, const TaskData& data) {
   const bool is_collection = data.task == TaskKind::graphs;
   const bool reads_edges = model == Convolution::gine || data.task == TaskKind::edges;
   Model<float> network(data.nodes.values.cols(), reads_edges ? data.edges.values.cols() : 0);
+  const auto encoder_for = [&](const TaskInput& input) {
+    return Encoder{input.categories, recipe.width, input.breadth > input.values.cols()};
+  };
   if (network.edge_width() > 0) {
-    network.add(OnEdges(Encoder{data.edges.categories, recipe.width}));
+    network.add(OnEdges(encoder_for(data.edges)));
   }
   if (is_collection || !data.nodes.categories.empty()) {
-    network.add(Encoder{data.nodes.categories, recipe.width});
+    network.add(encoder_for(data.nodes));
   } else if (model == Convolution::gcnii || model == Convolution::gin ||
              model == Convolution::gine) {
     // These work at the width of their input, which may be thousands of words.

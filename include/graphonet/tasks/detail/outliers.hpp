@@ -18,8 +18,10 @@ inline std::optional<double> least_outlier(std::vector<double> sizes) {
   std::ranges::sort(sizes);
   for (std::size_t k = 0; k < sizes.size(); ++k) {
     const bool leaps = 2 * k > sizes.size() && sizes[k] > float_range * std::max(sizes[k - 1], 1.0);
-    // Beside one value, such as 0 for never, a time or a count hides nothing.
-    if ((leaps && (sizes[k - 1] > sizes[0] || sizes[k] > 0x1p64)) ||
+    // Times or counts beside a mark such as 0 for never are many, or hide nothing.
+    const bool is_stray =
+        sizes.size() - k <= 2 + sizes.size() / 20 && k > 0 && sizes[k - 1] > sizes[0];
+    if ((leaps && (is_stray || sizes[k] > 0x1p64)) ||
         sizes[k] > std::numeric_limits<float>::max()) {
       return sizes[k];
     }
@@ -71,11 +73,7 @@ template <class = void>
 void refuse_outlying_features(const Dataset<double>& data) {
   const auto namer = [&data](DomainKind domain, const std::vector<FeatureColumn>& columns) {
     return [&data, &columns, domain](Index row, Index feature) {
-      Index first = 0;
-      const auto column = std::ranges::find_if(
-          columns, [&](const FeatureColumn& own) { return (first += own.width()) > feature; });
-      return text(describe(column == columns.end() ? FeatureColumn{} : *column, feature), " of ",
-                  row_name(data, domain, row));
+      return describe_feature(columns, feature) + " of " + row_name(data, domain, row);
     };
   };
   refuse_outliers(const_view(data.features), namer(DomainKind::nodes, data.feature_columns));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/data/detail/encoding.hpp>
 #include <graphonet/io/detail/model_files/append_layers.hpp>
 #include <graphonet/io/model_file.hpp>
 #include <graphonet/nn/piecewise_predictor.hpp>
@@ -13,21 +14,60 @@
 
 namespace graphonet::detail {
 
-/// Takes the origins out of the model's `ScalingLayer` of this name, which leaves that to be done
-/// in doubles. None if there is no such layer.
+/// The number of the model's `ScalingLayer` of this name, if it has one.
+template <Real T>
+std::optional<Index> find_scaling(const Model<T>& model, std::string_view name) {
+  for (Index layer = 0; layer < model.depth(); ++layer) {
+    const LayerInfo& info = model.layers()[layer];
+    if (info.type == name && info.parameters.size() == 3 && info.parameters[0].name == "origin") {
+      return layer;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Takes the origins out of that layer, which leaves them to be applied in doubles.
 template <Real T>
 std::vector<double> take_origins(const Model<T>& model, Vector<T>& parameters,
                                  std::string_view name) {
-  for (Index layer = 0; layer < model.depth(); ++layer) {
-    const LayerInfo& info = model.layers()[layer];
-    if (info.type == name && !info.parameters.empty() && info.parameters[0].name == "origin") {
-      View<T> origins = model.parameter(parameters, text(layer, ".origin"));
-      std::vector<double> taken(origins.data(), origins.data() + origins.size());
-      origins.setZero();
-      return taken;
+  const std::optional<Index> layer = find_scaling(model, name);
+  if (!layer) {
+    return {};
+  }
+  View<T> origins = model.parameter(parameters, text(*layer, ".origin"));
+  std::vector<double> taken(origins.data(), origins.data() + origins.size());
+  origins.setZero();
+  return taken;
+}
+
+/// Notes the first column of `values` that lies far from what that layer was trained on, as one in
+/// other units does.
+template <Real T>
+void note_far_columns(const LoadedModel<T>& loaded, std::string_view name,
+                      const Matrix<double>& values, const std::vector<FeatureColumn>& columns,
+                      Notes& notes) {
+  constexpr double far = 10;
+  const std::optional<Index> layer = find_scaling(loaded.model, name);
+  if (!layer || values.size() == 0) {
+    return;
+  }
+  const auto row = [&](const char* part) {
+    return loaded.model.parameter(loaded.parameters, text(*layer, part));
+  };
+  const ConstView<T> origin = row(".origin");
+  const ConstView<T> mean = row(".mean");
+  const ConstView<T> deviation = row(".deviation");
+  const Matrix<double> now = values.colwise().mean();
+  for (Index k = 0; k < std::min(values.cols(), origin.cols()); ++k) {
+    const double then = double{origin(k)} + mean(k);
+    const bool is_scaled = then != 0 || deviation(k) != 1;
+    if (is_scaled && std::abs(now(k) - then) > far * deviation(k)) {
+      notes.push_back(text(describe_feature(columns, k), " has the mean ", now(k),
+                           ", far from training's ", then, " and its deviation of ", deviation(k),
+                           "; is it in other units?"));
+      return;
     }
   }
-  return {};
 }
 
 /// `values`, which are emptied, less the `origins` of their columns, if there are any.

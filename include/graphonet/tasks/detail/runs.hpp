@@ -45,6 +45,19 @@ inline double expected_epochs(const TrainState<float>& state, const TrainOptions
                   std::max(end, static_cast<double>(state.history.size())));
 }
 
+/// A checkpoint of release 1.1 does not name its score, but its best parameters must still earn it.
+inline void require_same_score(const Task& task, const TrainOptions<float>& options) {
+  constexpr double rounding = 0.01;
+  if (options.resume && options.resume->best_epoch) {
+    const TrainState<float>& state = *options.resume;
+    const double then = *state.history[*state.best_epoch].validation;
+    const double now = task.cost(state.best_parameters);
+    require(std::abs(now - then) <= rounding * task.score_scale,
+            "cannot resume: its best validation score was ", std::abs(then), ", but its ",
+            task.metric, " is now ", std::abs(now), ", so the `metric` or the data has changed");
+  }
+}
+
 /// What a run does beside training.
 struct RunHooks {
   std::filesystem::path checkpoint{};
@@ -76,8 +89,12 @@ FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
     }
   };
   if (!hooks.checkpoint.empty()) {
+    const bool names_score = saved_settings(hooks.checkpoint) != Settings{};
     options = with_run_checkpoint(hooks.checkpoint, task.model, options, hooks.settings);
     source.describe();
+    if (!names_score) {
+      require_same_score(task, options);
+    }
   }
   parameters = task.model.initialize(Key{seed}.child(2));
   FitRun run{

@@ -99,6 +99,9 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
     columns.split =
         SplitColumns(table, layout, {columns.pair[0], columns.pair[1], columns.label.value_or(-1)});
   }
+  if (!columns.split.empty()) {
+    notes.emplace_back("split: as the table gives it, and not among the features of the edges");
+  }
   Index last = table.chosen().size() == 3 ? table.chosen()[2] : table.width() - 1;
   while (columns.split.has(last)) {
     --last;

@@ -164,7 +164,10 @@ GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wante
       table = Table(bytes, options, repeated, 2);
     }
     question_square(table);
-    const EdgeColumns columns = assign_edge_columns(table, options, wanted, notes);
+    EdgeColumns columns = assign_edge_columns(table, options, wanted, notes);
+    if (table.chosen().empty() && options.usual_headings.size() == 2) {
+      columns.pair[2] = -1;  // The earlier table had no weights.
+    }
     file.edge_headings = headings_of(table, columns.pair);
     IdReader ids(options.text_ids);
     const std::vector<Index> undirected = read_edge_rows(table, columns, wanted, ids, file);

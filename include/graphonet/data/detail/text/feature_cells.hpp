@@ -70,6 +70,7 @@ class FeatureCells {
     std::string doubt{};  ///< Where the first word stands.
     bool has_quantity = false;
     Index dates = 0;
+    std::optional<bool> is_time{};  ///< In the model that it is read for.
     bool has_empty_cell = false;
     bool knows_na = false;  ///< As a category of the model that it is read for.
   };
@@ -148,6 +149,7 @@ void FeatureCells<T>::choose(std::span<const FeatureColumn> columns, bool by_nam
     });
     sources_.push_back(unused.extract(exact == last ? first : exact).mapped());
     sources_.back().is_text = column.is_text;
+    sources_.back().is_time = column.is_time;
     sources_.back().knows_na = std::ranges::count(column.categories, "na") > 0;
   }
 }
@@ -251,7 +253,10 @@ std::vector<FeatureColumn> FeatureCells<T>::finish(Matrix<T>& values) {
   std::vector<FeatureColumn> columns;
   for (const Source& source : sources_) {
     const bool is_text = source.is_text.value_or(source.words > 0);
-    columns.push_back({.name = source.name, .is_text = is_text, .is_numbered = is_text});
+    columns.push_back({.name = source.name,
+                       .is_text = is_text,
+                       .is_numbered = is_text,
+                       .is_time = !is_text && source.dates > 0});
   }
   if (std::ranges::any_of(columns, &FeatureColumn::is_text)) {
     number_categories(columns, values);
@@ -272,6 +277,13 @@ std::vector<FeatureColumn> FeatureCells<T>::finish(Matrix<T>& values) {
     require(columns[k].is_text || source.dates == 0 || source.numbers == 0,
             start_.describe(source.column), " holds ", source.dates, " date(s) beside ",
             source.numbers, " number(s); mend it, or name it in the option `ignored_headings`");
+    require(
+        columns[k].is_text || !source.is_time ||
+            (*source.is_time ? source.numbers : source.dates) == 0,
+        start_.describe(source.column),
+        source.dates > 0
+            ? " holds dates, but the model was trained on numbers there"
+            : " holds numbers, but the model was trained on dates there; save them as 2024-12-31");
   }
   return columns;
 }

@@ -124,6 +124,8 @@ class IdReader {
           is_one_of(lower_case(word.id), {"total", "totals", "grand total"})) {
         fail("line ", word.line, ": ", shown(word.id), " looks like a row of totals", remedy);
       }
+      require(!is_spreadsheet_error(word.id), "line ", word.line, ": ", shown(word.id),
+              " is a spreadsheet's error", remedy);
       if (!parse_whole(word.id) && !std::all_of(word.id.begin(), word.id.end(), is_digit)) {
         first = first == nullptr ? &word : first;
         uses += word.count;
@@ -145,6 +147,12 @@ class IdReader {
   }
 
   void note_lookalikes(Notes& notes) const {
+    const auto marked = std::ranges::find_if(
+        words_, [](const Word& word) { return word.id[0] == '#' || word.id[0] == '%'; });
+    if (marked != words_.end()) {
+      notes.push_back(text("line ", marked->line, " has the id ", shown(marked->id),
+                           ", and is a row; a comment needs a blank after its mark"));
+    }
     std::unordered_map<std::string, const Word*> folded;
     for (const Word& word : words_) {
       if (const auto [other, fresh] = folded.emplace(lower_case(word.id), &word); !fresh) {

@@ -70,7 +70,8 @@ inline std::string plain_label_heading(const Table& start, const TableOptions& o
     Index filled = 0;
     for (Table table = start; table.next(); ++rows) {
       filled += says_unlabeled(table[*column]) ? 0 : 1;
-      if (!is_missing(table[*column]) && !table.try_number(*column)) {
+      if (!is_missing(table[*column]) && !table.try_number(*column) &&
+          !parse_time(table[*column])) {
         words.emplace(table[*column]);
       }
     }

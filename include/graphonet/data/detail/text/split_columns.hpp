@@ -36,7 +36,7 @@ inline DataSplit split_from_masks(const Matrix<double>& masks) {
 }
 
 /// Either one column that names each row's part, or one of 0 and 1 for each part, headed as
-/// `train_mask` or `is_train` is.
+/// `train_mask`, `is_train` or `train` is.
 class SplitColumns {
  public:
   SplitColumns() = default;
@@ -55,12 +55,20 @@ class SplitColumns {
       const std::optional<Index> part = stem.ends_with("mask")
                                             ? part_called(stem.substr(0, stem.size() - 4))
                                         : stem.starts_with("is") ? part_called(stem.substr(2))
-                                                                 : std::nullopt;
-      if (part) {
+                                                                 : part_called(stem);
+      if (part && holds_mask(table, column)) {
         sources_.push_back({column, part});
       } else if (names_parts(table, column, stem == "split")) {
         sources_.push_back({column});
       }
+    }
+    // Alone, a column such as "is_valid" or "test" is an ordinary one.
+    const auto is_mask = [](const Source& source) { return source.part.has_value(); };
+    const auto training = std::ranges::find(sources_, std::optional<Index>(0), &Source::part);
+    if (training == sources_.end() ||
+        (std::ranges::count_if(sources_, is_mask) == 1 &&
+         !column_stem(table.names()[training->column]).ends_with("mask"))) {
+      std::erase_if(sources_, is_mask);
     }
     for (Index k = 1; k < std::ssize(sources_); ++k) {
       require(sources_[0].part && sources_[k].part, table.describe(sources_[0].column), " and ",
@@ -105,6 +113,14 @@ class SplitColumns {
     Index column = 0;
     std::optional<Index> part{};  ///< Of a mask.
   };
+
+  static bool holds_mask(const Table& table, Index column) {
+    return std::ranges::all_of(table.sample(), [&](const SampleRow& row) {
+      const std::string cell = column < row.filled ? lower_case(row.fields[column]) : "";
+      return is_missing(cell) ||
+             is_one_of(cell, {"0", "1", "0.0", "1.0", "0,0", "1,0", "true", "false"});
+    });
+  }
 
   static std::optional<Index> part_in(std::string_view cell) {
     const std::optional<Index> number = parse_whole(cell);

@@ -19,6 +19,7 @@ class Table {
   Table(std::string_view bytes, const TableOptions& options, Notes& notes, Index least_width = 1,
         std::vector<std::string> expected = {})
       : least_width_(least_width),
+        text_ids_(options.text_ids),
         text_(plain_text(bytes)),
         separator_(choose_separator(options)),
         tokens_(text_, separator_) {
@@ -164,7 +165,7 @@ class Table {
   Table part(std::string_view lines) const {
     Table table = *this;
     table.tokens_ = Tokenizer(lines, separator_);
-    if (!names_.empty() || !numeric_[0]) {
+    if (!names_.empty() || !numeric_[0] || text_ids_) {
       table.tokens_.keep_marked_rows();
     }
     return table;
@@ -212,10 +213,16 @@ class Table {
            std::ssize(tokens_.fields()) >= width_;
   }
 
-  /// A line whose # or % touches text is a row if it is as wide as the table. Where the first
-  /// column holds numbers, that takes a header, and a first cell other than a marked number.
+  /// A line whose # or % touches text is a row if it is as wide as the table. But in a first column
+  /// of numbers it may be a row that was put out of use, which without a header is the custom.
   bool is_comment() const {
-    return !row_fits() || (numeric_[0] && (names_.empty() || looks_numeric((*this)[0].substr(1))));
+    if (!row_fits() || !numeric_[0] || text_ids_) {
+      return !row_fits();
+    }
+    require(names_.empty(), "line ", line(), ", which starts with ", shown((*this)[0]),
+            ", may be a row or a comment; set the option `text_ids` if it is a row, or put a blank "
+            "after its mark");
+    return true;
   }
 
   void question_preface() const {
@@ -322,6 +329,7 @@ class Table {
   }
 
   Index least_width_;
+  bool text_ids_;
   std::string_view text_;
   std::string separator_;
   Tokenizer tokens_;

@@ -61,13 +61,14 @@ inline std::optional<double> parse_time(std::string_view field) {
          fraction;
 }
 
-/// Whether `field` starts as 5/7/2023 or 05-07-23 does, whose day may come first or second.
+/// Whether `field` is a date such as 5/7/2023 or 05-07-23, whose day may come first or second.
 inline bool may_be_date(std::string_view field) {
   const std::string cell(field);
   std::tm time{};
-  return std::ranges::any_of(
-      std::array{"%d/%d/%y", "%d-%d-%y", "%d.%d.%y"},
-      [&](const char* format) { return ::strptime(cell.c_str(), format, &time) != nullptr; });
+  return std::ranges::any_of(std::array{"%d/%d/%Y", "%d-%d-%Y"}, [&](const char* format) {
+    const char* const rest = ::strptime(cell.c_str(), format, &time);
+    return rest != nullptr && (*rest == '\0' || *rest == ' ');
+  });
 }
 
 }  // namespace graphonet::detail

@@ -107,11 +107,7 @@ class Tokenizer {
       return nullptr;
     }
     // A spreadsheet's error in the first column is a damaged row.
-    constexpr std::array errors{"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
-    const bool damaged = std::any_of(errors.begin(), errors.end(), [&](const char* error) {
-      return std::string_view(mark, end_ - mark).starts_with(error);
-    });
-    return damaged ? nullptr : mark + 1;
+    return is_spreadsheet_error({mark, end_}) ? nullptr : mark + 1;
   }
   bool touches_text(const char* place) const {
     return kind(place) != blank && kind(place) != line_end && *place != '#' && *place != '%';

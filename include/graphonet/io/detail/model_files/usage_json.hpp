@@ -55,6 +55,9 @@ inline Json columns_json(const std::vector<FeatureColumn>& columns) {
     if (column.is_numbered) {
       object["numbered"] = true;
     }
+    if (column.is_time) {
+      object["time"] = true;
+    }
     if (!column.codes.empty()) {
       object["codes"] = column.codes;
     }
@@ -73,7 +76,7 @@ inline std::vector<FeatureColumn> columns_from(const Json& list) {
         column.is_text ? texts_from(members.list("categories")) : std::vector<std::string>{};
     column.fill = members.get("fill", 0.0);
     FieldArchive archive(members);
-    archive("numbered", column.is_numbered)("codes", column.codes);
+    archive("numbered", column.is_numbered)("codes", column.codes)("time", column.is_time);
     members.require_all_taken(too_new);
   }
   return columns;
