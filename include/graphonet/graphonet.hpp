@@ -31,7 +31,6 @@
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/nn/builder.hpp>
 #include <graphonet/nn/check_gradients.hpp>
-#include <graphonet/nn/convention.hpp>
 #include <graphonet/nn/delayed.hpp>
 #include <graphonet/nn/features.hpp>
 #include <graphonet/nn/layer.hpp>

@@ -61,7 +61,6 @@ def main() -> None:
         for header in PRECOMPILED:
             submit(header, f"#include <{header}>\n", None, PRECOMPILE_FLAGS)
         submit("user", f"#include <{UMBRELLA}>\n", None, PRECOMPILE_FLAGS + USER_FLAGS)
-        submit("release", "#include <release/program.cpp>\n", None, HEADER_FLAGS)
         for header in sorted(includes.keys() - PRECOMPILED):
             bases = brought[header].intersection(PRECOMPILED)
             base = max(sorted(bases), key=lambda name: len(brought[name]), default=None)

@@ -8,6 +8,7 @@
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/train/train.hpp>
 #include <support/catch.hpp>
+#include <support/center.hpp>
 #include <support/matrices.hpp>
 
 namespace graphonet::test::graphon_network_tests {
@@ -72,9 +73,9 @@ TEST_CASE("A filter on a graphon has its closed form, with loops and degrees too
   CHECK(distance(filtered({.normalization = Normalization::laplacian, .out_degree = true}),
                  laplacian) < 1e-13);
   CHECK_THROWS_WITH(filtered({.unweighted = true}), says("no edges"));
-  struct HandWritten : PairNorm {};  // What it does with the nodes is hidden from the library.
-  CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(HandWritten{}), {}, smooth, &line, at),
-                    says("PairNorm averages"));
+  CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(Center{.needs_whole_graph = true}), {},
+                                   smooth, &line, at),
+                    says("Center"));
 }
 
 TEST_CASE("The graphon's gradient is that of its loss, within the estimated error") {

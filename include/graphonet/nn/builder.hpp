@@ -17,13 +17,8 @@ class Builder;
 
 namespace detail {
 
-/// True for the library's layers that are composed, and still offer `forward` and `backward` to a
-/// user's `Layer` that calls them. A type derived from one is such a `Layer`.
-template <class L>
-inline constexpr bool is_composed = false;
-
 template <class L, class T>
-concept HandWritten = (Layer<L, T> || Activation<L, T>) && !is_composed<L>;
+concept HandWritten = Layer<L, T> || Activation<L, T>;
 
 template <class L, class T>
 concept HasBuild = requires(const L& layer, Builder<T>& builder, const Value<T>& x) {
@@ -43,7 +38,8 @@ LayerTrace<T>& trace_of(Builder<T>& builder) {
 ///     auto build(auto& builder, auto x) const;  // returns the layer's output
 ///
 /// That is called once, when the layer is added. Messages call the layer as its class is called,
-/// or by its member `name`.
+/// or by its member `name`. What else `Model::layers` says of it is read from its operations,
+/// unless it has a `describe`, as a `Layer` does.
 template <class L, class T>
 concept ComposedLayer = detail::HasBuild<L, T> ||
                         std::is_invocable_r_v<Value<T>, const L&, Builder<T>&, const Value<T>&>;
@@ -168,6 +164,9 @@ Value<T> record_layer(Builder<T>& builder, const L& layer, const Value<T>& x) {
     return record_kernel(trace_of(builder), std::make_shared<const HeldLayer<T, L>>(layer),
                          layer.describe(x.width()), x);
   } else if constexpr (HasBuild<L, T>) {
+    static_assert(
+        !requires(const Pass<T>& pass) { layer.forward(pass); },
+        "a layer with a forward pass needs describe and backward too");
     return layer.build(builder, x);
   } else {
     return layer(builder, x);

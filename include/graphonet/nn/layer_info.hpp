@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/nn/convention.hpp>
+#include <graphonet/ops/convention.hpp>
 #include <optional>
 #include <string>
 #include <vector>

@@ -33,7 +33,7 @@ struct ValueInfo {
 namespace detail {
 
 template <class L, class T>
-concept SingleLayer = Layer<L, T> || Activation<L, T> || (!Combinator<L, T> && ComposedLayer<L, T>);
+concept SingleLayer = HandWritten<L, T> || (!Combinator<L, T> && ComposedLayer<L, T>);
 
 template <Real T>
 const ModelData<T>& data_of(const Model<T>& model) {
@@ -185,7 +185,9 @@ template <Real T>
 template <detail::SingleLayer<T> L>
 [[gnu::cold]] Model<T>& Model<T>::add(L layer) & {
   std::optional<LayerInfo> info;
-  if constexpr (Layer<L, T> || Activation<L, T>) {
+  if constexpr (requires {
+                  { layer.describe(Index{}) } -> std::same_as<LayerInfo>;
+                }) {
     info = layer.describe(output_width());
   }
   detail::LayerTrace<T> trace(own_data(), info ? info->type : detail::name_of(layer));

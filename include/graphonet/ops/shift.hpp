@@ -39,7 +39,7 @@ struct GraphShift {
  private:
   template <Real T>
   void apply(const Step<T>& step, const ConstView<T>& x, View<T> y, bool transposed) const {
-    Convention read_as = step.pass().only_convention.value_or(convention);
+    Convention read_as = convention;
     // A graphon's values are the chances of the edges, so they weigh a plain mean over neighbours.
     if (read_as.unweighted && step.pass().topology.node_weights() != nullptr) {
       if (read_as.normalization != Normalization::random_walk) {

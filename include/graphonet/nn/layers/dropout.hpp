@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/nn/detail/as_kernel.hpp>
+#include <graphonet/nn/builder.hpp>
 #include <graphonet/ops/dropout.hpp>
 
 namespace graphonet {
@@ -10,7 +10,7 @@ namespace graphonet {
 struct Dropout {
   double rate = 0.5;  ///< From 0 to 1, rounded to a multiple of 2⁻¹⁶.
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_rate("Dropout", rate);
     return {.type = "Dropout",
@@ -26,22 +26,6 @@ struct Dropout {
   Value<T> build(Builder<T>& /*builder*/, const Value<T>& x) const {
     return dropout(x, rate);
   }
-
-  /// For a `Layer` of your own that wraps this one, as is `backward`.
-  template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).forward(pass);
-  }
-  /// See `forward`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).backward(pass);
-  }
-  /// Whether all settings are equal.
-  friend bool operator==(const Dropout&, const Dropout&) = default;
 };
-
-template <>
-inline constexpr bool detail::is_composed<Dropout> = true;
 
 }  // namespace graphonet

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/nn/detail/as_kernel.hpp>
+#include <graphonet/nn/detail/declared_parameters.hpp>
 #include <graphonet/nn/detail/shifted_linear.hpp>
 
 namespace graphonet {
@@ -16,7 +16,7 @@ struct Gcn {
   SelfLoops loops = SelfLoops::added;  ///< Applied before the normalisation.
   double loop_weight = 1;              ///< Of an added loop; 2 is the "improved" GCN.
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index input_width) const {
     detail::require_finite_field("Gcn", "loop_weight", loop_weight);
     LayerInfo info{.type = "Gcn",
@@ -37,26 +37,10 @@ struct Gcn {
     return detail::shifted_linear(x, convention(), parameter("weight"), parameter("bias"));
   }
 
-  /// For a `Layer` of your own that wraps this one, as is `backward`.
-  template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).forward(pass);
-  }
-  /// See `forward`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).backward(pass);
-  }
-  /// Whether all settings are equal.
-  friend bool operator==(const Gcn&, const Gcn&) = default;
-
  private:
   Convention convention() const {
     return {.loops = loops, .loop_weight = loop_weight, .normalization = normalization};
   }
 };
-
-template <>
-inline constexpr bool detail::is_composed<Gcn> = true;
 
 }  // namespace graphonet

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <graphonet/nn/detail/as_kernel.hpp>
+#include <graphonet/nn/detail/declared_parameters.hpp>
 #include <graphonet/ops/linear.hpp>
 
 namespace graphonet {
@@ -12,7 +12,7 @@ struct Linear {
   Index width = 0;   ///< The number of output features; at least 1.
   bool bias = true;  ///< Whether there is a b.
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index input_width) const {
     const double spread = 1 / std::sqrt(static_cast<double>(input_width));
     LayerInfo info{.type = "Linear",
@@ -31,22 +31,6 @@ struct Linear {
     const detail::DeclaredParameters<T> parameter(builder, describe(x.width()), x);
     return linear(x, parameter("weight"), parameter("bias"));
   }
-
-  /// For a `Layer` of your own that wraps this one, as is `backward`.
-  template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).forward(pass);
-  }
-  /// See `forward`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).backward(pass);
-  }
-  /// Whether all settings are equal.
-  friend bool operator==(const Linear&, const Linear&) = default;
 };
-
-template <>
-inline constexpr bool detail::is_composed<Linear> = true;
 
 }  // namespace graphonet

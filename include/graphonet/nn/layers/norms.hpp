@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <graphonet/nn/detail/as_kernel.hpp>
+#include <graphonet/nn/detail/declared_parameters.hpp>
 #include <graphonet/ops/aggregate.hpp>
 #include <graphonet/ops/batch_norm.hpp>
 #include <graphonet/ops/elementwise.hpp>
@@ -24,7 +24,7 @@ struct PairNorm {
   bool scale_individually = false;  ///< Instead y_i = scale·c_i/(epsilon + ‖c_i‖).
   double epsilon = 1e-5;            ///< Positive.
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_finite_field("PairNorm", "scale", scale);
     detail::require_above_zero("PairNorm", "epsilon", epsilon);
@@ -46,23 +46,7 @@ struct PairNorm {
     }
     return c * at_graph(scale / sqrt(pool(squares, Aggregation::mean) + epsilon), x.domain());
   }
-
-  /// For a `Layer` of your own that wraps this one, as is `backward`.
-  template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).forward(pass);
-  }
-  /// See `forward`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).backward(pass);
-  }
-  /// Whether all settings are equal.
-  friend bool operator==(const PairNorm&, const PairNorm&) = default;
 };
-
-template <>
-inline constexpr bool detail::is_composed<PairNorm> = true;
 
 /// Y = (X − mean)/√(variance + epsilon) ∘ w + b over each node's features (Ba, Kiros and Hinton,
 /// 2016). Over the graph the divisor is √variance + epsilon, as in PyTorch Geometric. Parameters:
@@ -75,7 +59,7 @@ struct LayerNorm {
   /// Divide by √(variance + epsilon) over the graph too, as PyTorch Geometric does given `batch`.
   bool epsilon_under_root = false;
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_above_zero("LayerNorm", "epsilon", epsilon);
     LayerInfo info{.type = "LayerNorm",
@@ -109,23 +93,7 @@ struct LayerNorm {
         c * at_graph(affine ? parameter("weight") / divisor : 1 / divisor, x.domain());
     return affine && bias ? scaled + parameter("bias") : scaled;
   }
-
-  /// For a `Layer` of your own that wraps this one, as is `backward`.
-  template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).forward(pass);
-  }
-  /// See `forward`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).backward(pass);
-  }
-  /// Whether all settings are equal.
-  friend bool operator==(const LayerNorm&, const LayerNorm&) = default;
 };
-
-template <>
-inline constexpr bool detail::is_composed<LayerNorm> = true;
 
 /// Y = (X − mean)/√(variance + epsilon) ∘ w + b, feature by feature (Ioffe and Szegedy, "Batch
 /// Normalization", 2015). Training takes the mean and variance of all rows of the batch, and other

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <graphonet/nn/detail/as_kernel.hpp>
+#include <graphonet/nn/detail/declared_parameters.hpp>
 #include <graphonet/nn/detail/shifted_linear.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/ops/aggregate.hpp>
@@ -24,7 +24,7 @@ struct Sage {
   bool normalize = false;  ///< Divide each y_i by the larger of ‖y_i‖ and 1e-12.
   bool bias = true;        ///< Whether there is a b.
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index input_width) const {
     const double spread = 1 / std::sqrt(static_cast<double>(input_width));
     LayerInfo info{.type = "Sage",
@@ -66,19 +66,6 @@ struct Sage {
     return normalize ? y / maximum(sqrt(row_dot(y, y)), 1e-12) : y;
   }
 
-  /// For a `Layer` of your own that wraps this one, as is `backward`.
-  template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).forward(pass);
-  }
-  /// See `forward`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::as_kernel(*this, pass).backward(pass);
-  }
-  /// Whether all settings are equal.
-  friend bool operator==(const Sage&, const Sage&) = default;
-
  private:
   Convention convention() const {
     const bool averages = aggregation == Aggregation::mean;
@@ -86,8 +73,5 @@ struct Sage {
             .normalization = averages ? Normalization::random_walk : Normalization::none};
   }
 };
-
-template <>
-inline constexpr bool detail::is_composed<Sage> = true;
 
 }  // namespace graphonet

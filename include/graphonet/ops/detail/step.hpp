@@ -52,8 +52,7 @@ struct ValueState {
   T* gradient_window = nullptr;        ///< In a `RowChain`, where the gradient goes instead.
   const Index* group_of = nullptr;  ///< In a `RowChain`, the row of the signal for each of a block.
   const T* gradient = nullptr;
-  bool has_gradient = false;     ///< Whether anything has reached it, even if it has no rows.
-  std::shared_ptr<void> nested;  ///< For an operation that runs programs of its own.
+  bool has_gradient = false;  ///< Whether anything has reached it, even if it has no rows.
 
   ConstView<T> dense() {
     if (signal.pattern == nullptr) {
@@ -79,8 +78,6 @@ struct PassState {
   RunningStatistics<T> statistics;
   RunSettings settings;
   Index batch = 1;
-  std::optional<Key> only_key;                ///< If set, every operation draws from this.
-  std::optional<Convention> only_convention;  ///< If set, every shift reads the graph so.
   bool is_backward = false;
   T* parameter_gradient = nullptr;
   Slots<T> scratch;
@@ -140,9 +137,7 @@ class Step {
   std::string layer_name() const { return pass_.program.layer_name(node_.stream.layer); }
   Index batch() const { return pass_.batch; }
   bool training() const { return pass_.settings.training; }
-  Key key() const {
-    return pass_.only_key ? *pass_.only_key : key_of(node_.stream, pass_.settings.key);
-  }
+  Key key() const { return key_of(node_.stream, pass_.settings.key); }
 
   Index input_count() const { return std::ssize(node_.inputs); }
   Index width(Index k) const { return signal(k).cols; }

@@ -3,10 +3,10 @@
 #include <array>
 #include <graphonet/io/detail/json.hpp>
 #include <graphonet/io/model_usage.hpp>
-#include <graphonet/nn/convention.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/sage.hpp>
 #include <graphonet/ops/arithmetic.hpp>
+#include <graphonet/ops/convention.hpp>
 #include <optional>
 #include <string>
 #include <string_view>

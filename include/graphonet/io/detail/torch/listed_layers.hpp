@@ -1,8 +1,8 @@
 #pragma once
 
 #include <graphonet/io/detail/model_files/layer_table.hpp>
-#include <graphonet/nn/detail/as_kernel.hpp>
 #include <graphonet/nn/detail/attend.hpp>
+#include <graphonet/nn/detail/declared_parameters.hpp>
 #include <graphonet/ops/rearrange.hpp>
 #include <string>
 #include <variant>
