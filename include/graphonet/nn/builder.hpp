@@ -25,6 +25,11 @@ concept HasBuild = requires(const L& layer, Builder<T>& builder, const Value<T>&
   { layer.build(builder, x) } -> std::convertible_to<Value<T>>;
 };
 
+template <class L, class T>
+concept HasSecondInput = requires(const L& layer, Builder<T>& builder, const Value<T>& x) {
+  { layer.second_input(builder, x) } -> std::convertible_to<Value<T>>;
+};
+
 template <Real T>
 LayerTrace<T>& trace_of(Builder<T>& builder) {
   return builder.trace_;
@@ -147,21 +152,22 @@ namespace detail {
 
 /// Records a hand-written layer, whose `info` is that for `x`.
 template <Real T, class L>
-Value<T> record_kernel(LayerTrace<T>& trace, const std::shared_ptr<const HeldLayer<T, L>>& held,
+Value<T> record_kernel(Builder<T>& builder, const std::shared_ptr<const HeldLayer<T, L>>& held,
                        LayerInfo info, const Value<T>& x) {
-  const std::span<const LayerInfo> earlier = trace.model().infos;
-  std::optional<Index> second;
-  if constexpr (requires { held->layer().second_input(earlier); }) {
-    second = held->layer().second_input(earlier);
+  Value<T> second;
+  if constexpr (HasSecondInput<L, T>) {
+    second = held->layer().second_input(builder, x);
+  } else {
+    static_assert(!requires { &L::second_input; }, "second_input takes the builder and the input");
   }
-  return trace.kernel(held, std::move(info), second, x);
+  return trace_of(builder).kernel(held, std::move(info), x, second);
 }
 
 /// Records a layer of any kind, with its parameters in the present scope.
 template <Real T, class L>
 Value<T> record_layer(Builder<T>& builder, const L& layer, const Value<T>& x) {
   if constexpr (HandWritten<L, T>) {
-    return record_kernel(trace_of(builder), std::make_shared<const HeldLayer<T, L>>(layer),
+    return record_kernel(builder, std::make_shared<const HeldLayer<T, L>>(layer),
                          layer.describe(x.width()), x);
   } else if constexpr (HasBuild<L, T>) {
     static_assert(
@@ -179,7 +185,7 @@ template <Real T>
 template <class L>
 Value<T> Builder<T>::run_and_leave(const L& layer, const Value<T>& x) {
   Value<T> y = detail::record_layer(*this, layer, x);
-  trace_.leave();
+  trace_.leave(detail::name_of(layer), x, y);
   return y;
 }
 

@@ -16,10 +16,9 @@ namespace graphonet {
 ///     void forward(const Pass<T>& pass) const;   // fills pass.output()
 ///     void backward(const Pass<T>& pass) const;  // fills pass.gradient(i), pass.input_gradient()
 ///
-/// A layer that also reads an earlier signal of its input's width names the layer whose input that
-/// is, given the layers before it:
+/// A layer that also reads an earlier signal of its input's width says which, with the `Builder`:
 ///
-///     Index second_input(std::span<const LayerInfo> earlier) const;
+///     auto second_input(auto& builder, auto x) const;  // such as builder.layer_output(0)
 template <class L, class T>
 concept Layer = requires(const L& layer, const Pass<T>& pass) {
   { layer.describe(Index{}) } -> std::same_as<LayerInfo>;

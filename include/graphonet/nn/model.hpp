@@ -192,13 +192,13 @@ template <detail::SingleLayer<T> L>
   }
   detail::LayerTrace<T> trace(own_data(), info ? info->type : detail::name_of(layer));
   const Value<T> x = trace.input_of(depth());
+  Builder<T> builder(trace);
   if constexpr (detail::HandWritten<L, T>) {
     const auto held = std::make_shared<const detail::HeldLayer<T, L>>(std::move(layer));
-    trace.finish(detail::record_kernel(trace, held, *info, x), {{held, &held->layer()}, &typeid(L)},
-                 info);
+    trace.finish(detail::record_kernel(builder, held, *info, x),
+                 {{held, &held->layer()}, &typeid(L)}, info);
   } else {
     const auto held = std::make_shared<const L>(std::move(layer));
-    Builder<T> builder(trace);
     trace.finish(detail::record_layer(builder, *held, x), {held, &typeid(L)}, info);
   }
   return *this;

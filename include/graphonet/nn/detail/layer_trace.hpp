@@ -36,7 +36,21 @@ class LayerTrace {
   void enter(std::optional<std::string> name);
   /// Until `leave`, parameters are those of the earlier `layer`.
   void enter_tied(Index layer);
-  void leave() { scopes_.pop_back(); }
+  /// The layer of the present scope, called `type`, has taken `x` to `y`.
+  void leave(std::string type, const Value<T>& x, const Value<T>& y);
+
+  /// The layers that lead up to the present one: the model's, and then those that each layer around
+  /// it has applied so far. So the layers of a `Sequence` count as if they were added one by one.
+  Index chain_length() const { return layer_ + std::ssize(applied_); }
+  const LayerInfo& chain_info(Index k) const {
+    return k < layer_ ? model_.infos[k] : applied_[k - layer_].info;
+  }
+  Value<T> chain_input(Index k) {
+    return k < layer_ ? input_of(k) : value(applied_[k - layer_].input);
+  }
+  Value<T> chain_output(Index k) {
+    return k < layer_ ? input_of(k + 1) : value(applied_[k - layer_].output);
+  }
 
   /// The parameter of that name in the present scope, which is new unless it was one of the first
   /// `known` slots.
@@ -47,8 +61,9 @@ class LayerTrace {
   /// `value`, and if that is on the listed edges, on the stored ones.
   Value<T> on_stored_edges(const Value<T>& value) const;
 
-  Value<T> kernel(std::shared_ptr<const AnyLayer<T>> layer, LayerInfo info,
-                  std::optional<Index> second, const Value<T>& x);
+  /// `second` may be empty.
+  Value<T> kernel(std::shared_ptr<const AnyLayer<T>> layer, LayerInfo info, const Value<T>& x,
+                  const Value<T>& second);
 
   /// Without `described`, what the layer is like is read from its operations.
   void finish(const Value<T>& output, AddedLayer added, std::optional<LayerInfo> described);
@@ -57,11 +72,18 @@ class LayerTrace {
   struct Scope {
     std::optional<std::string> name;
     bool is_root = false;
+    Index first_value = 0;
+    Index applied_before = 0;
     Index nameless = 0;
+  };
+  struct Applied {
+    LayerInfo info;
+    Index input = 0;
+    Index output = 0;
   };
 
   std::string full_name(const std::string& own);
-  LayerInfo traced_info() const;
+  LayerInfo traced_info(std::string type, Index first_value) const;
 
   ModelData<T>& model_;
   typename Program<T>::Extent before_;
@@ -69,6 +91,7 @@ class LayerTrace {
   Index layer_;
   Trace<T> trace_;
   std::vector<Scope> scopes_;
+  std::vector<Applied> applied_;
   std::vector<ParameterShape> declared_;
 };
 
@@ -109,14 +132,23 @@ template <Real T>
 
 template <Real T>
 [[gnu::cold]] void LayerTrace<T>::enter(std::optional<std::string> name) {
-  scopes_.push_back({std::move(name)});
+  scopes_.push_back({std::move(name), false, program().size(), std::ssize(applied_)});
 }
 
 template <Real T>
 [[gnu::cold]] void LayerTrace<T>::enter_tied(Index layer) {
   require(layer >= 0 && layer < layer_, layer_name(), ", is tied to layer ", layer,
           ", which does not come before it");
-  scopes_.push_back({std::to_string(layer), true});
+  scopes_.push_back({std::to_string(layer), true, program().size(), std::ssize(applied_)});
+}
+
+template <Real T>
+[[gnu::cold]] void LayerTrace<T>::leave(std::string type, const Value<T>& x, const Value<T>& y) {
+  require(x && y, layer_name(), ": ", type, " takes or returns an empty Value");
+  truncate(applied_, scopes_.back().applied_before);
+  applied_.push_back(
+      {traced_info(std::move(type), scopes_.back().first_value), number(x), number(y)});
+  scopes_.pop_back();
 }
 
 template <Real T>
@@ -195,21 +227,18 @@ template <Real T>
 
 template <Real T>
 [[gnu::cold]] Value<T> LayerTrace<T>::kernel(std::shared_ptr<const AnyLayer<T>> layer,
-                                             LayerInfo info, std::optional<Index> second,
-                                             const Value<T>& x) {
+                                             LayerInfo info, const Value<T>& x,
+                                             const Value<T>& second) {
   require_sound(info, x.width());
   std::vector<Index> operands{number(x)};
   if (second) {
-    require(*second >= 0 && *second <= layer_, info.type, " at layer ", layer_,
-            " reads the input of layer ", *second, ", which does not come before it");
-    const Value<T> earlier = input_of(*second);
-    require(earlier.width() == x.width(), info.type, " joins the ", earlier.width(),
-            " features that enter layer ", *second, " with the ", x.width(), " that enter layer ",
-            layer_, "; the layers between them must keep the width");
+    require(second.width() == x.width(), info.type, " at layer ", layer_, " joins the ",
+            second.width(), " features of an earlier signal with the ", x.width(),
+            " that enter it; the layers between them must keep the width");
     if (span().second_input == absent) {
       span().second_input = layer_;
     }
-    operands.push_back(number(earlier));
+    operands.push_back(number(second));
   }
   const Index first_parameter = std::ssize(operands);
   const Index known = std::ssize(model_.slots);
@@ -221,11 +250,11 @@ template <Real T>
 }
 
 template <Real T>
-[[gnu::cold]] LayerInfo LayerTrace<T>::traced_info() const {
+[[gnu::cold]] LayerInfo LayerTrace<T>::traced_info(std::string type, Index first_value) const {
   const Program<T>& all = model_.program;
-  LayerInfo info{.type = all.layers.back().type};
+  LayerInfo info{.type = std::move(type)};
   Index softmaxes = 0;
-  for (Index k = all.layers.back().first; k < all.size(); ++k) {
+  for (Index k = first_value; k < all.size(); ++k) {
     const Node<T>& node = all.nodes[k];
     const Domain& rows = all.domains[node.map == absent ? node.domain : all.maps[node.map].from];
     std::optional<Convention> graph = node.traits.graph;
@@ -253,7 +282,7 @@ template <Real T>
                                          std::optional<LayerInfo> described) {
   require(static_cast<bool>(output), layer_name(), ", returns an empty Value");
   span().output = number(output);
-  LayerInfo info = described ? std::move(*described) : traced_info();
+  LayerInfo info = described ? std::move(*described) : traced_info(span().type, span().first);
   info.width = output.width();
   info.parameters = std::move(declared_);
   model_.added.push_back(std::move(added));

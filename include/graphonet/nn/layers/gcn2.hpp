@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <graphonet/nn/layer.hpp>
+#include <graphonet/nn/builder.hpp>
+#include <graphonet/nn/detail/initial_features.hpp>
 #include <optional>
-#include <span>
 
 namespace graphonet {
 
@@ -19,7 +18,8 @@ struct Gcn2 {
   Normalization normalization = Normalization::symmetric;  ///< As in `Gcn`.
   SelfLoops loops = SelfLoops::added;                      ///< As in `Gcn`.
   /// The number of the model's layer whose input is X₀. If empty, X₀ is the input of the first
-  /// `Gcn2`, before any `Dropout` or `DropEdge` directly in front of that.
+  /// `Gcn2`, even one within another layer, before any `Dropout` or `DropEdge` directly in front of
+  /// that.
   std::optional<Index> initial{};
 
   /// See `Layer`.
@@ -43,13 +43,16 @@ struct Gcn2 {
   }
 
   /// See `Layer`.
-  Index second_input(std::span<const LayerInfo> earlier) const {
-    Index first = std::ranges::find(earlier, "Gcn2", &LayerInfo::type) - earlier.begin();
-    while (first > 0 &&
-           (earlier[first - 1].type == "Dropout" || earlier[first - 1].edge_dropout.has_value())) {
-      --first;
+  template <Real T>
+  Value<T> second_input(Builder<T>& builder, const Value<T>& x) const {
+    detail::LayerTrace<T>& trace = detail::trace_of(builder);
+    if (!initial) {
+      return detail::initial_features(trace, x);
     }
-    return initial.value_or(first);
+    const Index own = trace.model().depth();
+    detail::require(*initial >= 0 && *initial <= own, "Gcn2 at layer ", own,
+                    " reads the input of layer ", *initial, ", which does not come before it");
+    return trace.input_of(*initial);
   }
 
   /// See `Layer`.

@@ -20,15 +20,17 @@ enum class JumpMode : std::uint8_t {
 struct JumpingKnowledge {
   JumpMode mode = JumpMode::concat;  ///< See `JumpMode`.
   /// The numbers of those layers. If empty, there is a signal for each layer that uses the graph:
-  /// what enters the next such layer, or for the last this one.
+  /// what enters the next such layer, or for the last this one. The layers before it in a
+  /// `Sequence` count one by one.
   std::vector<Index> layers{};
 
   /// See `ComposedLayer`.
   template <Real T>
   Value<T> build(Builder<T>& builder, const Value<T>& /*x*/) const {
     std::vector<Value<T>> signals;
-    for (const Index layer : layers.empty() ? block_ends(builder.layers()) : layers) {
-      signals.push_back(builder.layer_output(layer));
+    detail::LayerTrace<T>& trace = detail::trace_of(builder);
+    for (const Index layer : layers.empty() ? block_ends(trace) : layers) {
+      signals.push_back(layers.empty() ? trace.chain_output(layer) : builder.layer_output(layer));
       detail::require(mode == JumpMode::concat || signals.back().width() == signals[0].width(),
                       "JumpingKnowledge takes the largest of ", signals[0].width(),
                       " features and of the ", signals.back().width(), " of layer ", layer);
@@ -41,10 +43,11 @@ struct JumpingKnowledge {
   }
 
  private:
-  static std::vector<Index> block_ends(std::span<const LayerInfo> earlier) {
+  template <Real T>
+  static std::vector<Index> block_ends(const detail::LayerTrace<T>& trace) {
     std::vector<Index> ends;
-    for (Index layer = 0; layer < std::ssize(earlier); ++layer) {
-      if (earlier[layer].graph) {
+    for (Index layer = 0; layer < trace.chain_length(); ++layer) {
+      if (trace.chain_info(layer).graph) {
         ends.push_back(layer);
       } else if (!ends.empty()) {
         ends.back() = layer;

@@ -3,14 +3,13 @@
 #include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/nn/layers/sequence.hpp>
 #include <graphonet/nn/model.hpp>
-#include <span>
 #include <tuple>
 #include <utility>
 
 namespace graphonet {
 
 /// Adds to its input the input of the layer `span` places before it, which must be as wide.
-/// `Residual` counts the places for you.
+/// Within a `Sequence`, each layer of that has a place. `Residual` counts the places for you.
 struct Skip {
   Index span = 1;  ///< The number of layers that the connection passes over; at least 1.
 
@@ -25,8 +24,13 @@ struct Skip {
   }
 
   /// See `Layer`.
-  Index second_input(std::span<const LayerInfo> earlier) const {
-    return std::ssize(earlier) - span;
+  template <Real T>
+  Value<T> second_input(Builder<T>& builder, const Value<T>& /*x*/) const {
+    detail::LayerTrace<T>& trace = detail::trace_of(builder);
+    const Index first = trace.chain_length() - span;
+    detail::require(first >= 0, "Skip at layer ", trace.model().depth(),
+                    " reads the input of layer ", first, ", which does not come before it");
+    return trace.chain_input(first);
   }
 
   /// See `Layer`.

@@ -19,6 +19,16 @@ void for_each_layer_type(const Visit& visit) {
   }(static_cast<const KnownLayer*>(nullptr));
 }
 
+/// In a file, a `Gcn2` without `initial` refers to the first one that is a layer by itself. That is
+/// not the default in C++ if an earlier one lies within another layer.
+template <Real T>
+bool first_gcn2_is_nested(const Model<T>& model) {
+  const Program<T>& program = data_of(model).program;
+  const Index first = first_gcn2(program);
+  return first != absent &&
+         model.template layer_as<Gcn2>(program.nodes[first].stream.layer) == nullptr;
+}
+
 /// Nothing if layer `index` is of any other type.
 template <Real T>
 std::optional<KnownLayer> known_layer(const Model<T>& model, Index index) {
@@ -28,6 +38,10 @@ std::optional<KnownLayer> known_layer(const Model<T>& model, Index index) {
       known = *layer;
     }
   });
+  Gcn2* const gcn2 = known ? std::get_if<Gcn2>(&*known) : nullptr;
+  if (gcn2 != nullptr && !gcn2->initial && first_gcn2_is_nested(model)) {
+    gcn2->initial = data_of(model).program.layers[index].second_input;
+  }
   return known;
 }
 
@@ -100,8 +114,14 @@ void require_declared_budget(const Model<T>& model, const KnownLayer& known) {
 
 /// Adds a layer that a file declares. Nothing is allocated for its parameters.
 template <Real T>
-void add_declared(Model<T>& model, const KnownLayer& known) {
+void add_declared(Model<T>& model, KnownLayer known) {
   require_declared_budget(model, known);
+  Gcn2* const gcn2 = std::get_if<Gcn2>(&known);
+  if (gcn2 != nullptr && !gcn2->initial && first_gcn2_is_nested(model)) {
+    const std::span<const LayerInfo> layers = model.layers();
+    gcn2->initial = before_dropouts(
+        layers, std::ranges::find(layers, "Gcn2", &LayerInfo::type) - layers.begin());
+  }
   std::visit([&](const auto& layer) { model.add(layer); }, known);
 }
 

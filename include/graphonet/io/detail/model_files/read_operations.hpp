@@ -135,7 +135,7 @@ template <Real T>
     added.info = layer.describe(x.width);
     if constexpr (HandWritten<L, T>) {
       added.layer = std::make_shared<const HeldLayer<T, L>>(layer);
-      added.first_parameter = requires { layer.second_input({}); } ? 2 : 1;
+      added.first_parameter = HasSecondInput<L, T> ? 2 : 1;
     }
   };
   std::visit(hold, known);
