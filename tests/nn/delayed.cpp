@@ -8,6 +8,7 @@
 #include <graphonet/shift/neighbor_graph.hpp>
 #include <numeric>
 #include <support/catch.hpp>
+#include <support/center.hpp>
 #include <support/matrices.hpp>
 #include <vector>
 
@@ -158,7 +159,8 @@ struct Reverse {
     return {.type = "Reverse",
             .width = width,
             .graph = Convention{},
-            .needs_whole_graph = needs_whole_graph};
+            .needs_whole_graph = needs_whole_graph,
+            .is_local = true};
   }
   static void forward(const Pass<double>& pass) {
     pass.shift_transposed(pass.input(), pass.output());
@@ -176,6 +178,7 @@ TEST_CASE("layers that cannot be delayed are refused") {
                     says("GraphFilter at layer 1") && says("rewrites the graph"));
   CHECK_THROWS_WITH(swarm_with(Reverse{true}), says("Reverse at layer 1") && says("all nodes"));
   CHECK_THROWS_WITH(swarm_with(Reverse{}), says("transpose"));
+  CHECK_THROWS_WITH(swarm_with(Center{}), says("layer 1, Center") && says("is_local"));
 }
 
 }  // namespace graphonet::test::delayed_tests

@@ -5,6 +5,8 @@
 #include <graphonet/train/subgraph_source.hpp>
 #include <io/every_layer.hpp>
 #include <support/catch.hpp>
+#include <support/center.hpp>
+#include <support/layer_laws.hpp>
 #include <support/trials.hpp>
 
 // Each layer alone is among the laws of support/layer_laws.hpp.
@@ -54,7 +56,9 @@ TEST_CASE("A model with pairs gives its whole output too") {
 struct Probe {
   Index* most_rows;
 
-  static LayerInfo describe(Index width) { return {.type = "Probe", .width = width}; }
+  static LayerInfo describe(Index width) {
+    return {.type = "Probe", .width = width, .is_local = true};
+  }
   void forward(const Pass<double>& pass) const {
     *most_rows = std::max(*most_rows, pass.input().rows());
     pass.output() = pass.input();
@@ -94,6 +98,10 @@ TEST_CASE("Prediction in pieces refuses what it cannot answer") {
       PiecewisePredictor(model, {batch.graph, random_matrix(19, 1, 1)}, {.piece_size = 8})
           .predict(parameters),
       says("19"));
+}
+
+TEST_CASE("a hand-written layer that says nothing of its reach sees all rows at once") {
+  laws::pieces(Model<double>(2).add(Linear{.width = 2}).add(Center{}));
 }
 
 }  // namespace graphonet::test::piecewise_predictor_tests

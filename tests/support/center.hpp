@@ -6,11 +6,7 @@ namespace graphonet::test {
 
 /// Y = X less its mean row. It is hand-written, so the library cannot see that it combines rows.
 struct Center {
-  bool needs_whole_graph = false;
-
-  LayerInfo describe(Index width) const {
-    return {.type = "Center", .width = width, .needs_whole_graph = needs_whole_graph};
-  }
+  static LayerInfo describe(Index width) { return {.type = "Center", .width = width}; }
   static void forward(const Pass<double>& pass) {
     pass.output() = pass.input().rowwise() - pass.input().colwise().mean();
   }

@@ -73,8 +73,7 @@ TEST_CASE("A filter on a graphon has its closed form, with loops and degrees too
   CHECK(distance(filtered({.normalization = Normalization::laplacian, .out_degree = true}),
                  laplacian) < 1e-13);
   CHECK_THROWS_WITH(filtered({.unweighted = true}), says("no edges"));
-  CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(Center{.needs_whole_graph = true}), {},
-                                   smooth, &line, at),
+  CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(Center{}), {}, smooth, &line, at),
                     says("Center"));
 }
 

@@ -16,16 +16,8 @@ bool is_step_signal(const X& signal) {
   return std::same_as<X, InducedSignal> || is_constant_between_breaks(signal);
 }
 
-/// A hand-written layer that averages over the nodes would miss the quadrature's weights.
 template <Real T>
 void require_limit(const Model<T>& model) {
-  for (const Node<T>& node : data_of(model).program.nodes) {
-    if (const auto* const kernel = node.template as<KernelOperation<T>>()) {
-      const LayerInfo& info = kernel->info;
-      require(!info.needs_whole_graph || info.graph || info.edge_dropout, info.type,
-              " averages over nodes without their weights, so it cannot run on a graphon");
-    }
-  }
   require(model.output_domain() == Domain::nodes(), "the model's output lies on the ",
           model.output_domain().text(), ", but a graphon's signals lie on its nodes");
 }

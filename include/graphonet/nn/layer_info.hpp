@@ -25,9 +25,10 @@ struct ParameterSlot {
   Index cols = 0;      ///< Its width.
 };
 
-/// What a layer tells a model about itself. A layer must set the first three fields, `graph` if it
-/// shifts, and `needs_whole_graph` if it combines rows in any other way, as a mean over the nodes
-/// does. The rest let the library save work or explain the layer.
+/// What a layer tells a model about itself. A layer must set the first three fields, and `graph` if
+/// it shifts. The rest let the library save work or explain the layer. Unless it is `elementwise`,
+/// `one_hop` or `is_local`, a hand-written layer is taken to combine all rows, as a mean over the
+/// nodes does.
 struct LayerInfo {
   std::string type{};                        ///< The layer's name in messages.
   Index width = 0;                           ///< The number of output features.
@@ -56,6 +57,9 @@ struct LayerInfo {
   /// A hand-written layer's output at a node depends only on that node and those that reach it in
   /// one step, so a `PiecewisePredictor` can run it in pieces.
   bool one_hop = false;
+  /// A hand-written layer combines rows only through `Pass::shift`, if at all, so it can run on a
+  /// partitioned graph, on a graphon and with delays.
+  bool is_local = false;
 };
 
 }  // namespace graphonet

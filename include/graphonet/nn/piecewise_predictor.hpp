@@ -28,9 +28,9 @@ struct PiecewiseOptions {
 /// A layer that looks further than one hop, such as `Appnp` or a `GraphFilter` of three taps, or
 /// that pools, sends to sources or sets `LayerInfo::needs_whole_graph`, runs on the whole graph at
 /// once, between the others' pieces, and the layers before it then find all their rows. So does a
-/// hand-written layer that uses the graph, unless it sets `LayerInfo::one_hop`. The whole model
-/// does if it has pairs or further sets of nodes, if there are several signals, or if the graph is
-/// a Laplacian of a `SubgraphSource` or stores no entries.
+/// hand-written layer, unless its `LayerInfo` shows that it looks no further than one hop. The
+/// whole model does if it has pairs or further sets of nodes, if there are several signals, or if
+/// the graph is a Laplacian of a `SubgraphSource` or stores no entries.
 template <Real T = float>
 class PiecewisePredictor {
  public:

@@ -59,6 +59,7 @@ class DelayedPass {
               info.needs_whole_graph ? "needs all nodes or their edges at once"
                                      : "rewrites the graph; normalize the graph itself instead");
     }
+    require_known_reach(data_of(model).program, "one tick at a time");
     workspace_.bind(std::cref(*shift_));
     try {
       workspace_.predict(model.initialize({}), Matrix<T>::Zero(1, model.input_width()));

@@ -61,6 +61,7 @@ template <Real T>
        .draws = true,
        .by_rows = layer->is_activation() && info.elementwise && !info.graph && inputs.size() == 1,
        .needs_whole_graph = info.needs_whole_graph,
+       .is_opaque = !layer->is_activation() && !info.elementwise && !info.one_hop && !info.is_local,
        .one_hop = info.one_hop,
        .graph = info.graph,
        .edge_dropout = info.edge_dropout}};

@@ -29,7 +29,8 @@ struct Appnp {
             .graph = Convention{.loops = loops, .normalization = normalization},
             .backward_reads_input = false,
             .backward_reads_output = false,
-            .needs_whole_graph = dropout > 0};
+            .needs_whole_graph = dropout > 0,
+            .is_local = true};
   }
 
   /// See `Layer`.

@@ -38,7 +38,8 @@ struct Chebyshev {
                                                                         : Normalization::laplacian,
                                        .out_degree = true},
                    .backward_reads_output = false,
-                   .needs_whole_graph = !is_normalized() && !lambda_max};
+                   .needs_whole_graph = !is_normalized() && !lambda_max,
+                   .is_local = true};
     if (bias) {
       info.parameters.push_back({"bias", 1, width});
     }

@@ -53,7 +53,8 @@ struct GraphFilter {
                    .parameters = {{"weight", taps * input_width, width, spread}},
                    .graph = convention,
                    .backward_reads_output = false,
-                   .one_hop = taps <= 2};
+                   .one_hop = taps <= 2,
+                   .is_local = true};
     if (bias) {
       info.parameters.push_back({"bias", 1, width, spread});
     }

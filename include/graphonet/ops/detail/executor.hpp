@@ -194,6 +194,9 @@ void Executor<T>::forward(BoundGraph<T>& graph, const T* parameters,
   }
   pass_.topology.begin_pass(graph, pass_.batch,
                             settings.training ? std::optional(settings.key) : std::nullopt);
+  if (pass_.topology.node_weights() != nullptr) {  // A mean of its own would miss the weights.
+    require_known_reach(program_, "on a graphon's quadrature");
+  }
   place_inputs(inputs);
   place_parameters(parameters);
   place_results();
@@ -218,6 +221,7 @@ template <Real T>
 
 template <Real T>
 [[gnu::cold]] void Executor<T>::require_partitionable(bool training) const {
+  require_known_reach(program_, "on a partitioned graph");
   for (const Node<T>& node : program_.nodes) {
     const Traits& traits = node.traits;
     if (traits.needs_whole_graph || (traits.graph && traits.graph->unweighted) ||

@@ -225,6 +225,18 @@ class Program {
   Numbering domain_numbers_;
 };
 
+/// Throws, saying that it cannot run `where`, if a layer may combine rows in a way of its own.
+template <Real T>
+void require_known_reach(const Program<T>& program, const char* where) {
+  for (const Node<T>& node : program.nodes) {
+    if (node.traits.is_opaque) {
+      fail(program.layer_name(node.stream.layer), ", cannot run ", where,
+           ": it may need all nodes at once. If it combines rows only through Pass::shift, set "
+           "LayerInfo::is_local");
+    }
+  }
+}
+
 /// The product of two widths must not overflow.
 inline constexpr Index max_width = Index{1} << 30;
 

@@ -69,6 +69,7 @@ struct Traits {
   /// the backward rule. It can then run on any block of rows, as part of a `RowChain`.
   bool by_rows = false;
   bool needs_whole_graph = false;
+  bool is_opaque = false;     ///< It is hand-written, and has not said which rows it combines.
   bool one_hop = false;       ///< As in `LayerInfo`.
   bool is_attention = false;  ///< Its columns are the weights of heads, which sum to 1 at a node.
   std::optional<Convention> graph{};  ///< How `Step::graph` reads the graph.

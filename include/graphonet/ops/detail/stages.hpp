@@ -103,7 +103,8 @@ template <Real T>
     return Reach::neighbors;
   }
   const bool is_idle = node.traits.edge_dropout && node.traits.overwrites_from == 0;
-  return !is_idle && (node.traits.graph || node.traits.needs_whole_graph) ? Reach::all : Reach::own;
+  const bool combines = node.traits.graph || node.traits.needs_whole_graph || node.traits.is_opaque;
+  return combines && !is_idle ? Reach::all : Reach::own;
 }
 
 // What follows from a node's own inputs is found anew rather than stored, unless neighbours read
