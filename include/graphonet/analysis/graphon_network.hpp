@@ -44,7 +44,7 @@ Matrix<T> probe_output(Workspace<T>& workspace, const Vector<T>& parameters, con
 
 /// What to train on to train on the graphon itself: X and Y at the nodes of `graphon`, whose
 /// weights make the loss ∫ ℓ(Φ(u), Y(u)) du. They also weigh every mean over neighbours or
-/// nodes, but not the statistics of a `BatchNorm`. Throws what `sample_signal` does.
+/// nodes. Throws what `sample_signal` does.
 template <Real T, GraphonSignal X, GraphonSignal Y>
 Batch<T> graphon_batch(const Quadrature<T>& graphon, const X& input, const Y& target) {
   return {.graph = graphon,

@@ -6,6 +6,7 @@
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/nn/losses.hpp>
 #include <graphonet/nn/workspace.hpp>
+#include <utility>
 
 namespace graphonet {
 namespace detail {
@@ -142,6 +143,18 @@ double loss_gradient(Workspace<T>& workspace, const Vector<T>& parameters, const
   const detail::LossSums sums =
       detail::AnyLoss<T>(loss).sums(workspace, parameters, batch, &gradient, options);
   return detail::take_mean(sums, workspace, gradient);
+}
+
+/// The same. In training it also moves the running statistics in `parameters`.
+template <Real T, Loss<T> L>
+double loss_gradient(Workspace<T>& workspace, Vector<T>& parameters, const Batch<T>& batch,
+                     const L& loss, Vector<T>& gradient, const ForwardOptions& options = {}) {
+  const double mean =
+      loss_gradient(workspace, std::as_const(parameters), batch, loss, gradient, options);
+  if (options.training) {
+    workspace.update_statistics(parameters);
+  }
+  return mean;
 }
 
 }  // namespace graphonet

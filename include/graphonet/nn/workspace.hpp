@@ -115,6 +115,16 @@ class Workspace {
                                          .key = options.key});
   }
 
+  /// The same. In training it also moves the running statistics in `parameters`.
+  template <ModelInput<T> Input>
+  ConstView<T> forward(Vector<T>& parameters, Input&& x, const ForwardOptions& options = {}) {
+    const ConstView<T> output = forward(std::as_const(parameters), std::forward<Input>(x), options);
+    if (options.training) {
+      update_statistics(parameters);
+    }
+    return output;
+  }
+
   /// The further output called `name`, of the last pass. Throws if there is none.
   ConstView<T> output(std::string_view name) const;
 
@@ -148,10 +158,9 @@ class Workspace {
   /// The output of layer number `layer`, after a `forward` that kept it. Throws otherwise.
   ConstView<T> layer_output(Index layer) const;
 
-  /// Moves the running statistics in `parameters`, such as those of `BatchNorm`, from where they
-  /// were in the last training pass towards what it measured. Call it after the optimiser's step,
-  /// whose weight decay on them it undoes; `train` does. Throws if the model has any, and there
-  /// was no such pass.
+  /// Sets the running statistics in `parameters`, such as those of `BatchNorm`, to where they were
+  /// before the last training pass, moved towards what it measured. After an optimiser's step, that
+  /// undoes any weight decay on them. Throws if the model has any, and there was no such pass.
   void update_statistics(Vector<T>& parameters) const;
 
  private:

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <graphonet/ops/layer_norm.hpp>
+#include <numeric>
 
 namespace graphonet {
 namespace detail {
@@ -53,8 +55,9 @@ struct ColumnNorm {
     });
   }
 
-  // With Z the standardised column: dX = (dY − mean dY − Z·mean(dY ∘ Z))·w/deviation. Outside
-  // training the statistics are constants, and the two means drop out.
+  // With Z the standardised column and s a row's share in the mean:
+  // dX = (dY − s·Σ dY − s·Z·Σ dY ∘ Z)·w/deviation. Outside training the statistics are constants,
+  // and s is 0.
   template <Real T>
   static void backward(const Step<T>& step) {
     const Index width = step.node().width;
@@ -76,10 +79,12 @@ struct ColumnNorm {
     if (!step.needs_gradient(0)) {
       return;
     }
-    const T share = step.training() ? 1 / static_cast<T>(std::max<Index>(rows, 1)) : 0;
+    const T* const shares = shares_of(step);
+    const T even = step.training() ? 1 / static_cast<T>(std::max<Index>(rows, 1)) : 0;
     const T* const w = row_or<T>(step, 3, 1);
     Gradient<T> dx = step.gradient(0);
     for_rows(rows, 4 + 2 * width, [&](Index row) {
+      const T share = shares != nullptr ? shares[row] : even;
       write_row(dx.to.data() + row * width, width, dx.add, [&](auto at) {
         return (at(dy[row]) - share * (at(total) + at(along) * z(row, at))) * at(inverse) * at(w);
       });
@@ -87,24 +92,64 @@ struct ColumnNorm {
   }
 
  private:
+  /// A quadrature stands for infinitely many nodes, whose variance needs no correction for bias.
+  static constexpr double countless = 0x1p52;
+
+  /// Room for each row's share in the statistics, or null if all are equal.
+  template <Real T>
+  static T* shares_of(const Step<T>& step) {
+    const bool alike = step.pass().topology.counts_alike(step.node().domain, step.node().thinning);
+    return alike || !step.training() ? nullptr : step.saved(1, step.output().rows(), 1).data();
+  }
+
+  /// Fills `shares`, and returns the number of rows that count.
+  template <Real T>
+  static double find_shares(const Step<T>& step, T* shares) {
+    const Index rows = step.output().rows();
+    step.pass().topology.weigh_rows(step.node().domain, step.node().thinning, shares);
+    const double total = std::accumulate(shares, shares + rows, 0.0);
+    std::for_each_n(shares, total > 0 ? rows : 0,
+                    [&](T& share) { share = static_cast<T>(share / total); });
+    return step.pass().topology.node_weights() != nullptr ? countless : total;
+  }
+
   template <Real T>
   static void measure(const Step<T>& step, T* mean, T* variance) {
     const ConstView<T> x = step.input(0);
     const Index width = x.cols();
-    const auto count = static_cast<T>(std::max<Index>(x.rows(), 1));
-    sum_rows(x, mean, step.kernel_scratch());
-    write_row(mean, width, false, [&](auto at) { return at(mean) / count; });
-    sum_terms(x.rows(), variance, width, false, step.kernel_scratch(),
-              [&](Index row, T* sums, bool /*add*/) {
-                write_row(sums, width, true, [&, own = x.data() + row * width](auto at) {
-                  return (at(own) - at(mean)) * (at(own) - at(mean));
+    T* const shares = shares_of(step);
+    const double count =
+        shares != nullptr ? find_shares(step, shares) : static_cast<double>(x.rows());
+    const T divisor = shares != nullptr ? 1 : static_cast<T>(std::max(count, 1.0));
+    const auto sum = [&](T* out, const auto& term) {
+      sum_terms(x.rows(), out, width, false, step.kernel_scratch(),
+                [&](Index row, T* sums, bool /*add*/) {
+                  write_row(sums, width, true, [&, own = x.data() + row * width](auto at) {
+                    return term(row, own, at);
+                  });
                 });
-              });
+    };
+    const auto divide = [&](T* out) {
+      write_row(out, width, false, [&](auto at) { return at(out) / divisor; });
+    };
+    const auto gap = [&](const T* own, auto at) { return at(own) - at(mean); };
+    if (shares == nullptr) {
+      sum_rows(x, mean, step.kernel_scratch());
+      divide(mean);
+      sum(variance,
+          [&](Index /*row*/, const T* own, auto at) { return gap(own, at) * gap(own, at); });
+    } else {
+      sum(mean, [&](Index row, const T* own, auto at) { return shares[row] * at(own); });
+      sum(variance, [&](Index row, const T* own, auto at) {
+        return shares[row] * gap(own, at) * gap(own, at);
+      });
+    }
     auto& moments = step.pass().statistics.moments()[step.node().moments];
-    moments.count = static_cast<double>(x.rows());
+    moments.count = count;
     std::copy_n(mean, width, moments.mean.begin());
-    std::copy_n(variance, width, moments.squares.begin());
-    write_row(variance, width, false, [&](auto at) { return at(variance) / count; });
+    std::transform(variance, variance + width, moments.squares.begin(),
+                   [&](T squares) { return squares * (shares != nullptr ? count : 1); });
+    divide(variance);
   }
 };
 
@@ -122,8 +167,8 @@ struct BatchNormInputs {
 };
 
 /// (x − mean)/√(variance + epsilon) ∘ weight + bias, feature by feature. In training, the mean and
-/// variance are those of all rows of x, and `Workspace::update_statistics` moves the running ones
-/// towards them if there were at least two. Otherwise the running ones serve.
+/// variance are those of all rows of x but dropped edges, with a quadrature's weights, and the
+/// running ones move towards them if there were at least two. Otherwise the running ones serve.
 template <Real T>
 Value<T> batch_norm(const Value<T>& x, const BatchNormInputs<T>& with) {
   detail::require(with.weight || !with.bias, "batch_norm has a bias, but no weight");

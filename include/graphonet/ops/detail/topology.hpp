@@ -73,6 +73,15 @@ class Topology {
     return weights != nullptr ? &weights(ShiftAccess::object(whole_->shift()).get()) : nullptr;
   }
 
+  /// Whether the rows of `domain` count alike in a mean. They do not on a quadrature, nor where
+  /// `thinning` drops some of them.
+  bool counts_alike(Index domain, Index thinning) const {
+    const bool on_edges = program_.domains[domain].kind == DomainKind::edges;
+    return node_weights() != nullptr ? !on_edges && domain != 0 : !on_edges || !drops(thinning);
+  }
+  /// If they do not: what each row counts for, in each signal. That is 0 or 1, or its measure.
+  void weigh_rows(Index domain, Index thinning, T* weights);
+
  private:
   struct KeptMap {
     RowMap<T> map;
@@ -250,6 +259,26 @@ void Topology<T>::derive(const MapKey& key, RowMap<T>& map) {
     });
   }
   weigh(from, map);
+}
+
+template <Real T>
+void Topology<T>::weigh_rows(Index domain, Index thinning, T* weights) {
+  const Vector<double>* const measure = node_weights();
+  const auto set = [&](Index row, double weight) {
+    std::fill_n(weights + row * batch_, batch_, static_cast<T>(weight));
+  };
+  if (domain == 0) {
+    for (Index node = 0; measure != nullptr && node < measure->size(); ++node) {
+      set(node, (*measure)[node]);
+    }
+    return;
+  }
+  const Csr<T>& entries = edges(program_.domains[domain].loops);
+  const EdgeDropper drop = drops(thinning) ? dropper(thinning) : EdgeDropper();
+  entries.for_each([&](Index target, Index entry) {
+    const double weight = measure != nullptr ? (*measure)[target] * entries.weights[entry] : 1;
+    set(entry, drop.keeps(entries.columns[entry], target) ? weight : 0);
+  });
 }
 
 template <Real T>
