@@ -23,11 +23,11 @@ TEST_CASE("a batch is block-diagonal, and remembers its borders through edits an
     expected.insert(expected.end(), sizes[g], g);
   }
   const Graph<double> plain = block_diagonal(graphs);
-  CHECK(plain.graph_count() == 1);
-  for (const Graph<double>& batch : {batch_graphs(graphs), batch_graphs(plain, sizes)}) {
+  CHECK(batch_graphs(plain, {plain.size()}).graph_count() == 1);
+  for (const Graph<double>& batch : {plain, batch_graphs(graphs), batch_graphs(plain, sizes)}) {
     CHECK(detail::rows(batch) == detail::rows(plain));
     CHECK(batch.edge_count() == plain.edge_count());
-    CHECK(block_diagonal(std::vector{batch}).graph_count() == 1);
+    CHECK(block_diagonal(std::vector{batch}).graph_count() == 6);
     for (const Graph<double>& made :
          {batch, with_loops(batch), without_loops(batch), with_reverse_edges(batch),
           top_k(batch, 1), symmetrize(batch), batch.cast<float>().cast<double>()}) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <graphonet/graphonet.hpp>
 #include <graphonet/io/checkpoint.hpp>
 #include <graphonet/train/train.hpp>
 #include <io/every_layer.hpp>
@@ -217,6 +218,33 @@ TEST_CASE("A checkpoint of format version 1 opens, and its run goes on") {
   CHECK(options.resume.value().history.size() == 5);
   // Another compiler or processor rounds differently from the one that wrote the file.
   CHECK(distance(run(options).parameters, run(plan(10)).parameters) < rounding<float>);
+}
+
+TEST_CASE("a checkpoint knows a graph that stores no edges from another of its size") {
+  const Model<float> model = Model<float>(1).add(GraphFilter{.width = 1});
+  const Matrix<float> x = Random(Key{1}).normal_matrix(100, 1);
+  const auto run = [&](const AnyShift<float>& graph, std::optional<TrainState<float>> resume = {}) {
+    TrainState<float> last;
+    Vector<float> parameters = model.initialize({});
+    train(model, parameters, Batch<float>{graph, x, x}, MeanSquaredError{}, Adam{},
+          {.epochs = resume ? 2 : 1,
+           .on_epoch = [&](const auto& state) { last = state; },
+           .resume = resume});
+    return last;
+  };
+  const auto drawn = [](std::uint64_t seed) {
+    return sample(ExponentialGraphon{}, 100, Key{seed}, {.storage = EdgeStorage::bits});
+  };
+  TrainState<float> saved = run(drawn(1));
+  CHECK(run(drawn(1), saved).history.size() == 2);
+  CHECK_THROWS_WITH(run(drawn(2), saved), says("source.fingerprint"));
+  saved.settings.erase("source.fingerprint");  // As release 1.1 saved it.
+  CHECK(run(drawn(1), saved).history.size() == 2);
+
+  Matrix<float> dense = Matrix<float>::Identity(100, 100);
+  saved = run(dense);
+  dense(3, 5) = 1;
+  CHECK_THROWS_WITH(run(dense, saved), says("source.fingerprint"));
 }
 
 }  // namespace graphonet::test::checkpoint_tests

@@ -7,25 +7,10 @@
 
 namespace graphonet {
 
-/// `block_diagonal(graphs)`, which also remembers the graph that each node belongs to, so that a
-/// model can pool or normalise over each. Stack the graphs' node, edge and graph rows in the same
-/// order. A graph may have no nodes, and one that is a batch itself adds all of its graphs. Throws
-/// past 2³¹ − 1 nodes in all.
+/// `block_diagonal(graphs)`, by the name that it has for a batch.
 template <Real T>
 Graph<T> batch_graphs(const std::vector<Graph<T>>& graphs) {
-  detail::Csr<T> joined = detail::joined_rows(graphs);
-  detail::GraphMembers members;
-  members.graph_of_node.reserve(joined.rows());
-  for (const Graph<T>& graph : graphs) {
-    const detail::GraphMembers* const own = detail::rows(graph).members.get();
-    for (Index node = 0; node < graph.size(); ++node) {
-      members.graph_of_node.push_back(members.count +
-                                      (own != nullptr ? own->graph_of_node[node] : 0));
-    }
-    members.count += graph.graph_count();
-  }
-  joined.members = std::make_shared<const detail::GraphMembers>(std::move(members));
-  return detail::GraphAccess::adopt(std::move(joined));
+  return block_diagonal(graphs);
 }
 
 /// `graph` as a batch, whose first graph is its first `sizes[0]` nodes, and so on. The edges keep

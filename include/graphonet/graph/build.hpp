@@ -275,8 +275,10 @@ std::vector<Edge> edge_list(const Graph<T>& graph) {
 }
 
 /// Several graphs as one: the nodes and the listed edges of each follow those of the one before,
-/// with no edges between them. Stack their signals in the same order. The result counts as one
-/// graph; `batch_graphs` remembers the borders.
+/// with no edges between them. Stack their node, edge and graph rows in the same order. The result
+/// remembers the graph that each node belongs to, so a model pools and normalises over each. A
+/// graph may have no nodes, and one that is a batch itself adds all of its graphs. Throws past 2³¹
+/// − 1 nodes in all.
 template <Real T>
 Graph<T> block_diagonal(const std::vector<Graph<T>>& graphs) {
   return detail::GraphAccess::adopt(detail::joined_rows(graphs));

@@ -67,6 +67,30 @@ TrainResult train_jointly(const mpi::Communicator& ranks, const Model<T>& model,
   return trainer.run(parameters);
 }
 
+/// One rank's same batch in every epoch. All ranks have the same settings, however many share a
+/// graph.
+template <Real T>
+class SharedBatch {
+ public:
+  /// Collective. `nodes` are those of the whole graph, if it is partitioned.
+  SharedBatch(const mpi::Communicator& ranks, const Batch<T>& batch, Index nodes) : batch_(&batch) {
+    const auto first_node = ShiftAccess::table(batch.graph).first_node;
+    const Index first =
+        first_node != nullptr ? first_node(ShiftAccess::object(batch.graph).get()) : 0;
+    const std::uint32_t own =
+        fingerprint(batch.graph, first, first_node != nullptr ? nodes : batch.graph.size()) +
+        signals_fingerprint(batch, first);
+    sum_ = static_cast<std::uint32_t>(static_cast<std::uint64_t>(ranks.sum(own)));
+  }
+
+  Batch<T> operator()(Index /*nodes*/, Key /*key*/) const { return *batch_; }
+  Settings settings() const { return {{"fingerprint", std::to_string(sum_)}}; }
+
+ private:
+  const Batch<T>* batch_;
+  std::uint32_t sum_ = 0;
+};
+
 }  // namespace detail
 
 namespace mpi {
@@ -106,9 +130,8 @@ TrainResult train(const Communicator& ranks, const Model<T>& model, Vector<T>& p
   const Index nodes = detail::is_partitioned(batch.graph)
                           ? static_cast<Index>(ranks.sum(static_cast<double>(own)))
                           : ranks.maximum(own);
-  return mpi::train(
-      ranks, model, parameters, [&](Index, Key) { return batch; }, FixedSize{nodes}, loss,
-      optimizer, options);
+  const auto source = ranks.together([&] { return detail::SharedBatch<T>(ranks, batch, nodes); });
+  return mpi::train(ranks, model, parameters, source, FixedSize{nodes}, loss, optimizer, options);
 }
 
 }  // namespace mpi

@@ -5,6 +5,7 @@
 #include <graphonet/core/settings.hpp>
 #include <graphonet/graph/detail/edge_order.hpp>
 #include <graphonet/nn/batch.hpp>
+#include <graphonet/train/detail/fingerprint.hpp>
 #include <span>
 #include <string>
 #include <utility>
@@ -45,6 +46,9 @@ Settings batch_settings(const Batch<T>& batch) {
                {"target", entries(batch.target)},
                {"weights", entries(batch.weights)}};
   // What a batch lacks has no setting, so the checkpoints of such batches all stay comparable.
+  if (rows == nullptr && !is_partitioned(batch.graph)) {
+    all["fingerprint"] = std::to_string(fingerprint(batch.graph, 0, batch.graph.size()));
+  }
   if (batch.edge_features.cols() > 0) {
     all["edge_features"] = stored(batch.edge_features);
     if (const EdgeListing* const listing = rows != nullptr ? listing_of(*rows) : nullptr) {

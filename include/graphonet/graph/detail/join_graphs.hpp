@@ -86,6 +86,17 @@ Csr<T> joined_rows(const std::vector<Graph<T>>& graphs) {
     }
   }
   joined.order = joined_order(graphs);
+  GraphMembers members;
+  members.graph_of_node.reserve(joined.rows());
+  for (const Graph<T>& graph : graphs) {
+    const GraphMembers* const own = rows(graph).members.get();
+    for (Index node = 0; node < graph.size(); ++node) {
+      members.graph_of_node.push_back(members.count +
+                                      (own != nullptr ? own->graph_of_node[node] : 0));
+    }
+    members.count += graph.graph_count();
+  }
+  joined.members = std::make_shared<const GraphMembers>(std::move(members));
   return joined;
 }
 

@@ -24,6 +24,12 @@ template <class = void>
   }
 }
 
+/// Makes the two agree on `name`.
+[[gnu::cold]] inline void excuse_setting(const std::string& name, Settings& saved,
+                                         const Settings& given) {
+  saved[name] = setting_text(given, name);
+}
+
 inline std::optional<Index> planned_epochs(const Settings& settings) {
   const std::string digits = setting_text(settings, "epochs");
   Index epochs = 0;

@@ -122,6 +122,13 @@ class Trainer {
         saved.settings[name] = state_.settings.at(name);
       }
     }
+    // Files before release 1.2 have no fingerprint. Borders matter only to a model that reads them.
+    if (!saved.settings.contains("source.fingerprint")) {
+      excuse_setting("source.fingerprint", saved.settings, state_.settings);
+    }
+    if (!data_of(workspace_.model()).program.uses(DomainKind::graphs)) {
+      excuse_setting("source.graphs", saved.settings, state_.settings);
+    }
     require_same_settings(saved.settings, state_.settings);
     require(!options_.average_parameters || saved.average.size() == saved.parameters.size(),
             "cannot resume: the state has no average of the parameters");
