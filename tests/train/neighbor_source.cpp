@@ -105,4 +105,24 @@ TEST_CASE("Seeds are the nodes that count, with their own weights") {
   CHECK_THROWS_WITH(source.with_edge_features(weights), says("30 rows") && says("90 edges"));
 }
 
+TEST_CASE("a sum that ignores weights counts each sampled neighbour for those left out") {
+  std::vector<Edge> star{{0, 0}};
+  for (Index leaf = 1; leaf <= 100; ++leaf) {
+    star.push_back({leaf, 0, 0.25});
+  }
+  Matrix<double> x = Matrix<double>::Ones(101, 1);
+  Matrix<double> mask = Matrix<double>::Zero(101, 1);
+  x(0) = 7;
+  mask(0) = 1;
+  const NeighborSource source(from_edges<double>(101, star), x, x, mask, {.fanouts = {10}});
+  const auto at_hub = [&](Normalization normalization) {
+    const auto layer = [&](auto& /*builder*/, const auto& h) {
+      return shifted(h, {.unweighted = true, .normalization = normalization});
+    };
+    return predict(Model<double>(1).add(layer), {}, source(1, Key{1}))(0);
+  };
+  CHECK_THAT(at_hub(Normalization::none), near(107, 1e-12));
+  CHECK_THAT(at_hub(Normalization::random_walk), near(107.0 / 101, 1e-12));
+}
+
 }  // namespace graphonet::test::neighbor_source_tests

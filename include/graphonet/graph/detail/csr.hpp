@@ -45,6 +45,8 @@ struct Csr {
   std::shared_ptr<const EdgeOrder> order{};
   /// Null unless this is a batch of graphs.
   std::shared_ptr<const GraphMembers> members{};
+  /// Null unless the rows are samples: how many entries each of a row's stands for, loops apart.
+  std::shared_ptr<const Buffer<T>> stands_for{};
 
   // A move leaves no offsets behind.
   Index rows() const { return offsets.empty() ? 0 : std::ssize(offsets) - 1; }
@@ -57,10 +59,11 @@ struct Csr {
     return {values.data() + offsets[node], values.data() + offsets[node + 1]};
   }
 
-  /// Whatever refills the rows calls this, since both describe what they held before.
+  /// Whatever refills the rows calls this, since they describe what they held before.
   [[gnu::noinline]] void forget_order_and_members() {
     order.reset();
     members.reset();
+    stands_for.reset();
   }
   [[gnu::noinline]] void clear() {
     forget_order_and_members();

@@ -125,6 +125,7 @@ class BoundGraph {
         kept.end_row();
       }
       kept.members = all.members;
+      kept.stands_for = all.stands_for;
       transpose(kept, all.rows(), reverse);
     }
   };

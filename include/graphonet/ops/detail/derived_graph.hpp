@@ -102,7 +102,10 @@ class DerivedGraph {
                                                                      : LoopEdit::none;
     if (convention_.unweighted) {
       reverse_ = given;
-      std::fill(reverse_.weights.begin(), reverse_.weights.end(), T{1});
+      given.for_each([&](Index row, Index entry) {
+        const bool is_sampled = given.stands_for && given.columns[entry] != row;
+        reverse_.weights[entry] = is_sampled ? (*given.stands_for)[row] : 1;
+      });
     }
     edit_loops(convention_.unweighted ? reverse_ : given, edit, edges_, loop);
     if (convention_.normalization == Normalization::none) {

@@ -38,7 +38,7 @@ class PartShift {
                      double* degrees) const {
     const std::vector<double>& all = degrees_->under(rule);
     const double loop = rule.adds_loops() ? rule.loop_weight : 0;
-    // Only its weights make up for the entries that a sampled row lacks.
+    // A plain mean over a sample stays a mean, however many of its edges are then dropped.
     const bool counts_own = layout_->is_sample && rule.unweighted && !rule.outgoing;
     for (Index row = 0; row < size(); ++row) {
       if (!counts_own || layout_->offsets[row] == layout_->offsets[row + 1]) {
@@ -139,6 +139,7 @@ template <Real T>
 PartShift<T> PartCutter<T>::weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
                                   const std::shared_ptr<const Whole>& whole) {
   const Csr<T>& all = *stored_rows(whole->shift);
+  Buffer<T> scales(part.rows(), T{1});
   for (Index row = 0; row < part.rows(); ++row) {
     const Index first = part.offsets[row];
     const Index count = part.offsets[row + 1] - first;
@@ -150,10 +151,14 @@ PartShift<T> PartCutter<T>::weigh(Csr<T> part, const std::shared_ptr<const PartL
     const Index missing = all.offsets[node + 1] - all.offsets[node] - count;
     const Index others =
         count - std::count(&part.columns[first], &part.columns[first] + count, row);
-    const T scale = 1 + static_cast<T>(missing) / static_cast<T>(std::max<Index>(others, 1));
+    scales[row] += static_cast<T>(missing) / static_cast<T>(std::max<Index>(others, 1));
     for (Index k = first; k < first + count; ++k) {
-      part.weights[k] = all.weights[layout->entries[k]] * (part.columns[k] == row ? 1 : scale);
+      part.weights[k] =
+          all.weights[layout->entries[k]] * (part.columns[k] == row ? 1 : scales[row]);
     }
+  }
+  if (layout->is_sample) {
+    part.stands_for = std::make_shared<const Buffer<T>>(std::move(scales));
   }
   return {GraphAccess::adopt(std::move(part)), layout, {whole, &whole->degrees}};
 }
