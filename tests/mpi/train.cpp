@@ -1,3 +1,4 @@
+#include <graphonet/mpi/split.hpp>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/appnp.hpp>
 #include <graphonet/nn/layers/chebyshev.hpp>
@@ -189,6 +190,39 @@ TEST_CASE("A layer that needs the whole graph is refused by name") {
   check(network().add(DropEdge{}), "layer 7, DropEdge");
   check(network().add(GraphFilter{.width = 2, .convention = {.unweighted = true}}),
         "layer 7, GraphFilter");
+}
+
+TEST_CASE("Chebyshev scales negative weights on a partition as on the whole graph") {
+  const auto graph =
+      from_edges<double>(4, {{0, 3, -0.9}, {0, 2}, {1, 3}, {1, 2}}, {.undirected = true});
+  const Model<double> model = Model<double>(1).add(Chebyshev{.width = 1});
+  const Vector<double> parameters = model.initialize(Key{1});
+  const Matrix<double> x{{1}, {2}, {3}, {4}};
+  const auto part = mpi::partition(world(), graph);
+  const Batch<double> own = mpi::split_nodes(part, Batch<double>{graph, x, x});
+  CHECK(distance(part.gather(predict(model, parameters, own)),
+                 predict(model, parameters, graph, x)) < 1e-12);
+}
+
+TEST_CASE("a run on a fixed batch does not go on with other targets") {
+  const Graph<double> graph = awkward_graph(9, 20, 1);
+  const Model<double> model = Model<double>(1).add(GraphFilter{.width = 1});
+  const Matrix<double> x = random_matrix(9, 1, 2);
+  const auto run = [&](const mpi::Communicator& ranks, const Matrix<double>& target,
+                       std::optional<TrainState<double>> resume = {}) {
+    TrainState<double> last;
+    Vector<double> parameters = model.initialize({});
+    mpi::train(ranks, model, parameters,
+               mpi::split_nodes(mpi::partition(ranks, graph), Batch<double>{graph, x, target}),
+               MeanSquaredError{}, Adam{},
+               {.epochs = resume ? 2 : 1,
+                .on_epoch = [&](const auto& state) { last = state; },
+                .resume = resume});
+    return last;
+  };
+  const TrainState<double> alone = run(mpi::Communicator(MPI_COMM_SELF), x);
+  CHECK_NOTHROW(run(world(), x, alone));
+  CHECK_THROWS_WITH(run(world(), -x, alone), says("source.fingerprint"));
 }
 
 }  // namespace graphonet::test::train_tests

@@ -124,4 +124,15 @@ TEST_CASE("convolutions refuse settings that make no sense") {
                     says("symmetric, random_walk or none"));
 }
 
+TEST_CASE(
+    "Chebyshev finds the same scale for negative weights on a dense graph as on a stored one") {
+  const auto graph =
+      from_edges<double>(4, {{0, 1, -0.9}, {0, 2}, {1, 3}, {2, 3}}, {.undirected = true});
+  const Model<double> model = Model<double>(1).add(Chebyshev{.width = 1});
+  const Vector<double> parameters = model.initialize(Key{1});
+  const Matrix<double> x{{1}, {2}, {3}, {4}};
+  CHECK(distance(predict(model, parameters, dense(graph), x),
+                 predict(model, parameters, graph, x)) < 1e-12);
+}
+
 }  // namespace graphonet::test::convolutions_tests

@@ -89,6 +89,9 @@ class PartitionedGraph {
   explicit PartitionedGraph(std::shared_ptr<detail::GraphPart<T>> part) : part_(std::move(part)) {}
 
   Index first_global_node(detail::ShiftHook /*hook*/) const { return share().first; }
+  double most_negative(detail::ShiftHook /*hook*/, const T* left, const T* right) const {
+    return part_->most_negative(left, right);
+  }
   std::optional<T> last_stored_loop(detail::ShiftHook /*hook*/, Index node) const {
     const std::span<const T> loops = part_->loops(node);
     return loops.empty() ? std::nullopt : std::optional(loops.back());

@@ -36,6 +36,9 @@ struct ShiftTable {
   /// For a part of a larger graph: replaces the part's own degrees by those to be expected in that
   /// graph, when it keeps a share of its edges.
   void (*whole_degrees)(const void*, const DegreeRule&, double kept_share, double*) = nullptr;
+  /// For an operator that does not list its entries, and may have negative ones: the largest of 0
+  /// and −left[i]·S(i, j)·right[j] for i ≠ j.
+  double (*most_negative)(const void*, const T* left, const T* right) = nullptr;
   /// For stored rows: whether they are known to equal their transpose.
   bool (*known_symmetric)(const void*) = nullptr;
   /// For a quadrature: the weight wᵢ of each node.
@@ -46,10 +49,6 @@ struct ShiftTable {
   /// S is not symmetric only because its nodes have unequal weights, so out-degrees are S·1 too.
   bool undirected = false;
 };
-
-/// The first argument of each member that only the library's operators offer. A user's member of
-/// the same name does not take it, and so is never called.
-struct ShiftHook {};
 
 /// The library's way into the private members that its own operators offer.
 struct ShiftAccess {
@@ -74,6 +73,11 @@ struct ShiftAccess {
   static auto whole_degrees(const S& shift, const DegreeRule& rule, double share, double* degrees)
       -> decltype(shift.whole_degrees(ShiftHook{}, rule, share, degrees)) {
     return shift.whole_degrees(ShiftHook{}, rule, share, degrees);
+  }
+  template <class S, Real T>
+  static auto most_negative(const S& shift, const T* left, const T* right)
+      -> decltype(shift.most_negative(ShiftHook{}, left, right)) {
+    return shift.most_negative(ShiftHook{}, left, right);
   }
   template <class S>
   static auto node_weights(const S& shift) -> decltype(shift.node_weights(ShiftHook{})) {
@@ -136,6 +140,13 @@ inline constexpr ShiftTable<T> shift_table = [] {
   if constexpr (requires(const S& s) { ShiftAccess::whole_degrees(s, {}, 1, nullptr); }) {
     table.whole_degrees = [](const void* s, const DegreeRule& rule, double share, double* degrees) {
       ShiftAccess::whole_degrees(*Self(s), rule, share, degrees);
+    };
+  }
+  if constexpr (requires(const S& s, const T* factors) {
+                  ShiftAccess::most_negative(s, factors, factors);
+                }) {
+    table.most_negative = [](const void* s, const T* left, const T* right) {
+      return ShiftAccess::most_negative(*Self(s), left, right);
     };
   }
   if constexpr (requires(const S& s) { ShiftAccess::quadrature_entries(s); }) {

@@ -8,6 +8,15 @@
 #include <memory>
 
 namespace graphonet {
+namespace detail {
+
+/// The first argument of each member that only the library's operators offer. A user's member of
+/// the same name does not take it, and so is never called.
+struct ShiftHook {};
+
+struct ShiftAccess;
+
+}  // namespace detail
 
 /// A shift operator that stores all n² weights. It never changes, and copies share its memory.
 template <Real T = float>
@@ -49,6 +58,18 @@ class DenseShift {
   void apply_transposed(ConstView<T> x, View<T> y) const { multiply(x, y, 1, size()); }
 
  private:
+  friend struct detail::ShiftAccess;
+
+  double most_negative(detail::ShiftHook /*hook*/, const T* left, const T* right) const {
+    T most = 0;
+    for (Index i = 0; i < size(); ++i) {
+      for (Index j = 0; j < size(); ++j) {
+        most = i == j ? most : std::max(most, -left[i] * (*matrix_)(i, j) * right[j]);
+      }
+    }
+    return most;
+  }
+
   void multiply(const ConstView<T>& x, View<T> y, Index row_stride, Index column_stride) const {
     const Index n = size();
     const Index width = x.cols();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <graphonet/graphon/detail/sampling/sample_rows.hpp>
 #include <graphonet/mpi/communicator.hpp>
 #include <graphonet/mpi/detail/sparse_rows.hpp>
@@ -65,6 +66,13 @@ class GraphPart {
     } else {
       multiply_bits(bits_, weight_, gather(x, Errand::shift), y);
     }
+  }
+
+  /// As in `ShiftTable`, over all ranks.
+  double most_negative(const T* left, const T* right) {
+    const double own = sparse_ ? sparse_->most_negative(channel(), number_, left, right) : 0;
+    // Doubles that are not negative are in the order of their bits.
+    return std::bit_cast<double>(ranks_.maximum(std::bit_cast<Index>(own)));
   }
 
   /// The rows of all ranks, until the next call.

@@ -91,6 +91,20 @@ class SparseRows {
     }
   }
 
+  /// As in `ShiftTable`, over these rows. Collective.
+  double most_negative(Channel& channel, Index graph, const T* left, const T* right) {
+    Matrix<T> ignored(rows_.rows(), 1);
+    apply(channel, graph, {right, rows_.rows(), 1}, view(ignored),
+          false);  // Fetches the known values.
+    T most = 0;
+    rows_.for_each([&](Index row, Index entry) {
+      const Index column = rows_.columns[entry];
+      const T negated = -left[row] * rows_.weights[entry] * known_values_[column];
+      most = column == own_ + row ? most : std::max(most, negated);
+    });
+    return most;
+  }
+
  private:
   /// Returns the known nodes.
   Buffer<NodeId> renumber(Index first, Index nodes) {

@@ -81,7 +81,7 @@ struct Chebyshev {
   template <Real T>
   double largest_entry(detail::DerivedGraph<T>& graph) const {
     if (is_normalized() && graph.wraps()) {
-      return 1;  // A bit-packed graph has no negative weights, and listing it costs far more.
+      return std::max(1.0, graph.most_negative());  // Listing its entries would cost far more.
     }
     const detail::Csr<T>& by_source = graph.reverse_edges();
     double largest = is_normalized() ? 1 : 0;

@@ -35,6 +35,20 @@ class DerivedGraph {
   /// y = S′·x or S′ᵀ·x.
   void apply(const ConstView<T>& x, View<T> y, bool transposed);
 
+  /// Where it `wraps`: the largest of 0 and −S′(i, j) for i ≠ j.
+  double most_negative() {
+    const auto of_source = ShiftAccess::table(*source_).most_negative;
+    if (of_source == nullptr) {
+      return 0;
+    }
+    if (!has_factors_) {
+      derive_factors();
+    }
+    most_negative_ =
+        most_negative_ ? *most_negative_ : of_source(object(), left_.data(), right_.data());
+    return *most_negative_;
+  }
+
   /// The entries of S′, less the diagonal D or I of a Laplacian.
   const Csr<T>& edges();
 
@@ -211,6 +225,7 @@ class DerivedGraph {
   bool has_reverse_ = false;
   bool has_origin_ = false;
   bool has_factors_ = false;
+  std::optional<double> most_negative_;
   Csr<T> edges_;
   Csr<T> reverse_;
   Buffer<std::int64_t> origin_;
@@ -226,6 +241,7 @@ template <Real T>
 void DerivedGraph<T>::reset(const AnyShift<T>& source, Index most_entries) {
   source_ = &source;
   has_edges_ = has_reverse_ = has_origin_ = has_factors_ = false;
+  most_negative_.reset();
   reserved_ = most_entries > 0 ? most_entries + source.size() : 0;
   if (reserved_ > 0) {
     edges_.reserve(source.size(), reserved_);
