@@ -180,7 +180,7 @@ inline Problem all_items_problem(const Ratings& data, Index nodes, Key key) {
       .test_rmse =
           [model, test, shift = test->graph(nodes)](const Vector<float>& parameters) {
             return test->rmse([&](const std::vector<Index>& group) {
-              return predict(model, parameters, shift, test->batch(group, shift).input);
+              return predict(model, parameters, test->batch(group, shift));
             });
           },
       .baseline_rmse = test->rmse([](const std::vector<Index>&) { return Matrix<float>(); })};

@@ -73,7 +73,7 @@ inline Task graphon_task(Index nodes, Index steps, Key key) {
   const auto relative_error = [&](Index count, Key held_out) {
     const auto graph = sample(graphon, nodes, held_out.child(0));
     auto workspace = std::make_shared<Workspace<float>>(model);
-    workspace->bind(graph);
+    workspace->bind(graph, count);
     return [workspace, data = noisy_signals(graph, count, held_out.child(1))](
                const Vector<float>& parameters) -> double {
       return (workspace->predict(parameters, data.input) - data.target).norm() / data.target.norm();

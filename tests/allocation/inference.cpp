@@ -127,7 +127,7 @@ TEST_CASE("a workspace allocates nothing up to its capacity, and refuses more") 
   const Matrix<float> x = random_matrix<float>(11, 6, 1);
   const auto run = [&](const AnyShift<float>& graph, Index batch) {
     return allocations_in([&] {
-      workspace.bind(graph);
+      workspace.bind(graph, batch);
       workspace.predict(parameters, x.topLeftCorner(graph.size(), 2 * batch));
     });
   };

@@ -55,7 +55,7 @@ TEST_CASE("each attention layer is its formula, for every head and signal, at ra
   const auto parameters = model.initialize(Key{2});
   const auto x = random_matrix(150, 4, 3);
   Workspace workspace(model);
-  workspace.bind(graph);
+  workspace.bind(graph, 2);
   const Matrix<double> y = workspace.forward(parameters, x);
   for (Index channel = 0; channel < 4; ++channel) {
     const Index signal = channel / 2;

@@ -1,6 +1,7 @@
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/residual.hpp>
+#include <graphonet/shift/neighbor_graph.hpp>
 #include <support/layer_laws.hpp>
 #include <thread>
 
@@ -169,5 +170,26 @@ TEST_CASE("A residual connection around another is two connections") {
   const Matrix<double> y = predict(model, model.initialize(Key{}), from_edges<double>(1, {}), x);
   CHECK_THAT(y(0, 0), near(1 + std::tanh(0.5), 1e-12));
 }
+
+TEST_CASE("further columns are further signals only if they are asked for") {
+  const Model<double> model = Model<double>(3).add(Linear{.width = 2});
+  const Vector<double> parameters = model.initialize({});
+  const Graph<double> graph = awkward_graph(4, 6, 1);
+  Batch<double> batch{
+      .graph = graph, .input = random_matrix(4, 6, 1), .target = random_matrix(4, 2, 2)};
+  Workspace workspace(model);
+  CHECK_THROWS_WITH(predict(model, parameters, batch), says("6 columns") && says("Batch::signals"));
+  CHECK_THROWS_WITH(evaluate_loss(workspace, parameters, batch, MeanSquaredError{}),
+                    says("the target is 4 x 2"));
+  CHECK_THROWS_WITH(predict(model, parameters, graph, batch.input, 3), says("3 signal"));
+  batch.target = predict(model, parameters, graph, batch.input, 2);
+  CHECK(evaluate_loss(workspace, parameters, batch, MeanSquaredError{}) == 0);
+}
+
+template <class S>
+concept Bindable = requires(Workspace<float>& workspace, S graph) { workspace.bind(graph); };
+static_assert(!Bindable<NeighborGraph<float>> && !Bindable<const NeighborGraph<float>>);
+static_assert(Bindable<std::reference_wrapper<const NeighborGraph<float>>> &&
+              Bindable<Graph<float>>);
 
 }  // namespace graphonet::test::workspace_tests

@@ -70,7 +70,8 @@ Batch<T> split_nodes(const PartitionedGraph<T>& graph,
       .graph = graph,
       .input = whole.input.select(own),
       .target = whole.target.middleRows(first, count),
-      .weights = weighted ? Matrix<T>(whole.weights.middleRows(first, count)) : Matrix<T>()};
+      .weights = weighted ? Matrix<T>(whole.weights.middleRows(first, count)) : Matrix<T>(),
+      .signals = whole.signals};
   for (const auto& [name, x] : whole.inputs) {
     detail::require(x.rows() == nodes, "the input '", name, "' has ", x.rows(),
                     " rows, but the graph has ", nodes, " nodes");

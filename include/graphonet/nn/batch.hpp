@@ -4,6 +4,7 @@
 #include <graphonet/ops/domain.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct Batch {
   Features<T> edge_features{};
   std::map<std::string, Features<T>> inputs{};       ///< Those that `Builder::input` names.
   std::map<std::string, std::vector<Pair>> pairs{};  ///< Those that `Domain::pairs` names.
+  /// How many signals lie side by side. If empty, a target with the width of the output shows it,
+  /// as any target does to a loss; otherwise there is one.
+  std::optional<Index> signals{};
 };
 
 namespace detail {

@@ -21,6 +21,9 @@ class DelayedSwarm {
 
   /// Runs later ticks on `graph`, which is kept, or with `std::cref` borrowed. Messages stay.
   void bind(const AnyShift<T>& graph) { graph_ = graph; }
+  /// Refused, as by `Workspace::bind`.
+  template <detail::Rebuilt S>
+  void bind(S& graph) = delete;
 
   /// Allocates now all that `step` and `renumber` need up to `capacity.nodes`, and makes them throw
   /// past that instead of allocating. Throws unless `capacity.batch` is 1.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
@@ -87,10 +88,13 @@ class AnyLoss {
   LossSums sums(Workspace<T>& workspace, const Vector<T>& parameters, const Batch<T>& batch,
                 Vector<T>* gradient, const ForwardOptions& options = {}) const {
     workspace.bind_batch(batch);
+    Runner<T>& runner = runner_of(workspace);
+    // The loss refuses a target that does not bear this out.
+    runner.signals = batch.signals.value_or(
+        std::max<Index>(batch.input.cols() / workspace.model().input_width(), 1));
     const ConstView<T> output = gradient != nullptr || options.training
                                     ? workspace.forward(parameters, batch.input, options)
                                     : workspace.predict(parameters, batch.input);
-    Runner<T>& runner = runner_of(workspace);
     const View<T> slopes = resize_view(runner.loss_gradient, output.rows(), output.cols());
     const LossSums total =
         weigh_(loss_, output, workspace.model().output_width(), batch, slopes, runner.loss_sums);

@@ -60,7 +60,8 @@ PiecewisePredictor<T>::PiecewisePredictor(const Model<T>& model,
                                           const std::type_identity_t<Batch<T>>& whole,
                                           const PiecewiseOptions& options)
     : model_(model),
-      whole_{whole.graph, whole.input, {}, {}, whole.edge_features, whole.inputs, whole.pairs} {
+      whole_{whole.graph,         whole.input,  {},          {},
+             whole.edge_features, whole.inputs, whole.pairs, detail::signals_in(whole, model)} {
   detail::require(model.output_domain() == Domain::nodes(),
                   "prediction in pieces needs an output on the nodes, not on the ",
                   model.output_domain().text());
@@ -102,7 +103,8 @@ bool PiecewisePredictor<T>::has_plain_inputs() const {
     return x != nullptr && x->rows() == rows && x->cols() == input.width;
   };
   const auto& domains = detail::data_of(model_).program.domains;
-  return std::ranges::count(domains, DomainKind::pairs, &Domain::kind) == 0 &&
+  return whole_.signals == 1 &&
+         std::ranges::count(domains, DomainKind::pairs, &Domain::kind) == 0 &&
          std::ranges::all_of(model_.inputs(), is_plain);
 }
 

@@ -35,6 +35,14 @@ Runner<T>& runner_of(Workspace<T>& workspace) {
   return *workspace.runner_;
 }
 
+/// The number of signals that `batch` asks for, by saying so or by the width of its target.
+template <Real T>
+Index signals_in(const Batch<T>& batch, const Model<T>& model) {
+  const Index fitting = batch.input.cols() / model.input_width();
+  const bool is_shown = fitting > 0 && batch.target.cols() == fitting * model.output_width();
+  return batch.signals.value_or(is_shown ? fitting : 1);
+}
+
 }  // namespace detail
 
 /// Runs a model, and holds all the memory that this takes: once it has met a size, it allocates
@@ -45,7 +53,8 @@ Runner<T>& runner_of(Workspace<T>& workspace) {
 /// output is rows × (batch · output width), with a row for each node unless the model puts it on
 /// edges, graphs or pairs. Edges are always in the order in which they were listed. A contiguous
 /// row-major `x` is read in place. Each pass throws, with the offending values, on a wrong shape
-/// and on an input or parameter that is not finite.
+/// and on an input or parameter that is not finite. The batch is the number of signals that was
+/// bound.
 template <Real T = float>
 class Workspace {
  public:
@@ -64,8 +73,12 @@ class Workspace {
   Model<T> model() const&& { return model(); }
 
   /// Runs later passes on `graph`, which is kept, or with `std::cref` borrowed. Edge features,
-  /// further inputs and pairs belong to one graph, so give them after this.
-  void bind(const AnyShift<T>& graph);
+  /// further inputs and pairs belong to one graph, so give them after this. Each input is then
+  /// so many `signals` side by side. Throws unless that is positive.
+  void bind(const AnyShift<T>& graph, Index signals = 1);
+  /// Refused: a copy of a `NeighborGraph` would miss its rebuilds. Bind `std::cref(graph)`.
+  template <detail::Rebuilt S>
+  void bind(S& graph, Index signals = 1) = delete;
 
   /// Binds the graph of `batch`, and sets those of its edge features, further inputs and pairs that
   /// the model takes.
@@ -211,13 +224,15 @@ template <Real T>
 [[gnu::cold]] Workspace<T>::~Workspace() = default;
 
 template <Real T>
-void Workspace<T>::bind(const AnyShift<T>& graph) {
+void Workspace<T>::bind(const AnyShift<T>& graph, Index signals) {
+  detail::require_positive("the batch", "signals", signals);
   runner_->bind(graph);
+  runner_->signals = signals;
 }
 
 template <Real T>
 void Workspace<T>::bind_batch(const Batch<T>& batch) {
-  bind(batch.graph);
+  bind(batch.graph, detail::signals_in(batch, model()));
   const auto offer = [&](std::string_view name, const Features<T>& x) {
     if (const Index number = detail::find_name(runner_->program().inputs, name); number > 0) {
       runner_->set_input(number, x);
@@ -272,9 +287,10 @@ void Workspace<T>::update_statistics(Vector<T>& parameters) const {
 /// The output of `model` on `graph`, in one call: see `Workspace` for shapes and errors.
 template <Real T, ModelInput<T> Input>
 Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
-                  const std::type_identity_t<AnyShift<T>>& graph, const Input& x) {
+                  const std::type_identity_t<AnyShift<T>>& graph, const Input& x,
+                  Index signals = 1) {
   Workspace<T> workspace(model);
-  workspace.bind(graph);
+  workspace.bind(graph, signals);
   return workspace.predict(parameters, x);
 }
 

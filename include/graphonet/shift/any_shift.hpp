@@ -327,6 +327,12 @@ AnyShift(const S&) -> AnyShift<typename S::Scalar>;
 
 namespace detail {
 
+/// An operator that changes in place, as a `NeighborGraph` does.
+template <class S>
+concept Rebuilt = requires(std::remove_const_t<S>& graph, const Matrix<float>& positions) {
+  graph.rebuild(positions);
+};
+
 /// Whether `shift` is one process's rows of a larger graph.
 template <Real T>
 bool is_partitioned(const AnyShift<T>& shift) {

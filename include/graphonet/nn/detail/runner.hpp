@@ -56,6 +56,7 @@ class Runner {
   Model<T> model;
   BoundGraph<T> graph;
   Executor<T> executor;
+  Index signals = 1;  ///< How many its user has said lie side by side.
   bool finished = false;
   bool has_measured = false;  ///< Whether a training pass has left statistics to apply.
   Buffer<T> loss_gradient;
@@ -128,6 +129,7 @@ template <Real T>
 void Runner<T>::bind(const AnyShift<T>& shift) {
   graph.bind(shift);
   finished = false;
+  signals = 1;
   std::fill(inputs_.begin(), inputs_.end(), Signal<T>());
   for (PairList& list : pairs_) {
     list.is_given = false;
@@ -141,6 +143,7 @@ template <Real T>
   const Vector<T> parameters = model.initialize({});
   for (const AnyShift<T>& largest : largest_graphs(model, most)) {
     bind(largest);
+    signals = most.batch;
     for (Index k = 0; k < std::ssize(inputs_); ++k) {
       const Domain& domain = program().domains[input_node(k).domain];
       const bool is_one = domain.kind == DomainKind::graphs && stored_rows(largest) == nullptr;
@@ -181,8 +184,10 @@ void Runner<T>::require_shape(Index k, Index rows, Index cols) {
   }
   require(rows == graph.shift().size(), "the input has ", rows, " rows, but the graph has ",
           graph.shift().size(), " nodes");
-  require(cols > 0 && cols % width == 0, "the input has ", cols, " columns, but the model takes ",
-          width, " features (or a multiple, for a batch)");
+  require(
+      cols % width == 0 && cols / width == signals, "the input has ", cols,
+      " columns, but the model takes ", width, " features for each of ", signals,
+      " signal(s); for another number side by side, give it with the graph, or as Batch::signals");
   if (capacity_) {
     require_capacity(rows, capacity_->nodes, "nodes", "nodes");
     require(cols / width <= capacity_->batch, "a batch of ", cols / width,
