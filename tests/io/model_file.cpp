@@ -43,7 +43,8 @@ TEST_CASE("A model with a user's layer loads its parameters into a model built i
   const Folder folder;
   const Model model = Model(3).add(Linear{.width = 2}).add(Gain{});
   const Vector<float> parameters = model.initialize(Key{1});
-  save_model(folder / "model", model, parameters);
+  CHECK_THROWS_WITH(save_model(folder / "model", model, parameters),
+                    says("layer 1, Gain") && says("save_parameters"));
   CHECK(load_parameters(folder / "model", model) == parameters);
   CHECK_THROWS_WITH(load_model(folder / "model"),
                     says("layer 1: 'Gain'") && says("load_parameters"));

@@ -93,7 +93,7 @@ struct Cube {
 TEST_CASE("A composed layer that holds a hand-written one of the user's needs its C++ type") {
   const Folder folder;
   const Model model = Model(3).add(Mlp({2, 2}, Cube{}));
-  save_model(folder / "model", model, model.initialize(Key{1}));
+  save_parameters(folder / "model", model, model.initialize(Key{1}));
   CHECK(load_parameters(folder / "model", model) == model.initialize(Key{1}));
   CHECK_THROWS_WITH(load_model(folder / "model"), says("'Mlp'") && says("load_parameters"));
 }

@@ -49,7 +49,7 @@ TEST_CASE(
     CHECK(layout(model) == layout(built));
     CHECK(gap(listed(predict(model, parameters, batch.graph, batch.input)),
               recorded().at("layers").at(name).at("output")) < 1e-12);
-    save_model(folder / name, built, parameters);
+    save_parameters(folder / name, built, parameters);
     CHECK((contents(edited(folder / name, folder / "unsealed", [](auto&, auto&) {})) ==
            contents(path)));
   }

@@ -75,11 +75,11 @@ Vector<T> read_parameters(TensorFile& file, const Model<T>& model) {
 }  // namespace detail
 
 /// Writes a safetensors file with a tensor for each of `model.parameter_slots()`, the layers in
-/// its metadata, and a checksum. Throws if `parameters` do not fit the model or are not finite, or
-/// if the file cannot be written; an existing file is then left as it was.
+/// its metadata, and a checksum, for `load_parameters`. Throws if `parameters` do not fit the model
+/// or are not finite, or if the file cannot be written; an existing file is then left as it was.
 template <Real T>
-[[gnu::cold]] void save_model(const std::filesystem::path& path, const Model<T>& model,
-                              const Vector<T>& parameters, ModelUsage usage = {}) {
+[[gnu::cold]] void save_parameters(const std::filesystem::path& path, const Model<T>& model,
+                                   const Vector<T>& parameters, ModelUsage usage = {}) {
   detail::require_parameters(model, parameters);
   detail::Tensors tensors;
   for (const ParameterSlot& slot : model.parameter_slots()) {
@@ -89,6 +89,20 @@ template <Real T>
   detail::Metadata metadata = detail::usage_metadata(std::move(usage));
   metadata.merge(detail::envelope("model", {{"architecture", detail::architecture_json(model)}}));
   detail::write_sealed(path, tensors, metadata);
+}
+
+/// The same file, for `load_model`. It also throws if that could not restore a layer, because it is
+/// hand-written. The file is written even then, so that no training is lost.
+template <Real T>
+[[gnu::cold]] void save_model(const std::filesystem::path& path, const Model<T>& model,
+                              const Vector<T>& parameters, ModelUsage usage = {}) {
+  save_parameters(path, model, parameters, std::move(usage));
+  for (Index layer = 0; layer < model.depth(); ++layer) {
+    detail::require(!detail::layer_json(model, layer).contains("custom"), "layer ", layer, ", ",
+                    model.layers()[layer].type,
+                    ", is hand-written, so load_model cannot open what was saved; use "
+                    "save_parameters and load_parameters");
+  }
 }
 
 /// Restores what `save_model` wrote, in either scalar type. Throws, with the file, the layer or key
@@ -105,9 +119,9 @@ LoadedModel<T> load_model(const std::filesystem::path& path) {
   });
 }
 
-/// The parameters that `save_model` wrote, for a `model` built in C++, which may have layers of the
-/// user's own. Only names and shapes must agree: it throws, naming the key, on one that is missing,
-/// extra, of another shape or not finite.
+/// The parameters that `save_parameters` or `save_model` wrote, for a `model` built in C++, which
+/// may have layers of the user's own. Only names and shapes must agree: it throws, naming the key,
+/// on one that is missing, extra, of another shape or not finite.
 template <Real T>
 Vector<T> load_parameters(const std::filesystem::path& path, const Model<T>& model) {
   return detail::read_model_file(
@@ -116,6 +130,7 @@ Vector<T> load_parameters(const std::filesystem::path& path, const Model<T>& mod
 
 }  // namespace graphonet
 
+GRAPHONET_COMPILE(save_parameters)
 GRAPHONET_COMPILE(save_model)
 GRAPHONET_COMPILE(load_model)
 GRAPHONET_COMPILE(load_parameters)
