@@ -116,9 +116,9 @@ Dataset<double> molecules(Index count) {
   Dataset<double> data{.label_domain = DomainKind::graphs};
   std::vector<Graph<double>> graphs;
   for (Index k = 0; k < count; ++k) {
-    std::vector<Edge> bonds;
+    std::vector<Edge> bonds(k % 4);
     for (Index atom = 0; atom < k % 4; ++atom) {
-      bonds.push_back({atom, atom + 1});
+      bonds[atom] = {atom, atom + 1};
     }
     graphs.push_back(from_edges<double>(1 + k % 4, bonds));
     data.labels.classes.push_back(k % 3);

@@ -26,6 +26,15 @@ inline void keep_common(FeatureColumn& column, const std::vector<Index>& counts,
   }
 }
 
+/// Where `value` is counted: under its category, under 0 if it is a number, and for a gap under -1.
+template <Real T>
+Index counted_under(T value, const FeatureColumn& column) {
+  if (column.is_text) {
+    return category_at(value, column);
+  }
+  return is_nan(value) ? -1 : 0;
+}
+
 template <Real T>
 void learn_and_encode(Matrix<T>& values, std::vector<FeatureColumn>& columns,
                       std::span<const Index> rows, bool numbers_text, Notes& notes) {
@@ -46,10 +55,7 @@ void learn_and_encode(Matrix<T>& values, std::vector<FeatureColumn>& columns,
     require(row >= 0 && row < values.rows(), "there is no row ", row, " among ", values.rows());
     for (Index k = 0; k < values.cols(); ++k) {
       const T value = values(row, k);
-      if (const Index place = raw[k].is_text  ? category_at(value, raw[k])
-                              : is_nan(value) ? -1
-                                              : 0;
-          place >= 0) {
+      if (const Index place = counted_under(value, raw[k]); place >= 0) {
         ++counts[k][place];
         sums[k] += value;
       }

@@ -9,6 +9,16 @@
 // Model files of releases 1.0 and 1.1.
 namespace graphonet::detail {
 
+/// The bytes of a character past ASCII.
+inline std::string utf8_of(std::uint32_t code) {
+  const int later_bytes = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  std::string bytes(1, static_cast<char>(0xFF80U >> later_bytes | code >> 6 * later_bytes));
+  for (int byte = later_bytes - 1; byte >= 0; --byte) {
+    bytes += static_cast<char>(0x80 | (code >> 6 * byte & 0x3F));
+  }
+  return bytes;
+}
+
 /// Undoes the quoting of those releases, which is that of C++ source code.
 inline std::string unquoted(std::string_view quoted) {
   const std::string_view letters = "nrt";
@@ -33,15 +43,8 @@ inline std::string unquoted(std::string_view quoted) {
     at += digits;
     // Any other \x is a byte that was not UTF-8; these two are the no-break space and the soft
     // hyphen.
-    const int later_bytes = kind == 'x' && code != 0xA0 && code != 0xAD ? 0
-                            : code < 0x800                              ? 1
-                            : code < 0x10000                            ? 2
-                                                                        : 3;
-    text += static_cast<char>(later_bytes == 0 ? code
-                                               : 0xFF80U >> later_bytes | code >> 6 * later_bytes);
-    for (int byte = later_bytes - 1; byte >= 0; --byte) {
-      text += static_cast<char>(0x80 | (code >> 6 * byte & 0x3F));
-    }
+    text += kind == 'x' && code != 0xA0 && code != 0xAD ? std::string(1, static_cast<char>(code))
+                                                        : utf8_of(code);
   }
   return text;
 }

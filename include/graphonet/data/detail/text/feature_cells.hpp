@@ -188,7 +188,7 @@ template <Real T>
     ++source.dates;
     return static_cast<T>(*time);
   }
-  if (source.is_text != true && may_be_date(cell)) {
+  if (!source.is_text.value_or(false) && may_be_date(cell)) {
     fail("line ", table.line(), ", ", table.describe(source.column), ": in ", shown(cell),
          " the day may come before or after the month; save dates as 2024-12-31, or name the "
          "column in the option `category_headings` or `ignored_headings`");
