@@ -5,18 +5,10 @@
 #include <graphonet/core/detail/product.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/graph/graph.hpp>
+#include <graphonet/shift/detail/shift_table.hpp>
 #include <memory>
 
 namespace graphonet {
-namespace detail {
-
-/// The first argument of each member that only the library's operators offer. A user's member of
-/// the same name does not take it, and so is never called.
-struct ShiftHook {};
-
-struct ShiftAccess;
-
-}  // namespace detail
 
 /// A shift operator that stores all n² weights. It never changes, and copies share its memory.
 template <Real T = float>
