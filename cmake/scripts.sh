@@ -108,8 +108,9 @@ build() {
   cmake --build "$builds/$1" --parallel "$jobs" --target "${targets[@]:-all}"
 } >&2 < /dev/null
 
-# build_program PROGRAM: installs what that example lacks, and builds it alone, from the headers.
-build_program() {
+# configure_program PROGRAM: installs what that example lacks, and sets up a build of it alone, from
+# the headers.
+configure_program() {
   local components
   need_core
   install_missing
@@ -119,6 +120,11 @@ build_program() {
   install_missing
   configure examples -DGRAPHONET_BUILD_EXAMPLES=ON -DGRAPHONET_PROGRAMS="$1" \
     -DGRAPHONET_COMPONENTS="${components//$'\n'/;}"
+}
+
+# build_program PROGRAM
+build_program() {
+  configure_program "$1"
   build examples "$1"
 }
 
