@@ -6,6 +6,7 @@
 #include <graphonet/nn/layers/dropout.hpp>
 #include <graphonet/nn/layers/gcn.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
+#include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
 #include <limits>
 
@@ -223,6 +224,37 @@ TEST_CASE("a run on a fixed batch does not go on with other targets") {
   const TrainState<double> alone = run(mpi::Communicator(MPI_COMM_SELF), x);
   CHECK_NOTHROW(run(world(), x, alone));
   CHECK_THROWS_WITH(run(world(), -x, alone), says("source.fingerprint"));
+}
+
+TEST_CASE("a run on signals that are shared out goes on with another number of ranks") {
+  const Model<double> model = Model<double>(2).add(GraphFilter{.width = 2});
+  Batch<double> whole = random_batch(awkward_graph(9, 20, 1), 9, 2, 1);
+  const auto run = [&](const mpi::Communicator& ranks,
+                       std::optional<TrainState<double>> resume = {}) {
+    TrainState<double> last;
+    Vector<double> parameters = model.initialize({});
+    mpi::train(ranks, model, parameters, mpi::split_signals(ranks, model, whole),
+               MeanSquaredError{}, Adam{},
+               {.epochs = resume ? 2 : 1,
+                .on_epoch = [&](const auto& state) { last = state; },
+                .resume = resume});
+    return last;
+  };
+  CHECK_NOTHROW(run(world(), run(mpi::Communicator(MPI_COMM_SELF))));
+  whole.weights = whole.weights.col(0).eval();
+  CHECK_NOTHROW(run(world(), run(mpi::Communicator(MPI_COMM_SELF))));
+}
+
+TEST_CASE("a training pass on all ranks moves the running statistics") {
+  const Model<double> model = Model<double>(1).add(BatchNorm{.momentum = 1});
+  const Matrix<double> x = Matrix<double>::Constant(2, 1, world().rank());
+  Vector<double> parameters = model.initialize({});
+  Vector<double> gradient;
+  Workspace workspace(model);
+  mpi::loss_gradient(world(), workspace, parameters, Batch<double>{from_edges<double>(2, {}), x, x},
+                     MeanSquaredError{}, gradient, {.training = true});
+  CHECK_THAT(model.parameter(parameters, "0.running_mean")(0),
+             near((world().size() - 1) / 2.0, 1e-13));
 }
 
 }  // namespace graphonet::test::train_tests

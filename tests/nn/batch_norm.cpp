@@ -71,4 +71,13 @@ TEST_CASE("BatchNorm on edges leaves out those that are dropped") {
   check_layer_laws(2, Linear{.width = 2}, DropEdge{0.3}, on_edges, Tanh{});
 }
 
+TEST_CASE("a batch that overflows leaves the running statistics finite") {
+  const Model<double> model = Model<double>(1).add(BatchNorm{});
+  Vector<double> parameters = model.initialize({});
+  Workspace workspace(model);
+  workspace.bind(from_edges<double>(2, {}));
+  workspace.forward(parameters, Matrix<double>{{1e200}, {-1e200}}, {.training = true});
+  CHECK(model.parameter(parameters, "0.running_var")(0) == 1);
+}
+
 }  // namespace graphonet::test::batch_norm_tests

@@ -4,6 +4,7 @@
 #include <graphonet/mpi/communicator.hpp>
 #include <graphonet/nn/objective.hpp>
 #include <limits>
+#include <utility>
 #include <vector>
 
 namespace graphonet {
@@ -96,6 +97,19 @@ double loss_gradient(const Communicator& ranks, Workspace<T>& workspace,
                                                         parameters, batch, &gradient, options);
     return detail::take_mean(sums, workspace, gradient);
   });
+}
+
+/// The same. In training it also moves the running statistics in `parameters`, alike on all ranks.
+template <Real T, Loss<T> L>
+double loss_gradient(const Communicator& ranks, Workspace<T>& workspace, Vector<T>& parameters,
+                     const Batch<T>& batch, const L& loss, Vector<T>& gradient,
+                     const ForwardOptions& options = {}) {
+  const double mean = mpi::loss_gradient(ranks, workspace, std::as_const(parameters), batch, loss,
+                                         gradient, options);
+  if (options.training) {
+    workspace.update_statistics(parameters);
+  }
+  return mean;
 }
 
 }  // namespace mpi

@@ -73,13 +73,13 @@ template <Real T>
 class SharedBatch {
  public:
   /// Collective. `nodes` are those of the whole graph, if it is partitioned.
-  SharedBatch(const mpi::Communicator& ranks, const Batch<T>& batch, Index nodes) : batch_(&batch) {
+  SharedBatch(const mpi::Communicator& ranks, const Batch<T>& batch, Index signals, Index nodes)
+      : batch_(&batch) {
     const auto first_node = ShiftAccess::table(batch.graph).first_node;
     const Index first =
         first_node != nullptr ? first_node(ShiftAccess::object(batch.graph).get()) : 0;
     const std::uint32_t own =
-        fingerprint(batch.graph, first, first_node != nullptr ? nodes : batch.graph.size()) +
-        signals_fingerprint(batch, first);
+        fingerprint(batch, signals, first, first_node != nullptr ? nodes : batch.graph.size());
     sum_ = static_cast<std::uint32_t>(static_cast<std::uint64_t>(ranks.sum(own)));
   }
 
@@ -130,7 +130,9 @@ TrainResult train(const Communicator& ranks, const Model<T>& model, Vector<T>& p
   const Index nodes = detail::is_partitioned(batch.graph)
                           ? static_cast<Index>(ranks.sum(static_cast<double>(own)))
                           : ranks.maximum(own);
-  const auto source = ranks.together([&] { return detail::SharedBatch<T>(ranks, batch, nodes); });
+  const auto source = ranks.together([&] {
+    return detail::SharedBatch<T>(ranks, batch, batch.input.cols() / model.input_width(), nodes);
+  });
   return mpi::train(ranks, model, parameters, source, FixedSize{nodes}, loss, optimizer, options);
 }
 

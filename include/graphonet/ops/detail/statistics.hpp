@@ -58,7 +58,8 @@ class RunningStatistics {
     }
     for (const Moments& sums : moments_) {
       const auto move = [&](T& average, double measured) {
-        average = static_cast<T>(average + sums.momentum * (measured - average));
+        const auto moved = static_cast<T>(average + sums.momentum * (measured - average));
+        average = is_finite(moved) ? moved : average;  // One batch that overflows spoils nothing.
       };
       for (Index j = 0; sums.count > 1 && j < std::ssize(sums.mean); ++j) {
         move(parameters[sums.mean_offset + j], sums.mean[j]);

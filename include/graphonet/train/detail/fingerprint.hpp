@@ -1,12 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <graphonet/core/detail/philox.hpp>
 #include <graphonet/nn/batch.hpp>
 
 // A fingerprint is a sum of one hash for each entry that is not 0. So it is the same however a
-// matrix is stored, and the fingerprints of the processes' rows add up to that of the whole.
+// matrix is stored, and the fingerprints of the processes' rows or signals add up to that of the
+// whole.
 namespace graphonet::detail {
 
 /// `number` tells the matrices of one batch apart.
@@ -17,25 +19,30 @@ inline std::uint32_t entry_hash(std::uint64_t number, Index row, Index column, d
 }
 
 template <Real T>
-std::uint32_t fingerprint(const Matrix<T>& m, std::uint64_t number, Index first_row) {
+std::uint32_t fingerprint(const Matrix<T>& m, std::uint64_t number, Index first_row,
+                          Index signals = 1) {
+  const Index width = std::max<Index>(m.cols() / signals, 1);
   std::uint32_t sum = 0;
   for (Index row = 0; row < m.rows(); ++row) {
     for (Index column = 0; column < m.cols(); ++column) {
-      sum += entry_hash(number, first_row + row, column, m(row, column));
+      sum += entry_hash(number, first_row + row, column % width, m(row, column));
     }
   }
   return sum;
 }
 
 template <Real T>
-std::uint32_t fingerprint(const Features<T>& x, std::uint64_t number, Index first_row) {
+std::uint32_t fingerprint(const Features<T>& x, std::uint64_t number, Index first_row,
+                          Index signals) {
   if (!x.is_sparse()) {
-    return fingerprint(data_of(x).dense, number, first_row);
+    return fingerprint(data_of(x).dense, number, first_row, signals);
   }
+  const Index width = std::max<Index>(x.cols() / signals, 1);
   const Csr<T>& stored = data_of(x).sparse;
   std::uint32_t sum = 0;
   stored.for_each([&](Index row, Index entry) {
-    sum += entry_hash(number, first_row + row, stored.columns[entry], stored.weights[entry]);
+    sum +=
+        entry_hash(number, first_row + row, stored.columns[entry] % width, stored.weights[entry]);
   });
   return sum;
 }
@@ -59,18 +66,31 @@ std::uint32_t fingerprint(const AnyShift<T>& graph, Index first_row, Index nodes
   return fingerprint(graph * indicators, 0, first_row);
 }
 
-/// Of what `batch` holds beside its graph.
+/// Of a batch of so many `signals`, whose rows are those from `first_row` on of `nodes`. What all
+/// signals share counts once for each.
 template <Real T>
-std::uint32_t signals_fingerprint(const Batch<T>& batch, Index first_row) {
-  std::uint64_t number = 4;
-  std::uint32_t sum = fingerprint(batch.input, 1, first_row) +
-                      fingerprint(batch.target, 2, first_row) +
-                      fingerprint(batch.weights, 3, first_row) +
-                      fingerprint(batch.edge_features, number, first_row);
-  for (const auto& named : batch.inputs) {
-    sum += fingerprint(named.second, ++number, first_row);
+std::uint32_t fingerprint(const Batch<T>& batch, Index signals, Index first_row, Index nodes) {
+  if (signals == 0) {
+    return 0;
   }
-  return sum;
+  std::uint64_t number = 4;
+  std::uint32_t shared = fingerprint(batch.graph, first_row, nodes);
+  std::uint32_t own = fingerprint(batch.input, 1, first_row, signals) +
+                      fingerprint(batch.target, 2, first_row, signals) +
+                      fingerprint(batch.edge_features, number, first_row, signals);
+  (batch.weights.cols() == signals ? own : shared) +=
+      fingerprint(batch.weights, 3, first_row, signals);
+  for (const auto& named : batch.inputs) {
+    own += fingerprint(named.second, ++number, first_row, signals);
+  }
+  for (const auto& [name, pairs] : batch.pairs) {
+    ++number;
+    for (Index row = 0; row < std::ssize(pairs); ++row) {
+      shared +=
+          entry_hash(number, row, pairs[row].source, static_cast<double>(pairs[row].target + 1));
+    }
+  }
+  return own + static_cast<std::uint32_t>(signals) * shared;
 }
 
 }  // namespace graphonet::detail
