@@ -176,9 +176,10 @@ TEST_CASE("further columns are further signals only if they are asked for") {
   const Vector<double> parameters = model.initialize({});
   const Graph<double> graph = awkward_graph(4, 6, 1);
   Batch<double> batch{
-      .graph = graph, .input = random_matrix(4, 6, 1), .target = random_matrix(4, 2, 2)};
+      .graph = graph, .input = random_matrix(4, 6, 1), .target = random_matrix(4, 1, 2)};
   Workspace workspace(model);
   CHECK_THROWS_WITH(predict(model, parameters, batch), says("6 columns") && says("Batch::signals"));
+  batch.target = random_matrix(4, 2, 2);
   CHECK_THROWS_WITH(evaluate_loss(workspace, parameters, batch, MeanSquaredError{}),
                     says("the target is 4 x 2"));
   CHECK_THROWS_WITH(predict(model, parameters, graph, batch.input, 3), says("3 signal"));

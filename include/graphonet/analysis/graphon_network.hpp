@@ -22,6 +22,14 @@ void require_limit(const Model<T>& model) {
           model.output_domain().text(), ", but a graphon's signals lie on its nodes");
 }
 
+/// A graphon signal gives its values for as many signals as it likes.
+template <Real T>
+ConstView<T> output_on(Workspace<T>& workspace, const Vector<T>& parameters,
+                       const std::type_identity_t<AnyShift<T>>& graph, const Matrix<T>& x) {
+  workspace.bind(graph, signals_that_fit(x.cols(), workspace.model()));
+  return workspace.predict(parameters, x);
+}
+
 /// The output at `latents`, a share of them at a time, since probes cost memory as other nodes do.
 template <Real T, GraphonSignal X>
 Matrix<T> probe_output(Workspace<T>& workspace, const Vector<T>& parameters, const Kernel& kernel,
@@ -31,9 +39,8 @@ Matrix<T> probe_output(Workspace<T>& workspace, const Vector<T>& parameters, con
   for (Index first = 0; first == 0 || first < latents.size(); first += share) {
     const Index count = std::min(share, latents.size() - first);
     const auto graphon = QuadratureAccess::make<T>(kernel, rule, latents.segment(first, count));
-    workspace.bind(graphon);
     const ConstView<T> all =
-        workspace.predict(parameters, sample_signal<T>(input, graphon.latents()));
+        output_on(workspace, parameters, graphon, sample_signal<T>(input, graphon.latents()));
     output.conservativeResize(latents.size(), all.cols());
     output.middleRows(first, count) = all.bottomRows(count);
   }
@@ -70,9 +77,9 @@ Refined<Matrix<T>> graphon_output(const Model<T>& model, const Vector<T>& parame
     if (!is_exact) {
       return detail::probe_output(workspace, parameters, kernel, rule, input, latents);
     }
-    workspace.bind(detail::QuadratureAccess::make<T>(kernel, rule));
     const ConstView<T> steps =
-        workspace.predict(parameters, sample_signal<T>(input, rule.latents()));
+        detail::output_on(workspace, parameters, detail::QuadratureAccess::make<T>(kernel, rule),
+                          sample_signal<T>(input, rule.latents()));
     Matrix<T> output(latents.size(), steps.cols());
     for (Index i = 0; i < latents.size(); ++i) {
       output.row(i) = steps.row(detail::interval_of(breaks, latents[i]));

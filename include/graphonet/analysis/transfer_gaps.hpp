@@ -30,7 +30,9 @@ Refined<double> output_gap(const Model<T>& model, const Vector<T>& parameters, c
                            const Vector<double>& latents, const RefinementOptions& options = {}) {
   const Index n = graph.size();
   detail::require_placed(n, latents);
-  const Matrix<T> on_graph = predict(model, parameters, graph, sample_signal<T>(input, latents));
+  Workspace<T> workspace(model);
+  const ConstView<T> on_graph =
+      detail::output_on(workspace, parameters, graph, sample_signal<T>(input, latents));
   const std::vector<Index> order = detail::increasing_order(latents);
   // Two points on a step integrate the square of a gap that is linear there.
   const detail::QuadratureRule points(

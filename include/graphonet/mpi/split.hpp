@@ -3,6 +3,7 @@
 #include <graphonet/mpi/partitioned_graph.hpp>
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/nn/model.hpp>
+#include <graphonet/nn/workspace.hpp>
 #include <numeric>
 #include <type_traits>
 #include <vector>
@@ -15,10 +16,10 @@ template <Real T>
 Batch<T> split_signals(const Communicator& ranks, const Model<T>& model,
                        const std::type_identity_t<Batch<T>>& whole) {
   const Index width = model.input_width();
-  const Index signals = whole.input.cols() / width;
-  detail::require(signals > 0 && whole.input.cols() % width == 0, "the input has ",
+  const Index signals = whole.signals.value_or(detail::signals_that_fit(whole.input.cols(), model));
+  detail::require(signals > 0 && whole.input.cols() == signals * width, "the input has ",
                   whole.input.cols(), " columns, but the model takes ", width,
-                  " features (or a multiple, for a batch)");
+                  " features for each of ", signals, " signal(s)");
   detail::require(whole.target.cols() % signals == 0 &&
                       (whole.weights.cols() <= 1 || whole.weights.cols() == signals),
                   "the target has ", whole.target.cols(), " columns and the weights have ",

@@ -26,8 +26,8 @@ struct Batch {
   Features<T> edge_features{};
   std::map<std::string, Features<T>> inputs{};       ///< Those that `Builder::input` names.
   std::map<std::string, std::vector<Pair>> pairs{};  ///< Those that `Domain::pairs` names.
-  /// How many signals lie side by side. If empty, a target with the width of the output shows it,
-  /// as any target does to a loss; otherwise there is one.
+  /// How many signals lie side by side. If empty there is one, unless the target has columns for
+  /// each of several.
   std::optional<Index> signals{};
 };
 

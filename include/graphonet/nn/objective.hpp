@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
@@ -89,9 +88,6 @@ class AnyLoss {
                 Vector<T>* gradient, const ForwardOptions& options = {}) const {
     workspace.bind_batch(batch);
     Runner<T>& runner = runner_of(workspace);
-    // The loss refuses a target that does not bear this out.
-    runner.signals = batch.signals.value_or(
-        std::max<Index>(batch.input.cols() / workspace.model().input_width(), 1));
     const ConstView<T> output = gradient != nullptr || options.training
                                     ? workspace.forward(parameters, batch.input, options)
                                     : workspace.predict(parameters, batch.input);

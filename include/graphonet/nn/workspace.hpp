@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <graphonet/core/capacity.hpp>
 #include <graphonet/core/detail/holder.hpp>
 #include <graphonet/nn/batch.hpp>
@@ -35,11 +36,17 @@ Runner<T>& runner_of(Workspace<T>& workspace) {
   return *workspace.runner_;
 }
 
-/// The number of signals that `batch` asks for, by saying so or by the width of its target.
+/// The number of signals that so many `columns` of input can be.
+template <Real T>
+Index signals_that_fit(Index columns, const Model<T>& model) {
+  return std::max<Index>(columns / model.input_width(), 1);
+}
+
+/// The number of signals that `batch` asks for, by saying so or with a target for each.
 template <Real T>
 Index signals_in(const Batch<T>& batch, const Model<T>& model) {
-  const Index fitting = batch.input.cols() / model.input_width();
-  const bool is_shown = fitting > 0 && batch.target.cols() == fitting * model.output_width();
+  const Index fitting = signals_that_fit(batch.input.cols(), model);
+  const bool is_shown = batch.target.cols() > 0 && batch.target.cols() % fitting == 0;
   return batch.signals.value_or(is_shown ? fitting : 1);
 }
 
@@ -294,7 +301,8 @@ Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
   return workspace.predict(parameters, x);
 }
 
-/// The same on the graph and all the inputs of `batch`, whose target is not read.
+/// The same on the graph and all the inputs of `batch`, whose target can only show the number of
+/// signals.
 template <Real T>
 Matrix<T> predict(const Model<T>& model, const Vector<T>& parameters,
                   const std::type_identity_t<Batch<T>>& batch) {
