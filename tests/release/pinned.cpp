@@ -1,4 +1,5 @@
 #include <fstream>
+#include <graphonet/data/read.hpp>
 #include <nlohmann/json.hpp>
 #include <release/cases.hpp>
 #include <support/catch.hpp>
@@ -82,6 +83,15 @@ TEMPLATE_TEST_CASE("Short runs on growing graphs end as in release 1.0", "", flo
       CHECK(gap(numbers, then.at("numbers").at(what)) < (is_float ? 1e-4 : 1e-10));
     }
   }
+}
+
+TEST_CASE("A checkpoint of release 1.1 keeps the meaning that nested layers had then") {
+  const auto path = fixture("release/programs/nested.checkpoint.safetensors");
+  const Model<double> model = load_checkpoint_model<double>(path);
+  const Matrix<double> x{{1}, {2}, {4}};
+  CHECK(distance(predict(model, load_checkpoint(path, model).parameters,
+                         from_edges<double>(3, {{0, 1}, {1, 2}}), x),
+                 read_matrix<double>(fixture("release/programs/nested.output.npy"))) < 1e-12);
 }
 
 }  // namespace graphonet::test::release

@@ -125,6 +125,19 @@ inline Settings read_settings(const Json& object) {
   return settings;
 }
 
+/// A model that is read from an earlier release's file may be written otherwise today.
+template <Real T>
+void require_same_layers(TensorFile& file, const Model<T>& model) {
+  const Settings given = architecture_settings(architecture_json(model));
+  Settings saved = parse_part(file, "architecture", architecture_settings);
+  const auto is_custom = [](const auto& setting) { return setting.first.ends_with(".custom"); };
+  if (saved != given && std::ranges::none_of(saved, is_custom)) {
+    saved = architecture_settings(
+        architecture_json(parse_part(file, "architecture", parse_architecture<T>)));
+  }
+  require_same_settings(saved, given);
+}
+
 template <Real T>
 TrainState<T> parse_checkpoint(std::string_view bytes, const Model<T>& model,
                                const Settings& settings) {
@@ -133,8 +146,7 @@ TrainState<T> parse_checkpoint(std::string_view bytes, const Model<T>& model,
   require_seal(bytes);
   require_same_settings({{"the scalar type", file.take("parameters").dtype}},
                         {{"the scalar type", dtype_of<T>}});
-  require_same_settings(parse_part(file, "architecture", architecture_settings),
-                        architecture_settings(architecture_json(model)));
+  require_same_layers(file, model);
   require_same_settings(parse_part(file, "user_settings", read_settings), settings);
   TrainState<T> state{.settings = parse_part(file, "settings", read_settings),
                       .parameters = values_of<T>(file.take("parameters")),
@@ -191,6 +203,17 @@ template <Real T>
                                             const Model<T>& model, const Settings& settings = {}) {
   return detail::read_with(path, [&](std::string_view bytes) {
     return detail::parse_checkpoint(bytes, model, settings);
+  });
+}
+
+/// The layers that a checkpoint was saved with, for `load_checkpoint`. Throws as `load_model` does.
+template <Real T = float>
+[[gnu::cold]] Model<T> load_checkpoint_model(const std::filesystem::path& path) {
+  return detail::read_with(path, [](std::string_view bytes) {
+    detail::TensorFile file(bytes);
+    detail::require_kind(file, "checkpoint");
+    detail::require_seal(bytes);
+    return detail::parse_part(file, "architecture", detail::parse_architecture<T>);
   });
 }
 

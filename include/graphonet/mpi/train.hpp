@@ -68,7 +68,7 @@ TrainResult train_jointly(const mpi::Communicator& ranks, const Model<T>& model,
 }
 
 /// One rank's same batch in every epoch. All ranks have the same settings, however many share a
-/// graph.
+/// graph or its signals.
 template <Real T>
 class SharedBatch {
  public:

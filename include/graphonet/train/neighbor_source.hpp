@@ -31,8 +31,8 @@ struct NeighborSourceOptions {
 ///
 /// A node that keeps k of its d neighbours has their weights multiplied by d/k, and keeps its
 /// loops. Degrees are those of the whole graph, so S·x at such a node is an unbiased estimate of
-/// the whole graph's. A layer that ignores weights, such as `Sage` or `Gin`, sees just the k
-/// neighbours.
+/// the whole graph's. So is a sum through `shifted` that ignores weights. `aggregate` and attention
+/// see just the k neighbours.
 template <Real T = float>
 class NeighborSource {
  public:

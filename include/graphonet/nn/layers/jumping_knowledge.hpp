@@ -26,11 +26,14 @@ struct JumpingKnowledge {
 
   /// See `ComposedLayer`.
   template <Real T>
-  Value<T> build(Builder<T>& builder, const Value<T>& /*x*/) const {
+  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
     std::vector<Value<T>> signals;
     detail::LayerTrace<T>& trace = detail::trace_of(builder);
     for (const Index layer : layers.empty() ? block_ends(trace) : layers) {
-      signals.push_back(layers.empty() ? trace.chain_output(layer) : builder.layer_output(layer));
+      const bool is_last = layer + 1 == trace.chain_length();
+      signals.push_back(!layers.empty() ? builder.layer_output(layer)
+                        : is_last       ? x
+                                        : trace.chain_output(layer));
       detail::require(mode == JumpMode::concat || signals.back().width() == signals[0].width(),
                       "JumpingKnowledge takes the largest of ", signals[0].width(),
                       " features and of the ", signals.back().width(), " of layer ", layer);
