@@ -75,11 +75,8 @@ class SharedBatch {
   /// Collective. `nodes` are those of the whole graph, if it is partitioned.
   SharedBatch(const mpi::Communicator& ranks, const Batch<T>& batch, Index signals, Index nodes)
       : batch_(&batch) {
-    const auto first_node = ShiftAccess::table(batch.graph).first_node;
-    const Index first =
-        first_node != nullptr ? first_node(ShiftAccess::object(batch.graph).get()) : 0;
-    const std::uint32_t own =
-        fingerprint(batch, signals, first, first_node != nullptr ? nodes : batch.graph.size());
+    const std::uint32_t own = fingerprint(batch, signals, first_node_of(batch.graph),
+                                          is_partitioned(batch.graph) ? nodes : batch.graph.size());
     sum_ = static_cast<std::uint32_t>(static_cast<std::uint64_t>(ranks.sum(own)));
   }
 

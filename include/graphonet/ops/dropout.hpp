@@ -93,7 +93,7 @@ struct DropEntries {
     // One process's share of a graph draws by its place in the whole. It stores at most `width`
     // entries a node, so no two shares draw the same bits.
     const Index first_node =
-        step.node().domain == 0 ? step.pass().topology.whole().first_node() : 0;
+        step.node().domain == 0 ? first_node_of(step.pass().topology.whole().shift()) : 0;
     const Index first = first_node * step.batch() * step.node().width;
     std::uint8_t* const kept = saved_bytes(step, 0, from.size());
     parallel_ranges(from.size(), 2, [&](Index begin, Index end) {

@@ -168,6 +168,13 @@ bool is_partitioned(const AnyShift<T>& shift) {
   return ShiftAccess::table(shift).first_node != nullptr;
 }
 
+/// Where the nodes of `shift` start in the whole graph, which is 0 unless it is partitioned.
+template <Real T>
+Index first_node_of(const AnyShift<T>& shift) {
+  const auto first = ShiftAccess::table(shift).first_node;
+  return first != nullptr ? first(ShiftAccess::object(shift).get()) : 0;
+}
+
 /// The compressed rows that `shift` stores, or null if it stores none.
 template <Real T>
 const Csr<T>* stored_rows(const AnyShift<T>& shift) {

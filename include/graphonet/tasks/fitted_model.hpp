@@ -107,7 +107,6 @@ Graph<T> FittedModel<T>::prepare(Dataset<double>& data) const {
   detail::require(!usage.feature_columns.empty() ||
                       std::ranges::none_of(data.feature_columns, &FeatureColumn::is_numbered),
                   "the features hold text, but the model was trained on numbers");
-  // A multiple of the width would pass for a batch.
   detail::require(data.feature_count() == model.input_width(), "the model takes ",
                   model.input_width(), " features, but the nodes have ", data.feature_count());
   detail::require(data.edge_features.cols() == model.edge_width() || data.edge_features.cols() == 0,

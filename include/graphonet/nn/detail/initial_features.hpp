@@ -5,8 +5,8 @@
 #include <graphonet/ops/dropout.hpp>
 #include <span>
 
-// Where a `Gcn2` finds X₀ by default. It is read from the operations, so that it does not matter
-// how the layers are grouped.
+// Where a `Gcn2` finds X₀ by default. It is read from the operations, so that the first `Gcn2` is
+// found within other layers too.
 namespace graphonet::detail {
 
 /// The output of the first `Gcn2`, wherever that was applied, or `absent`.

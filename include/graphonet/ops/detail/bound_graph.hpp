@@ -84,12 +84,6 @@ class BoundGraph {
     return derived_.back();
   }
 
-  /// Where a partitioned operator's nodes start in the whole graph.
-  Index first_node() const {
-    const auto first = ShiftAccess::table(shift_).first_node;
-    return first != nullptr ? first(ShiftAccess::object(shift_).get()) : 0;
-  }
-
  private:
   struct Thinned {
     Csr<T> kept;

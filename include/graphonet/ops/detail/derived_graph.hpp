@@ -116,10 +116,12 @@ class DerivedGraph {
                                                                      : LoopEdit::none;
     if (convention_.unweighted) {
       reverse_ = given;
-      given.for_each([&](Index row, Index entry) {
-        const bool is_sampled = given.stands_for && given.columns[entry] != row;
-        reverse_.weights[entry] = is_sampled ? (*given.stands_for)[row] : 1;
-      });
+      std::fill(reverse_.weights.begin(), reverse_.weights.end(), T{1});
+      if (given.stands_for) {
+        given.for_each([&](Index row, Index entry) {
+          reverse_.weights[entry] = given.columns[entry] == row ? 1 : (*given.stands_for)[row];
+        });
+      }
     }
     edit_loops(convention_.unweighted ? reverse_ : given, edit, edges_, loop);
     if (convention_.normalization == Normalization::none) {

@@ -50,8 +50,6 @@ class Topology {
   void set_pairs(Index domain, std::span<const Pair> pairs) { pairs_[domain] = pairs; }
   /// Another set of nodes is as large as its inputs.
   void set_size(Index domain, Index size) { sizes_[domain] = size; }
-  /// Counts the passes.
-  Index pass_number() const { return pass_; }
   Index size(Index domain) const { return sizes_[domain]; }
 
   /// Finds the other sizes. Edges are dropped only if there is a `training_key`.
