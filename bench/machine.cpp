@@ -1,6 +1,7 @@
 // What the machine can do at best, and the dense products beside that and beside Eigen's.
 
 #include <graphonet/core/detail/product.hpp>
+#include <graphonet/core/detail/reduce_rows.hpp>
 #include <timing.hpp>
 
 namespace graphonet::bench::machine {
@@ -74,11 +75,38 @@ void product(benchmark::State& state, void (*run)(Operands&)) {
   count(state, "flop", 2 * Operands::rows * 64 * 64);
 }
 
+/// Calls `body(first entry, rows, prefetchers)` on blocks as a chain does, which fetch the next.
+template <class Body>
+void for_blocks(const Operands& o, Index begin, Index end, const Body& body) {
+  constexpr Index block = 96;
+  for (Index top = begin; top < end; top += block) {
+    const Index next = std::min(top + block, end);
+    const Index coming = 64 * std::min(block, Operands::rows - next);
+    std::array upcoming{detail::Prefetcher(o.x.data() + 64 * next, coming),
+                        detail::Prefetcher(o.y.data() + 64 * next, coming)};
+    body(64 * top, next - top, upcoming);
+  }
+}
+
 void own_mix(Operands& o) {
-  detail::multiply<float>({const_view(o.x)}, o.w.data(), view(o.y), o.scratch);
+  const auto w = detail::pack_weights(o.w.data(), 64, 64, false, o.scratch);
+  detail::parallel_ranges(Operands::rows, 512, [&](Index begin, Index end) {
+    for_blocks(o, begin, end, [&](Index first, Index rows, std::span<detail::Prefetcher> upcoming) {
+      detail::multiply_by_weights<float>(o.x.data() + first, rows, w, nullptr, 0,
+                                         o.y.data() + first, upcoming);
+    });
+  });
 }
 void own_gradient(Operands& o) {
-  detail::multiply_transposed<float>({const_view(o.x)}, {const_view(o.y)}, o.w.data(), o.scratch);
+  detail::reduce_rows(
+      Operands::rows, 512, o.w.data(), o.w.size(), o.scratch,
+      [&](Index begin, Index end, float* sums) {
+        for_blocks(o, begin, end,
+                   [&](Index first, Index rows, std::span<detail::Prefetcher> upcoming) {
+                     detail::add_transposed_product(o.x.data() + first, 64, o.y.data() + first, 64,
+                                                    rows, sums, upcoming);
+                   });
+      });
 }
 void eigen_mix(Operands& o) { o.y.noalias() = o.x * o.w; }
 void eigen_gradient(Operands& o) { o.w.noalias() = o.x.transpose() * o.y; }

@@ -16,6 +16,7 @@
 #include <graphonet/graph/degrees.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graph/graph.hpp>
+#include <graphonet/graph/relation.hpp>
 #include <graphonet/graph/subgraph.hpp>
 #include <graphonet/graph/unroll.hpp>
 #include <graphonet/graphon/array_graphon.hpp>
@@ -35,6 +36,7 @@
 #include <graphonet/nn/features.hpp>
 #include <graphonet/nn/layer.hpp>
 #include <graphonet/nn/layers/activations.hpp>
+#include <graphonet/nn/layers/along.hpp>
 #include <graphonet/nn/layers/appnp.hpp>
 #include <graphonet/nn/layers/attention.hpp>
 #include <graphonet/nn/layers/attention_matrix.hpp>
@@ -74,18 +76,19 @@
 #include <graphonet/ops/arithmetic.hpp>
 #include <graphonet/ops/batch_norm.hpp>
 #include <graphonet/ops/columns.hpp>
-#include <graphonet/ops/convention.hpp>
-#include <graphonet/ops/domain.hpp>
 #include <graphonet/ops/dropout.hpp>
 #include <graphonet/ops/elementwise.hpp>
 #include <graphonet/ops/embed.hpp>
 #include <graphonet/ops/gather.hpp>
+#include <graphonet/ops/gradient.hpp>
 #include <graphonet/ops/layer_norm.hpp>
 #include <graphonet/ops/linear.hpp>
 #include <graphonet/ops/reduce.hpp>
 #include <graphonet/ops/shift.hpp>
 #include <graphonet/ops/softmax.hpp>
 #include <graphonet/ops/value.hpp>
+#include <graphonet/program/convention.hpp>
+#include <graphonet/program/domain.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <graphonet/shift/dense_shift.hpp>
 #include <graphonet/shift/leading_eigenvalue.hpp>

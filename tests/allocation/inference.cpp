@@ -5,10 +5,12 @@
 #include <functional>
 #include <graphonet/nn/delayed.hpp>
 #include <graphonet/nn/layers/activations.hpp>
+#include <graphonet/nn/layers/edge_conv.hpp>
 #include <graphonet/nn/layers/gat.hpp>
 #include <graphonet/nn/layers/gcn.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/linear.hpp>
+#include <graphonet/nn/layers/mlp.hpp>
 #include <graphonet/nn/layers/residual.hpp>
 #include <graphonet/shift/neighbor_graph.hpp>
 #include <support/catch.hpp>
@@ -116,6 +118,26 @@ TEST_CASE("layers with conventions of their own allocate nothing on a neighbour 
     };
     CHECK(allocations_in(fly) == 0);
     CHECK((buffers.commands() == predict(model, parameters, graph.to_graph(), buffers.states())));
+  }
+}
+
+TEST_CASE("after reserve, an input's gradient allocates nothing") {
+  const Model<float> model =
+      Model<float>(3).add(Gat{.width = 8}).add(Silu{}).add(EdgeConv(Mlp{8, 1}));
+  const Vector<float> parameters = model.initialize(Key{1});
+  Workspace<float> workspace(model);
+  workspace.reserve({.nodes = 50, .entries = 200}, {.input_gradient = true, .hoist = true});
+  const Matrix<float> x = random_matrix<float>(50, 3, 1);
+  for (const Index nodes : {9, 50, 20}) {
+    const Graph<float> graph = awkward_graph<float>(nodes, 4 * nodes, 1);
+    const Matrix<float> ones = Matrix<float>::Ones(nodes, 1);
+    float size = 0;
+    CHECK(allocations_in([&] {
+            workspace.bind(graph);
+            workspace.forward(parameters, x.topRows(nodes), {.hoist = true});
+            size = workspace.backward(parameters, ones).norm();
+          }) == 0);
+    CHECK(size > 0);
   }
 }
 

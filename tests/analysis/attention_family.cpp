@@ -104,7 +104,7 @@ TEST_CASE("the weights behind the upper bound are symmetric and in the family") 
     detail::Csr<double> w = detail::rows(graph);
     w.for_each([&](Index row, Index entry) { w.weights[entry] = g[row] * g[w.columns[entry]]; });
     REQUIRE(detail::raise_to_floors(w, floors));
-    const Graph<double> weighted = detail::GraphAccess::adopt(w);
+    const Graph<double> weighted = detail::graph_of(w);
     CHECK(weighted.is_symmetric());
     const Matrix<double> least = floors.asDiagonal() * dense(graph);
     CHECK((dense(normalize(weighted, Normalization::random_walk)) - least).minCoeff() >= 0);

@@ -127,18 +127,16 @@ TEST_CASE("each cause takes what a dense computation gives it") {
   CHECK(report_of(stack(2, gcn, GraphNorm{})).decades.activation == 0);
 }
 
-TEST_CASE("a kernel with a second input is parted into weights, graph and skip") {
+TEST_CASE("a layer with a second input is parted into graph, skip and weights") {
   const Model<double> model = stack(2, Gcn2{.alpha = 0.3});
   const Vector<double> parameters = model.initialize(Key{1});
   const auto x = outputs_of(model, parameters, 1);
-  const Matrix<double> product = x[1] * model.parameter(parameters, "1.weight");
-  const Matrix<double> mixed =
-      0.7 * (AnyShift(normalize(sample_graph(), Normalization::symmetric)) * product) +
-      0.3 * product;
+  const Matrix<double> heard = AnyShift(normalize(sample_graph(), Normalization::symmetric)) * x[1];
+  const Matrix<double> mixed = 0.7 * heard + 0.3 * x[0];
   const DecadesLost second = report_of(model).decades_by_layer.at(1);
-  CHECK_THAT(second.weights, near(lost(x[1], product), 1e-12));
-  CHECK_THAT(second.graph, near(lost(product, mixed), 1e-12));
-  CHECK_THAT(second.skip, near(lost(mixed, x[2]), 1e-12));
+  CHECK_THAT(second.graph, near(lost(x[1], heard), 1e-12));
+  CHECK_THAT(second.skip, near(lost(heard, mixed), 1e-12));
+  CHECK_THAT(second.weights, near(lost(mixed, x[2]), 1e-12));
 }
 
 TEST_CASE("a report's measures are those of measure_smoothness") {

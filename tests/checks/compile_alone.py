@@ -1,6 +1,6 @@
 """compile_alone.py FOLDER CLANG FLAG...
 
-Compiles each header on its own, the code of each page, and the program of release 1.0.
+Compiles each header on its own, and the code of each page.
 
 A few headers are precompiled, and each other starts from the largest of them that it includes.
 That hides no missing include, and spares parsing Eigen and much of the library anew.
@@ -71,7 +71,7 @@ def main() -> None:
     failed = [name for name, job in jobs.items() if job.exception()]
     if failed:
         sys.exit(f"These do not compile, or include one that does not: {', '.join(failed)}")
-    print(f"{len(includes)} headers, {len(pages)} pages and the release's program compile.")
+    print(f"{len(includes)} headers and {len(pages)} pages compile.")
 
 
 if __name__ == "__main__":

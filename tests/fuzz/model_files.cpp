@@ -9,15 +9,10 @@ namespace graphonet::fuzz::model_files {
 
 /// Whether running the model costs little.
 bool is_small(const Model<float>& model) {
-  for (const detail::Node<float>& node : detail::data_of(model).program.nodes) {
-    const auto* const kernel = node.as<detail::KernelOperation<float>>();
-    const auto known = kernel != nullptr ? detail::known_kernel(*kernel->layer) : std::nullopt;
-    const Appnp* const appnp = known ? std::get_if<Appnp>(&*known) : nullptr;
-    if (node.width > 100 || (appnp != nullptr && appnp->steps > 100)) {
-      return false;
-    }
-  }
-  return model.parameter_count() <= 1000;
+  const detail::Program& program = detail::data_of(model).program;
+  return model.parameter_count() <= 1000 && program.size() <= 1000 &&
+         std::ranges::all_of(program.records,
+                             [](const detail::Record& record) { return record.width <= 100; });
 }
 
 /// Forward and back, with three rows in every domain.
@@ -29,6 +24,7 @@ void run(const LoadedModel<float>& loaded) {
   }
   for (const Domain& domain : detail::data_of(loaded.model).program.domains) {
     batch.pairs[domain.name] = {{0, 1}, {2, 1}, {2, 2}};
+    batch.relations[domain.name] = Relation<float>(3, 3, {{0, 1}, {2, 1}, {2, 2}});
   }
   Workspace workspace(loaded.model);
   workspace.bind_batch(batch);

@@ -308,7 +308,7 @@ TEST_CASE("kept edges outlast edits, but not a new matrix") {
 
 TEST_CASE("a subgraph lets go of its parent, and threads may be the first to ask together") {
   auto graph = awkward_graph(30, 400, 1);
-  const std::weak_ptr parent = detail::GraphAccess::data(graph).share();
+  const std::weak_ptr parent = graph.storage().share();
   const Subgraph<double> part = induced_subgraph(graph, Random(Key{2}).permutation(30));
   graph = {};
   Index counts[2]{};

@@ -8,8 +8,7 @@ namespace graphonet::test::quadrature_entries_tests {
 
 template <Real T>
 Graph<T> entries_of(const AnyShift<T>& shift) {
-  return detail::ShiftAccess::table(shift).quadrature_entries(
-      detail::ShiftAccess::object(shift).get());
+  return detail::table_of(shift).quadrature_entries(detail::object_of(shift).get());
 }
 
 template <Real T, Graphon W>
@@ -17,8 +16,7 @@ void check_entries(const W& w, Index nodes, const QuadratureOptions& options = {
   const Quadrature<T> q = quadrature<T>(w, nodes, options);
   const AnyShift<T> shift = q;
   CHECK(detail::stored_rows(shift) == nullptr);
-  CHECK(detail::ShiftAccess::table(shift).node_weights(detail::ShiftAccess::object(shift).get()) ==
-        q.weights());
+  CHECK(detail::table_of(shift).node_weights(detail::object_of(shift).get()) == q.weights());
   const Matrix<double> expected = Matrix<double>::NullaryExpr(
       q.size(), q.size(),
       [&](Index i, Index j) { return w(q.latents()[i], q.latents()[j]) * q.weights()[j]; });

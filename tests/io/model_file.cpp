@@ -1,6 +1,7 @@
 #include <graphonet/data/read.hpp>
 #include <graphonet/io/model_file.hpp>
 #include <graphonet/nn/workspace.hpp>
+#include <graphonet/train/subgraph_source.hpp>
 #include <io/every_layer.hpp>
 #include <support/catch.hpp>
 #include <support/data.hpp>
@@ -37,6 +38,24 @@ TEST_CASE("A saved model comes back with the same bits, in inference and in trai
   CHECK(contents(folder / "again") == contents(folder / "model"));
   CHECK(load_parameters(folder / "model", Model<double>(every_layer<double>())) ==
         parameters.cast<double>());
+}
+
+TEST_CASE("A saved model sees its graph as it did on the source that it was trained on") {
+  const Folder folder;
+  const Graph graph = from_edges(5, {{0, 1}, {0, 2}, {0, 3}, {0, 4}, {1, 2}}, {.undirected = true});
+  const Matrix<float> x = random_matrix<float>(5, 2, 1);
+  const Model model = Model<float>(2).add(GraphFilter{.width = 2}).add(Gcn{.width = 1});
+  const Vector<float> parameters = model.initialize(Key{1});
+  const auto once_saved = [&](bool normalizes_once) {
+    save_model(folder / "model", model, parameters,
+               {.normalization = Normalization::symmetric, .normalizes_once = normalizes_once});
+    return predict(model, parameters, load_model(folder / "model").prepare(graph), x);
+  };
+  const SubgraphSource source(graph, x, Matrix<float>::Zero(5, 1));
+  CHECK(once_saved(true) == predict(model, parameters, source.whole()));
+  CHECK(once_saved(false) ==
+        predict(model, parameters, normalize(graph, Normalization::symmetric), x));
+  CHECK(once_saved(true) != once_saved(false));
 }
 
 TEST_CASE("A model with a user's layer loads its parameters into a model built in C++") {

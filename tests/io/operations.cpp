@@ -8,6 +8,7 @@
 #include <support/files.hpp>
 #include <support/matrices.hpp>
 #include <support/tensor_files.hpp>
+#include <support/trials.hpp>
 
 // Model files and checkpoints whose layers are given by their operations.
 namespace graphonet::test::operations_tests {
@@ -29,6 +30,31 @@ std::vector<Matrix<float>> results(const Model<float>& model, const Vector<float
   return {y, scores, gradient, workspace.input_gradient("edge_features")};
 }
 
+/// Uses the operations that release 1.1 did not have.
+Model<float> newer_operations() {
+  const auto forces = [](Builder<float>& builder, const Value<float>& x) {
+    const Value<float> y = builder.apply(
+        Sequence(DropEdge{}, Chebyshev{.width = 3}, Silu{}, Appnp{.dropout = 0.2}, Gelu{},
+                 Sigmoid{}, Along("cites", Gat{.width = 3, .dropout = 0.5}), Tanh{}),
+        x);
+    const Domain rates = Domain::relation("rates", "", "items");
+    const Value<float> items = shifted(y, rates, {.normalization = Normalization::symmetric});
+    return gradient(row_dot(items, items), x) + detach(shifted(y, Domain::relation("cites")));
+  };
+  return Model<float>(3).add(forces);
+}
+
+TEST_CASE("Gradients and relations within a layer come back with the same bits") {
+  const Folder folder;
+  const Model model = newer_operations();
+  const Vector<double> parameters = model.initialize(Key{1}).cast<double>();
+  save_model(folder / "model", model, model.initialize(Key{1}));
+  const Batch<float> batch = random_batch(model, awkward_graph<float>(7, 15, 1));
+  CHECK(same_bits(
+      outcome_of(load_model(folder / "model").model, parameters, batch, {.training = true}),
+      outcome_of(model, parameters, batch, {.training = true})));
+}
+
 TEST_CASE("A model of every operation comes back with the same bits, and saves the same again") {
   const Folder folder;
   const Model model = every_operation();
@@ -48,15 +74,14 @@ TEST_CASE("A model of every operation comes back with the same bits, and saves t
   const Model strided = load_model(fixture("io/traced/in_place.safetensors")).model;
   const std::string listed =
       detail::Json{detail::architecture_json(model), detail::architecture_json(traced),
-                   detail::architecture_json(strided)}
+                   detail::architecture_json(strided),
+                   detail::architecture_json(newer_operations())}
           .dump();
-  std::apply(
-      [&]<class... Operations>(const Operations&... /*each*/) {
-        for (const char* const name : {Operations::name...}) {
-          CHECK_THAT(listed, says(detail::text(R"("op":")", name, '"')));
-        }
-      },
-      detail::KnownOperations());
+  for (const detail::Operation& operation : detail::operation_table) {
+    if (operation.fields != nullptr && operation.cause != detail::Cause::skip) {
+      CHECK_THAT(listed, says(detail::text(R"("op":")", operation.name, '"')));
+    }
+  }
 }
 
 TEST_CASE("A file of operations that an earlier version wrote gives its recorded output") {
@@ -121,7 +146,7 @@ TEST_CASE("Operations that do not fit are refused, with their layer and number")
       {R"({"op": "slice", "inputs": [0], "first": 1, "count": 2})", "cannot take 2 features"},
       {R"({"op": "linear", "inputs": [0, 0]})", "cannot multiply"},
       {R"({"op": "aggregate", "inputs": [0]})", "needs edges or pairs"},
-      {R"({"op": "gather", "inputs": [0], "domain": {"kind": "edges", "name": "a"}})",
+      {R"({"op": "gather", "inputs": [0], "domain": {"kind": "graphs", "name": "a"}})",
        "another kind"},
       {R"({"op": "batch_norm", "inputs": [0, 0, 0]})", "cannot join"},
       {R"({"op": "edge_features"})", "there are none"},
@@ -133,7 +158,10 @@ TEST_CASE("Operations that do not fit are refused, with their layer and number")
       {R"({"op": "layer", "layer": {"type": "Gat", "width": 2}, "inputs": [0]})",
        "Gat cannot take 1 inputs"},
       {R"({"op": "layer", "layer": {"type": "Gcn2"}, "inputs": [0, 0, 0]})", "needs its weight"},
-      {R"({"op": "layer", "layer": {"type": "Dropout"}, "inputs": [0]})", "as its operations"}};
+      {R"({"op": "arithmetic", "operator": "exp", "inputs": [0]})", "'exp' is not known"},
+      {R"({"op": "scatter_sum", "inputs": [0]})", "'scatter_sum' is not known"},
+      {R"({"op": "layer", "layer": {"type": "Appnp", "steps": 1000000000}, "inputs": [0]})",
+       "at most 524288"}};
   for (const auto& [operation, cause] : cases) {
     CHECK_THAT(refusal(operation), says("layer 0: operation 1") && says(cause));
   }

@@ -105,7 +105,7 @@ TEST_CASE("A key that is missing, extra or of another shape is named") {
   CHECK_THROWS_WITH(
       import_ones(R"({"type": "TAGConv", "in_channels": 1, "out_channels": 1, "K": 999999999})",
                   {{"lins.0.weight", {1, 1}}}),
-      says("'lins.1.weight' is missing"));
+      says("at most 524288 operations"));
   CHECK_THROWS_WITH(import_ones(gcn(), {{"c.weight", {1, 1}}}), says("before 2.0"));
 }
 

@@ -18,7 +18,7 @@ inline mpi::Communicator world() {
     ~Running() { MPI_Finalize(); }
   } running;
   const mpi::Communicator ranks(MPI_COMM_WORLD);
-  detail::CommunicatorAccess::channel(ranks).set_piece(100);
+  ranks.channel().set_piece(100);
   return ranks;
 }
 

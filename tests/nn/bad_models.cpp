@@ -62,7 +62,7 @@ TEST_CASE("a mismatch names the layer and both sides, and leaves the model as it
        {"'unknown'"}},
       {[](B&, const V& x) { return x / 0; }, {"inf", "not finite"}},
       {[](B& b, const V& x) { return b.apply(GraphFilter{.width = 2}, at_source(x)); },
-       {"GraphFilter", "edges"}},
+       {"in shift", "on the edges"}},
       {[](B& b, const V& x) { return b.apply_tied(0, Linear{.width = 5}, x); },
        {"'0.weight' as 4 x 5", "3 x 4"}},
       {[](B& b, const V& x) {

@@ -4,6 +4,7 @@
 #include <graphonet/nn/layers/gin.hpp>
 #include <graphonet/nn/layers/jumping_knowledge.hpp>
 #include <graphonet/nn/layers/residual.hpp>
+#include <graphonet/ops/elementwise.hpp>
 #include <support/files.hpp>
 #include <support/layer_laws.hpp>
 
@@ -30,6 +31,23 @@ void check_alike(const Model<double>& grouped, const Model<double>& flat) {
 }
 
 constexpr Linear mix{.width = 3};
+
+TEST_CASE("layers in one expression are numbered from left to right, also when they are shared") {
+  const auto layer = [](auto& b, auto x) {
+    constexpr Linear times{.width = 1, .bias = false};
+    const auto first = b.apply(times, x);
+    return b.apply(times, 1 + b.apply(times, x)) - b.apply(times, 10 * x) / first;
+  };
+  const Model<double> model = Model<double>(1).add(
+      [&](auto& b, auto x) { return b.apply("f", layer, b.apply("f", layer, x)); });
+  Vector<double> parameters = model.initialize({});
+  REQUIRE(parameters.size() == 4);
+  for (const int k : {0, 1, 2, 3}) {
+    model.parameter(parameters, detail::text("0.f.", k, ".weight"))(0) = 2 + k;
+  }
+  const auto f = [](double x) { return 4 * (1 + 3 * x) - 5 * 10 * x / (2 * x); };
+  CHECK(predict(model, parameters, from_edges<double>(1, {}), Matrix<double>{{1}})(0) == f(f(1)));
+}
 
 TEST_CASE("Gcn2 finds its initial features however the layers are grouped") {
   const Model<double> flat = model_of(mix, Gcn2{}, Tanh{}, Gcn2{});

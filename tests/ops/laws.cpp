@@ -1,4 +1,5 @@
 #include <graphonet/nn/check_gradients.hpp>
+#include <ops/engine_laws.hpp>
 #include <ops/reference.hpp>
 #include <support/symmetry_laws.hpp>
 
@@ -32,6 +33,29 @@ TEST_CASE("every operation's gradient is its finite difference") {
                                                 random_batch(model, graph), MeanSquaredError{});
     INFO(operation.name << ", worst: " << check.worst);
     CHECK(check.error < 1e-7);
+  }
+}
+
+TEST_CASE("every operation's second derivatives are the finite differences of its first") {
+  for (const OperationCase& operation : operation_cases(4, 2)) {
+    INFO(operation.name);
+    laws::second_derivatives(operation.form, operations<Traced<double>>()[operation.row].rule,
+                             awkward_batch({4, 0, 1}), 1e-6);
+  }
+}
+
+TEST_CASE("every operation gives the same rows when it is trimmed, also between two shifts") {
+  for (const OperationCase& operation : operation_cases(4, 2)) {
+    INFO(operation.name);
+    const auto rule = operations<Traced<double>>()[operation.row].rule;
+    const Model<double> model = model_of<double>(operation.form, [&](Traced<double>& in) {
+      const Value<double> y = rule(in);
+      return y.domain() == Domain::nodes()   ? shifted(y)
+             : y.domain() == Domain::edges() ? shifted(aggregate(y, Aggregation::mean))
+                                             : y;
+    });
+    laws::trimming(model, laws::banded_graph(14), operation.row % 2 == 0);
+    laws::trimming(model, laws::banded_graph(14), operation.row % 2 == 1, 2);
   }
 }
 
@@ -116,14 +140,13 @@ TEST_CASE("every operation gives the same as written, on sparse inputs, and afte
   }
 }
 
-// The cheapest loop counts 1 for each entry, and a second thread starts at 2¹⁶. Most count 2 or
-// more, and so are cut differently on 2 threads and on 5.
+// The cheapest loop counts 1 for each entry, and each thread takes 2¹⁵.
 TEST_CASE("every operation gives the same bits on any number of threads") {
-  const Graph<double> graph = awkward_batch({601, 0, 300, 256}, 1);
+  const Graph<double> graph = awkward_batch({2401, 0, 900, 756}, 1);
   const Graph<float> rounded = graph.cast<float>();
   {
-    const ThreadScope scope(5);
-    REQUIRE(detail::piece_count(graph.size() * 57) == std::min(2, thread_count()));
+    const ThreadScope scope(7);
+    REQUIRE(detail::piece_count(graph.size() * 57) == thread_count());
   }
   for (const OperationCase& operation : operation_cases(57, 3)) {
     INFO(operation.name);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <graphonet/graph/build.hpp>
-#include <graphonet/ops/domain.hpp>
+#include <graphonet/program/domain.hpp>
 #include <map>
 #include <numeric>
 #include <string>

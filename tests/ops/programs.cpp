@@ -1,7 +1,10 @@
 #include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/sequence.hpp>
+#include <ops/engine_laws.hpp>
 #include <ops/reference.hpp>
+#include <string>
+#include <support/symmetry_laws.hpp>
 
 // Random programs that branch, join, and use values and parameters again. The rewrites and the
 // memory plan must leave each as the plain loops have it.
@@ -145,6 +148,26 @@ TEST_CASE("random programs give what plain loops give, with rewrites and without
   }
 }
 
+TEST_CASE("random programs have second derivatives, and give the same rows when they are trimmed") {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    const auto rule = [seed](auto& in) { return RandomProgram(in, seed).run(); };
+    laws::second_derivatives({.width = 2}, rule, awkward_batch({4}), 1e-5);
+    laws::trimming(model_of<double>({.width = 3}, rule), laws::banded_graph(20), seed % 2 == 1,
+                   1 + seed % 3 / 2);
+  }
+}
+
+TEST_CASE("random programs give the same bits on any number of threads") {
+  const Graph<double> graph = awkward_batch({5000, 0, 4000});
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    const auto rule = [seed](auto& in) { return RandomProgram(in, seed).run(); };
+    const Model<double> model = model_of<double>({.width = seed % 2 == 0 ? 4 : 26}, rule);
+    laws::threads(model, lively_parameters(model), random_batch(model, graph));
+  }
+}
+
 TEST_CASE("on many blocks of rows, random programs give what they give as written") {
   const Graph<double> graph = awkward_batch({150, 0, 113});
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
@@ -159,7 +182,8 @@ TEST_CASE("on many blocks of rows, random programs give what they give as writte
   }
 }
 
-// So wide that the values within the chain exceed what is kept for the backward pass.
+// So wide that the values within the chain exceed what is kept for the backward pass, and so long
+// that it takes two slabs.
 TEST_CASE("a chain that computes its values again gives the gradients as written, on any threads") {
   const auto widened = [](Builder<double>& builder, const Value<double>& x) {
     const Value<double> sent = at_source(x) * builder.edge_features() + at_target(x);
@@ -169,7 +193,7 @@ TEST_CASE("a chain that computes its values again gives the gradients as written
   };
   const Model<double> model = Model<double>(3, 3).add(widened);
   const Vector<double> parameters = lively_parameters(model);
-  const Batch<double> batch = random_batch(model, awkward_graph(900, 4001, 1));
+  const Batch<double> batch = random_batch(model, awkward_graph(900, 13001, 1));
   Workspace written = as_written(model);
   const Outcome fused = outcome_of(model, parameters, batch);
   CHECK(largest_gap(fused, outcome_of(written, parameters, batch)) < 1e-10);
@@ -180,42 +204,43 @@ TEST_CASE("a chain that computes its values again gives the gradients as written
   }
 }
 
-/// How many of the operations that `rule` writes still run, with rewrites and without.
-std::pair<int, int> operations_run(Value<double> (*rule)(Traced<double>&)) {
+/// The steps of the model's forward pass, with "|" between them.
+std::string steps_of(Value<double> (*rule)(Traced<double>&), bool hoists = false) {
   const Model<double> model = model_of<double>({}, rule);
-  const detail::Program<double>& program = detail::data_of(model).program;
-  const auto count = [&](Workspace<double> workspace) {
-    const detail::Executor<double>& executor = detail::runner_of(workspace).executor;
-    int run = 0;
-    for (Index value = 0; value < program.size(); ++value) {
-      run += program.nodes[value].operation && executor.has_run(value) ? 1 : 0;
+  Workspace workspace(model);
+  outcome_of(workspace, lively_parameters(model), random_batch(model, awkward_batch({4})),
+             {.hoist = hoists});
+  const detail::PassPlan& plan = detail::runner_of(workspace).executor.plan();
+  std::string text;
+  for (const detail::Step& step : plan.steps) {
+    for (std::size_t k = 0; step.phase != detail::Phase::backward && k < step.members.size(); ++k) {
+      text += text.empty() ? "" : k == 0 ? " | " : " ";
+      text += step.phase == detail::Phase::hoisted ? "hoisted " : "";
+      text += detail::operation_of(plan.program[step.members[k]]).name;
     }
-    return run;
-  };
-  return {count(Workspace(model)), count(as_written(model))};
+  }
+  return text;
 }
 
 TEST_CASE("the rewrites do take place") {
   using In = Traced<double>;
-  const auto unused = [](In& in) {
-    exp(in.x());
-    return sin(in.x());
-  };
-  const auto folded = [](In& in) { return in.x() + linear(in.y(), in.weight(4)); };
-  const auto before_gather = [](In& in) {
-    return aggregate(linear(at_source(in.x()), in.weight(4), in.row()), Aggregation::sum);
-  };
-  const auto joined = [](In& in) {
-    return linear(concat(at_source(in.x()), at_target(in.x())), in.weight(8));
-  };
-  const auto chained = [](In& in) {
-    return sin(linear(sin(at_source(in.x()) * in.edges()), in.weight(4)));
-  };
-  CHECK(operations_run(chained).first == 1);
-  CHECK(operations_run(unused) == std::pair(1, 1));
-  CHECK(operations_run(folded) == std::pair(1, 2));
-  CHECK(operations_run(before_gather) == std::pair(1, 3));
-  CHECK(operations_run(joined) == std::pair(1, 4));
+  CHECK(steps_of([](In& in) {
+          exp(in.x());
+          const Value<double> once = sin(in.x());
+          return once * sin(in.x());
+        }) == "sin multiply");
+  CHECK(steps_of([](In& in) { return in.x() + linear(in.y(), in.weight(4)); }) == "linear");
+  CHECK(steps_of([](In& in) {
+          return aggregate(linear(at_source(in.x()), in.weight(4), in.row()), Aggregation::sum);
+        }) == "linear | gather scatter_sum");
+  CHECK(steps_of([](In& in) {
+          return pool(linear(concat(at_source(in.x()), at_target(in.x())), in.weight(8)),
+                      Aggregation::sum);
+        }) == "linear linear | gather gather add scatter_sum");
+  CHECK(steps_of([](In& in) { return aggregate(at_source(in.x()), Aggregation::mean); }) ==
+        "shares | weighted_sum");
+  CHECK(steps_of([](In& in) { return shifted(linear(shifted(sin(in.x())), in.weight(4))); },
+                 true) == "hoisted sin | hoisted shift | linear | shift");
 }
 
 }  // namespace graphonet::test::programs_tests

@@ -11,6 +11,13 @@
 // Holds a model against the plain loops, and against itself without rewrites.
 namespace graphonet::test {
 
+inline double activate(Tanh /*layer*/, double x) { return std::tanh(x); }
+inline double activate(Sigmoid /*layer*/, double x) { return 1 / (1 + std::exp(-x)); }
+inline double activate(LeakyRelu layer, double x) { return x > 0 ? x : layer.negative_slope * x; }
+inline double activate(Elu layer, double x) { return x > 0 ? x : layer.alpha * std::expm1(x); }
+inline double activate(Gelu /*layer*/, double x) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }
+inline double activate(Silu /*layer*/, double x) { return x * activate(Sigmoid{}, x); }
+
 /// Gives a rule the numbers that its model is given.
 class Worked : public Operands<Worked, plain::Table> {
  public:
@@ -32,8 +39,9 @@ class Worked : public Operands<Worked, plain::Table> {
             {m.data(), m.data() + m.size()}};
   }
   plain::Table edge_weights() { return plain::edge_weights(&world_); }
-  static plain::Table apply(Tanh /*layer*/, const plain::Table& x) {
-    return plain::each(x, std::tanh);
+  template <class L>
+  static plain::Table apply(const L& layer, const plain::Table& x) {
+    return plain::like(x, x.cols, [&](Index i, Index j) { return activate(layer, x(i, j)); });
   }
 
  private:
@@ -111,12 +119,13 @@ struct Reference {
   }
 };
 
-/// A workspace that runs `model` with no rewrites.
+/// A workspace that runs `model` with its products as written, and with definitions in place of the
+/// kernels that have one.
 inline Workspace<double> as_written(const Model<double>& model) {
   Workspace<double> workspace(model);
-  detail::Executor<double>* const executor = &detail::runner_of(workspace).executor;
-  std::destroy_at(executor);
-  std::construct_at(executor, detail::data_of(model).program, false);
+  detail::Executor<double>& executor = detail::runner_of(workspace).executor;
+  executor.request.is_plain = true;
+  detail::provide<"gradient">(executor.pass.kernels);  // That needs the same definitions.
   return workspace;
 }
 

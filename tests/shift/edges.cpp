@@ -27,8 +27,8 @@ TEST_CASE("a shift hands over the rows that it stores, with their order and memb
   CHECK(detail::stored_rows(cast)->order == detail::rows(batch).order);
   CHECK(cast.to_graph().graph_count() == 2);
   CHECK(detail::stored_rows(AnyShift<double>(dense(batch))) == nullptr);
-  CHECK(detail::ShiftAccess::table(cast).node_weights == nullptr);
-  CHECK(detail::ShiftAccess::table(cast).quadrature_entries == nullptr);
+  CHECK(detail::table_of(cast).node_weights == nullptr);
+  CHECK(detail::table_of(cast).quadrature_entries == nullptr);
 }
 
 TEST_CASE("relative positions are source less target, for each edge in order") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/model.hpp>
 #include <graphonet/ops/aggregate.hpp>
 #include <graphonet/ops/arithmetic.hpp>
@@ -9,6 +10,7 @@
 #include <graphonet/ops/elementwise.hpp>
 #include <graphonet/ops/embed.hpp>
 #include <graphonet/ops/gather.hpp>
+#include <graphonet/ops/gradient.hpp>
 #include <graphonet/ops/layer_norm.hpp>
 #include <graphonet/ops/linear.hpp>
 #include <graphonet/ops/reduce.hpp>
@@ -125,6 +127,16 @@ const std::vector<Operation<In>>& operations() {
       {"constants", [](In& in) { return (1 - (2 + 3 * -in.x()) / 4 - 0.5) * 2; }},
       {"reciprocal", [](In& in) { return 2 / positive(in.x()); }},
 
+      {"activations",
+       [](In& in) {
+         return concat(in.apply(Tanh{}, in.x()), in.apply(Sigmoid{}, in.x()),
+                       in.apply(LeakyRelu{-0.3}, in.x()));
+       }},
+      {"smooth ramps",
+       [](In& in) {
+         return concat(in.apply(Elu{0.7}, in.x()), in.apply(Gelu{}, in.x()),
+                       in.apply(Silu{}, in.x()));
+       }},
       {"a + b", [](In& in) { return in.x() + in.y(); }},
       {"a - b", [](In& in) { return in.x() - in.y(); }},
       {"a * b", [](In& in) { return in.x() * in.y(); }},
@@ -195,6 +207,13 @@ const std::vector<Operation<In>>& operations() {
        }},
 
       {"aggregate", [](In& in) { return aggregate(in.edges(), in.form.how); }, aggregating},
+      {"attention",
+       [](In& in) {
+         const auto p = edge_softmax(in.on(Domain::edges(), in.form.heads));
+         return aggregate(scale_heads(at_source(in.x()), p), Aggregation::sum);
+       }},
+      {"aggregate of a gather", [](In& in) { return aggregate(at_source(in.x()), in.form.how); },
+       aggregating},
       {"aggregate_at_source",
        [](In& in) { return aggregate_at_source(at_target(in.x()), in.form.how); }, aggregating},
       {"between two sets",

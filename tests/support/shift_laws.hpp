@@ -63,10 +63,10 @@ void check_adjoint(const AnyShift<T>& shift) {
 template <Real T>
 void check_entries(const AnyShift<T>& shift, const Matrix<double>& expected) {
   CHECK(distance(dense(shift.to_graph()), expected) <= rounding<T>);
-  if (const auto loop_weight = detail::ShiftAccess::table(shift).loop_weight) {
+  if (const auto loop_weight = detail::table_of(shift).loop_weight) {
     Matrix<T> loops(shift.size(), 1);
     for (Index node = 0; node < shift.size(); ++node) {
-      loops(node, 0) = loop_weight(detail::ShiftAccess::object(shift).get(), node);
+      loops(node, 0) = loop_weight(detail::object_of(shift).get(), node);
     }
     CHECK(distance(loops, expected.diagonal()) <= rounding<T>);
   }

@@ -130,7 +130,7 @@ void threads(const Model<T>& model, const Vector<double>& parameters, const Batc
   };
   const Outcome one = outcome_on(1);
   CHECK(same_bits(outcome_on(2), one));
-  CHECK(same_bits(outcome_on(5), one));
+  CHECK(same_bits(outcome_on(7), one));
 }
 
 }  // namespace graphonet::test::laws

@@ -56,12 +56,16 @@ Graph<T> awkward_batch(const std::vector<Index>& sizes, Index degree = 2) {
   return batch_graphs(from_edges<T>(first, mixed, {.duplicates = DuplicatePolicy::keep}), sizes);
 }
 
-/// Another set of nodes is about half as large as the graph, and there is a pair for each node.
+/// Another set of nodes is about half as large as the graph, and there are a pair and two edges of
+/// a relation for each node.
 template <Real T>
 Index rows_of(const Domain& domain, const AnyShift<T>& graph) {
   const detail::Csr<T>* const stored = detail::stored_rows(graph);
   switch (domain.kind) {
     case DomainKind::edges:
+      if (!domain.name.empty()) {
+        return 2 * graph.size();
+      }
       return stored != nullptr ? detail::listed_count(*stored) : graph.to_graph().edge_count();
     case DomainKind::graphs:
       return stored != nullptr && stored->members ? stored->members->count : 1;
@@ -94,9 +98,24 @@ Features<T>& input_of(Batch<T>& batch, const std::string& name) {
 /// The model's lists of pairs.
 template <Real T>
 std::vector<Domain> pairs_of(const Model<T>& model) {
-  std::vector<Domain> all = detail::data_of(model).program.domains;
+  const auto& domains = detail::data_of(model).program.domains;
+  std::vector<Domain> all(domains.begin(), domains.end());
   std::erase_if(all, [](const Domain& domain) { return domain.kind != DomainKind::pairs; });
   return all;
+}
+
+/// Its edges follow from its name and the size of the graph.
+template <Real T>
+Relation<T> random_relation(const Domain& domain, const AnyShift<T>& graph) {
+  const Index sources = rows_of(Domain::nodes(domain.source), graph);
+  const Index targets = rows_of(Domain::nodes(domain.target), graph);
+  Random random(Key{domain.name.size()});
+  std::vector<Edge> edges(2 * graph.size());
+  for (Edge& edge : edges) {
+    edge = {random.below(sources), random.below(targets),
+            static_cast<double>(1 + random.below(4)) / 4};
+  }
+  return {sources, targets, edges};
 }
 
 /// The same numbers in either precision. An input called "categories" holds 0, 1 and 2.
@@ -121,6 +140,12 @@ Batch<T> random_batch(const Model<T>& model, const std::type_identity_t<AnyShift
     while (std::ssize(pairs) < rows_of(domain, graph)) {
       pairs.push_back({random.below(rows_of(Domain::nodes(domain.source), graph)),
                        random.below(rows_of(Domain::nodes(domain.target), graph))});
+    }
+  }
+  for (const Domain& domain : detail::data_of(model).program.domains) {
+    if (!domain.name.empty() &&
+        (domain.kind == DomainKind::edges || domain.kind == DomainKind::listed_edges)) {
+      batch.relations[domain.name] = random_relation<T>(domain, graph);
     }
   }
   return batch;

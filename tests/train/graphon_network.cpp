@@ -72,7 +72,7 @@ TEST_CASE("A filter on a graphon has its closed form, with loops and degrees too
   CHECK(distance(filtered({.normalization = Normalization::laplacian}), laplacian) < 1e-13);
   CHECK(distance(filtered({.normalization = Normalization::laplacian, .out_degree = true}),
                  laplacian) < 1e-13);
-  CHECK_THROWS_WITH(filtered({.unweighted = true}), says("no edges"));
+  CHECK_THROWS_WITH(filtered({.unweighted = true}), says("GraphFilter, cannot run on a graphon"));
   CHECK_THROWS_WITH(graphon_output(Model<double>(1).add(Center{}), {}, smooth, &line, at),
                     says("Center"));
 }

@@ -38,7 +38,7 @@ Matrix<T> probe_output(Workspace<T>& workspace, const Vector<T>& parameters, con
   Matrix<T> output;
   for (Index first = 0; first == 0 || first < latents.size(); first += share) {
     const Index count = std::min(share, latents.size() - first);
-    const auto graphon = QuadratureAccess::make<T>(kernel, rule, latents.segment(first, count));
+    const auto graphon = Quadrature<T>(kernel, rule, latents.segment(first, count));
     const ConstView<T> all =
         output_on(workspace, parameters, graphon, sample_signal<T>(input, graphon.latents()));
     output.conservativeResize(latents.size(), all.cols());
@@ -77,9 +77,8 @@ Refined<Matrix<T>> graphon_output(const Model<T>& model, const Vector<T>& parame
     if (!is_exact) {
       return detail::probe_output(workspace, parameters, kernel, rule, input, latents);
     }
-    const ConstView<T> steps =
-        detail::output_on(workspace, parameters, detail::QuadratureAccess::make<T>(kernel, rule),
-                          sample_signal<T>(input, rule.latents()));
+    const ConstView<T> steps = detail::output_on(workspace, parameters, Quadrature<T>(kernel, rule),
+                                                 sample_signal<T>(input, rule.latents()));
     Matrix<T> output(latents.size(), steps.cols());
     for (Index i = 0; i < latents.size(); ++i) {
       output.row(i) = steps.row(detail::interval_of(breaks, latents[i]));
@@ -103,8 +102,7 @@ Refined<Vector<T>> graphon_gradient(const Model<T>& model, const Vector<T>& para
       kernel.is_step && detail::is_step_signal(input) && detail::is_step_signal(target);
   Workspace<T> workspace(model);
   return detail::refine_rule(breaks, is_exact, options, [&](const detail::QuadratureRule& rule) {
-    const Batch<T> batch =
-        graphon_batch(detail::QuadratureAccess::make<T>(kernel, rule), input, target);
+    const Batch<T> batch = graphon_batch(Quadrature<T>(kernel, rule), input, target);
     Vector<T> gradient;
     loss_gradient(workspace, parameters, batch, loss, gradient);
     return gradient;

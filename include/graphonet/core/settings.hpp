@@ -23,7 +23,7 @@ inline std::string exact_text(double value) {
 }
 
 template <class = void>
-std::string digest_text(std::size_t count, std::uint64_t hash) {
+[[gnu::cold, gnu::noinline]] std::string digest_text(std::size_t count, std::uint64_t hash) {
   return std::to_string(count) + " values, digest " + std::to_string(hash);
 }
 
@@ -50,7 +50,8 @@ Settings settings_of(const Part& part) {
 
 /// Copies `own` into `all`, with `prefix` before each name.
 template <class = void>
-void add_settings(Settings& all, const char* prefix, const Settings& own) {
+[[gnu::cold, gnu::noinline]] void add_settings(Settings& all, const char* prefix,
+                                               const Settings& own) {
   for (const auto& [name, value] : own) {
     all[prefix + name] = value;
   }

@@ -38,7 +38,7 @@ Graph<T> batch_graphs(const Graph<T>& graph, const std::vector<Index>& sizes) {
                     " of a batch; each edge must stay within one");
   });
   rows.members = std::make_shared<const detail::GraphMembers>(std::move(members));
-  return detail::GraphAccess::adopt(std::move(rows));
+  return detail::graph_of(std::move(rows));
 }
 
 /// The number of nodes in each graph of a batch. Any other graph is a batch of one.

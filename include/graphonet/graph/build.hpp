@@ -79,7 +79,7 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
   }
   origins.resize(merged.entries());
   detail::carry_through_edit(own, std::move(origins), merged);
-  return detail::GraphAccess::adopt(std::move(merged));
+  return detail::graph_of(std::move(merged));
 }
 
 namespace detail {
@@ -220,7 +220,7 @@ Csr<T> rows_of_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions
 /// finite, or what `options` refuses.
 template <Real T = float>
 Graph<T> from_edges(Index nodes, std::span<const Edge> edges, const EdgeOptions& options = {}) {
-  Graph<T> graph = detail::GraphAccess::adopt(detail::rows_of_edges<T>(nodes, edges, options));
+  Graph<T> graph = detail::graph_of(detail::rows_of_edges<T>(nodes, edges, options));
   if (options.undirected) {
     graph = with_reverse_edges(graph);
     detail::require_symmetric(graph, "an undirected edge list");
@@ -281,7 +281,7 @@ std::vector<Edge> edge_list(const Graph<T>& graph) {
 /// − 1 nodes in all.
 template <Real T>
 Graph<T> block_diagonal(const std::vector<Graph<T>>& graphs) {
-  return detail::GraphAccess::adopt(detail::joined_rows(graphs));
+  return detail::graph_of(detail::joined_rows(graphs));
 }
 
 }  // namespace graphonet

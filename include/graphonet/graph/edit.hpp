@@ -84,7 +84,7 @@ Graph<T> with_edited_loops(const Graph<T>& graph, LoopEdit edit) {
     }
   }
   carry_through_edit(in, std::move(origins), out);
-  return GraphAccess::adopt(std::move(out));
+  return graph_of(std::move(out));
 }
 
 }  // namespace detail
@@ -107,7 +107,7 @@ template <Real T>
 Graph<T> without_weights(const Graph<T>& graph) {
   detail::Csr<T> rows = detail::rows(graph);
   std::ranges::fill(rows.weights, T{1});
-  return detail::GraphAccess::adopt(std::move(rows));
+  return detail::graph_of(std::move(rows));
 }
 
 /// (S + Sᵀ)/2.
@@ -120,7 +120,7 @@ Graph<T> symmetrize(const Graph<T>& graph) {
   }
   detail::Csr<T> rows = detail::rows(result);
   rows.members = detail::rows(graph).members;
-  return detail::GraphAccess::adopt(std::move(rows));
+  return detail::graph_of(std::move(rows));
 }
 
 /// Keeps the `k` largest entries of each row, by value; a tie goes to the lower node. The result

@@ -26,26 +26,21 @@ struct GraphData {
   mutable std::once_flag transposed_once;
   mutable Csr<T> transposed;
   mutable std::atomic<bool> symmetric = false;  ///< False too until that is known.
+  /// The `AnyShift` that it was normalised from, if `normalized_once` made it.
+  mutable std::shared_ptr<const void> original;
 };
 
-/// The library's way in and out of a graph's storage.
-struct GraphAccess {
-  /// `rows` must be square, finite and sorted; `known_symmetric` spares the transpose.
-  template <Real T>
-  static Graph<T> adopt(Csr<T> rows, bool known_symmetric = false) {
-    auto data = std::make_shared<GraphData<T>>();
-    data->rows = std::move(rows);
-    if (known_symmetric) {
-      std::call_once(data->transposed_once, [&] { data->symmetric = true; });
-    }
-    return Graph<T>(std::move(data));
+/// The graph of `rows`, which must be square, finite and sorted; `known_symmetric` spares the
+/// transpose.
+template <Real T>
+Graph<T> graph_of(Csr<T> rows, bool known_symmetric = false) {
+  auto data = std::make_shared<GraphData<T>>();
+  data->rows = std::move(rows);
+  if (known_symmetric) {
+    std::call_once(data->transposed_once, [&] { data->symmetric = true; });
   }
-
-  template <Real T>
-  static const Holder<const GraphData<T>>& data(const Graph<T>& graph) {
-    return graph.data_;
-  }
-};
+  return Graph<T>(std::shared_ptr<const GraphData<T>>(std::move(data)));
+}
 
 template <Real T>
 const Csr<T>& transposed_rows(const GraphData<T>& data) {
@@ -61,12 +56,12 @@ const Csr<T>& transposed_rows(const GraphData<T>& data) {
 
 template <Real T>
 const Csr<T>& rows(const Graph<T>& graph) {
-  return GraphAccess::data(graph)->rows;
+  return graph.storage()->rows;
 }
 
 template <Real T>
 const Csr<T>& transposed_rows(const Graph<T>& graph) {
-  return transposed_rows(*GraphAccess::data(graph));
+  return transposed_rows(*graph.storage());
 }
 
 }  // namespace detail
@@ -162,12 +157,14 @@ class Graph {
     }
   }
 
+  /// \cond
+  explicit Graph(std::shared_ptr<const detail::GraphData<T>> data) : data_(std::move(data)) {}
+  const detail::Holder<const detail::GraphData<T>>& storage() const { return data_; }
+  /// \endcond
+
  private:
-  friend struct detail::GraphAccess;
   template <Real>
   friend class Graph;
-
-  explicit Graph(std::shared_ptr<const detail::GraphData<T>> data) : data_(std::move(data)) {}
 
   static void require_square(Index rows, Index cols) {
     detail::require(rows == cols, "a graph's matrix must be square, not ", rows, " x ", cols);
@@ -179,7 +176,7 @@ class Graph {
                       rows.weights[entry], " at row ", row, ", column ", rows.columns[entry],
                       "; it must be finite");
     });
-    return detail::GraphAccess::adopt(std::move(rows));
+    return detail::graph_of(std::move(rows));
   }
 
   detail::Holder<const detail::GraphData<T>> data_;

@@ -52,7 +52,7 @@ Subgraph<T> induced_subgraph(const Graph<T>& graph, std::vector<Index> nodes) {
     detail::sort_rows(out, std::ssize(nodes));
   }
   detail::carry_into_subgraph(graph, nodes, out);
-  return {detail::GraphAccess::adopt(std::move(out), graph.is_symmetric()), std::move(nodes)};
+  return {detail::graph_of(std::move(out), graph.is_symmetric()), std::move(nodes)};
 }
 
 /// For each listed edge of `subgraph.graph`, its number in the whole graph, in increasing order:

@@ -38,7 +38,7 @@ Graph<T> unroll_in_time(const std::vector<Graph<T>>& ticks) {
     }
     senders = tick.size();
   }
-  return detail::GraphAccess::adopt(std::move(unrolled));
+  return detail::graph_of(std::move(unrolled));
 }
 
 }  // namespace graphonet

@@ -34,7 +34,7 @@ Matrix<double> spectral_embedding(const Graph<double>& simple, Index dimensions)
     scaled.weights[entry] = scale[row] * scale[scaled.columns[entry]];
   });
   // The vectors only start the search, so rough ones will do.
-  const Spectrum found = leading_eigenpairs(GraphAccess::adopt(std::move(scaled), true), dimensions,
+  const Spectrum found = leading_eigenpairs(graph_of(std::move(scaled), true), dimensions,
                                             {.tolerance = 1e-4, .max_iterations = 1000});
   return found.vectors * found.values.asDiagonal();
 }
@@ -84,13 +84,13 @@ GraphonEstimate block_histogram(const Graph<T>& graph, const BlockHistogramOptio
   detail::require(options.max_blocks >= 1, "max_blocks is ", options.max_blocks,
                   "; it must be at least 1");
   if (const double p = detail::density_of(simple); p == 0 || p == 1) {
-    return detail::EstimateAccess::constant(n, p);
+    return detail::constant_estimate(n, p);
   }
   detail::BlockFit fit = detail::fit_blocks(simple, options);
   const bool settled = fit.refine(200, 0);
   detail::EstimateParts parts = fit.parts();
   parts.converged = settled && (options.blocks || fit.blocks() < options.max_blocks);
-  return detail::EstimateAccess::make(std::move(parts));
+  return GraphonEstimate(std::move(parts));
 }
 
 }  // namespace graphonet

@@ -100,7 +100,7 @@ CutNorm cut_norm(const Kernel& kernel, const CutNormOptions& options) {
   const auto bounds =
       refine_rule(kernel.breaks, kernel.is_step, options.refinement,
                   [&](const QuadratureRule& rule) -> Eigen::Vector2d {
-                    const AnyShift<double> shift = QuadratureAccess::make<double>(kernel, rule);
+                    const AnyShift<double> shift = Quadrature<double>(kernel, rule);
                     if (kernel.is_step && rule.size() <= options.exact_blocks) {
                       return Eigen::Vector2d::Constant(exact_cut_norm(shift, rule.weights()));
                     }

@@ -64,8 +64,6 @@ struct BlockCounts {
   double pairs(Index a, Index b) const { return sizes[a] * (sizes[b] - (a == b ? 1 : 0)); }
 };
 
-struct EstimateAccess;
-
 }  // namespace detail
 
 /// A graphon fitted to a graph of n nodes, and where those nodes lie on it. It is a step function,
@@ -130,9 +128,12 @@ class GraphonEstimate {
   /// No value is larger.
   double bound() const { return data_->bound; }
 
- private:
-  friend struct detail::EstimateAccess;
+  /// \cond
+  explicit GraphonEstimate(detail::EstimateParts parts)
+      : data_(std::make_shared<const Data>(std::move(parts))) {}
+  /// \endcond
 
+ private:
   struct Data {
     explicit Data(detail::EstimateParts found)
         : parts(std::move(found)), latents(std::ssize(parts.order)), bound(parts.bound()) {
@@ -153,9 +154,6 @@ class GraphonEstimate {
     std::vector<double> breaks;
   };
 
-  explicit GraphonEstimate(detail::EstimateParts parts)
-      : data_(std::make_shared<const Data>(std::move(parts))) {}
-
   Index group_at(double u) const {
     return data_->parts.group_of[data_->parts.order[detail::grid_interval(u, nodes())]];
   }
@@ -165,16 +163,12 @@ class GraphonEstimate {
 
 namespace detail {
 
-struct EstimateAccess {
-  static GraphonEstimate make(EstimateParts parts) { return GraphonEstimate(std::move(parts)); }
-
-  static GraphonEstimate constant(Index nodes, double density, bool converged = true) {
-    return make({.group_of = std::vector<Index>(nodes, 0),
-                 .order = increasing_order(Vector<double>::Zero(nodes)),
-                 .table = Matrix<double>::Constant(1, 1, density),
-                 .converged = converged});
-  }
-};
+inline GraphonEstimate constant_estimate(Index nodes, double density, bool converged = true) {
+  return GraphonEstimate(EstimateParts{.group_of = std::vector<Index>(nodes, 0),
+                                       .order = increasing_order(Vector<double>::Zero(nodes)),
+                                       .table = Matrix<double>::Constant(1, 1, density),
+                                       .converged = converged});
+}
 
 }  // namespace detail
 }  // namespace graphonet

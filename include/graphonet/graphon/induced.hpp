@@ -50,7 +50,7 @@ class InducedGraphon {
                       " has weight ", weight, "; an induced graphon needs weights in [0, 1]");
       bound_ = std::max(bound_, weight);
     });
-    adjacency_ = detail::GraphAccess::adopt(std::move(rows));
+    adjacency_ = detail::graph_of(std::move(rows));
     detail::require_symmetric(adjacency_, "an induced graphon");
   }
 

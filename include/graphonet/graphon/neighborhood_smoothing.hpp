@@ -59,7 +59,7 @@ Graph<float> nearest_nodes(const Matrix<float>& distances, Index count) {
     }
     nearest.end_row();
   }
-  return GraphAccess::adopt(std::move(nearest));
+  return graph_of(std::move(nearest));
 }
 
 }  // namespace detail
@@ -95,7 +95,7 @@ GraphonEstimate neighborhood_smoothing(const Graph<T>& graph,
       n, n, [&](Index i, Index j) { return (mean(i, j) + mean(j, i)) / 2; });
   detail::EstimateParts parts = detail::single_nodes(table.rowwise().sum());
   parts.table = std::move(table);
-  return detail::EstimateAccess::make(std::move(parts));
+  return GraphonEstimate(std::move(parts));
 }
 
 }  // namespace graphonet

@@ -7,11 +7,6 @@
 #include <vector>
 
 namespace graphonet {
-namespace detail {
-
-struct QuadratureAccess;
-
-}  // namespace detail
 
 /// What a quadrature must attend to besides its graphon.
 struct QuadratureOptions {
@@ -59,18 +54,17 @@ class Quadrature {
   /// y = Sᵀ·x, unchecked: see `Shift`.
   void apply_transposed(ConstView<T> x, View<T> y) const { shift_.apply_transposed(x, y); }
 
- private:
-  friend struct detail::ShiftAccess;
-  friend struct detail::QuadratureAccess;
-
+  /// \cond
   static constexpr bool undirected = true;
 
   Quadrature(const detail::Kernel& kernel, const detail::QuadratureRule& rule,
-             const Vector<double>& probes);
+             const Vector<double>& probes = {});
 
   const Vector<double>& node_weights(detail::ShiftHook /*hook*/) const { return weights_; }
   Graph<T> quadrature_entries(detail::ShiftHook /*hook*/) const;
+  /// \endcond
 
+ private:
   Matrix<T> tabulate(const detail::Kernel& kernel, const detail::QuadratureRule& rule) {
     constexpr Index limit = 16'384;
     detail::require(size() <= limit, "a quadrature of ", size(), " nodes is past the limit of ",
@@ -100,6 +94,7 @@ class Quadrature {
   AnyShift<T> shift_;
 };
 
+/// \cond
 template <Real T>
 Quadrature<T>::Quadrature(const detail::Kernel& kernel, const detail::QuadratureRule& rule,
                           const Vector<double>& probes)
@@ -147,20 +142,9 @@ Graph<T> Quadrature<T>::quadrature_entries(detail::ShiftHook /*hook*/) const {
     }
     out.end_row();
   }
-  return detail::GraphAccess::adopt(std::move(out));
+  return detail::graph_of(std::move(out));
 }
-
-namespace detail {
-
-struct QuadratureAccess {
-  template <Real T>
-  static Quadrature<T> make(const Kernel& kernel, const QuadratureRule& rule,
-                            const Vector<double>& probes = {}) {
-    return {kernel, rule, probes};
-  }
-};
-
-}  // namespace detail
+/// \endcond
 
 /// The operator of `w` on about `nodes` Gauss–Legendre nodes, in panels that end at its breaks.
 /// There is at least one node between each two breaks, and that one is exact for a block graphon
@@ -172,8 +156,8 @@ struct QuadratureAccess {
 template <Real T = float, Graphon W>
 Quadrature<T> quadrature(const W& w, Index nodes, const QuadratureOptions& options = {}) {
   const detail::Kernel kernel = detail::kernel_of(w);
-  return detail::QuadratureAccess::make<T>(
-      kernel, {detail::joined_breaks(kernel.breaks, options.breaks), nodes}, options.probes);
+  return Quadrature<T>(kernel, {detail::joined_breaks(kernel.breaks, options.breaks), nodes},
+                       options.probes);
 }
 
 }  // namespace graphonet

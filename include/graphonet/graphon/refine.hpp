@@ -78,11 +78,10 @@ template <Real T = float, Graphon W, std::invocable<const Quadrature<T>&> Comput
 auto refine(const W& w, const Compute& compute, const RefinementOptions& options = {},
             const QuadratureOptions& layout = {}) {
   const detail::Kernel kernel = detail::kernel_of(w);
-  return detail::refine_rule(
-      detail::joined_breaks(kernel.breaks, layout.breaks), false, options,
-      [&](const detail::QuadratureRule& rule) {
-        return compute(detail::QuadratureAccess::make<T>(kernel, rule, layout.probes));
-      });
+  return detail::refine_rule(detail::joined_breaks(kernel.breaks, layout.breaks), false, options,
+                             [&](const detail::QuadratureRule& rule) {
+                               return compute(Quadrature<T>(kernel, rule, layout.probes));
+                             });
 }
 
 }  // namespace graphonet

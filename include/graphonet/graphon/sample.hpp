@@ -10,21 +10,6 @@
 
 namespace graphonet {
 
-template <Real T>
-class SampledGraph;
-
-namespace detail {
-
-/// The library's way to make a sampled graph.
-struct SampledAccess {
-  template <Real T>
-  static SampledGraph<T> draw(EdgeModel model, EdgeStorage storage) {
-    return {std::move(model), storage};
-  }
-};
-
-}  // namespace detail
-
 /// A graph that `sample` drew: the shift operator S = A/(ρn), where A is symmetric, holds only 0
 /// and 1, and has no loops. It never changes: copies share its memory, and threads may share it.
 template <Real T = float>
@@ -76,9 +61,11 @@ class SampledGraph {
   /// y = Sᵀ·x, which is S·x.
   void apply_transposed(ConstView<T> x, View<T> y) const { apply(x, y); }
 
- private:
-  friend struct detail::SampledAccess;
+  /// \cond
+  SampledGraph(detail::EdgeModel model, EdgeStorage wanted);
+  /// \endcond
 
+ private:
   struct Data {
     /// The graph of no nodes.
     Data() : Data({[](double, double) { return 0.0; }, 0, Key{}, {}}, EdgeStorage::sparse) {}
@@ -106,20 +93,18 @@ class SampledGraph {
     Index entries = 0;
   };
 
-  SampledGraph(detail::EdgeModel model, EdgeStorage wanted);
-
-  static Graph<T> symmetric(detail::Csr<T> rows) {
-    return detail::GraphAccess::adopt(std::move(rows), true);
-  }
+  static Graph<T> symmetric(detail::Csr<T> rows) { return detail::graph_of(std::move(rows), true); }
 
   Graph<T> with_weight(T weight) const;
 
   detail::Holder<const Data> data_;
 };
 
+/// \cond
 template <Real T>
 SampledGraph<T>::SampledGraph(detail::EdgeModel model, EdgeStorage wanted)
     : data_(std::make_shared<const Data>(std::move(model), wanted)) {}
+/// \endcond
 
 template <Real T>
 Graph<T> SampledGraph<T>::with_weight(T weight) const {
@@ -143,7 +128,7 @@ Graph<T> SampledGraph<T>::with_weight(T weight) const {
 /// a random few beyond.
 template <Real T = float, Graphon W>
 SampledGraph<T> sample(W w, Index nodes, Key key, const SamplingOptions& options = {}) {
-  return detail::SampledAccess::draw<T>({std::move(w), nodes, key, options}, options.storage);
+  return {detail::EdgeModel(std::move(w), nodes, key, options), options.storage};
 }
 
 }  // namespace graphonet

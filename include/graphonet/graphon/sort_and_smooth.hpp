@@ -75,7 +75,7 @@ GraphonEstimate sort_and_smooth(const Graph<T>& graph, const SortAndSmoothOption
   });
   const double noise = std::sqrt(p * (1 - p)) * detail::grid_point(bins, n);
   parts.table = detail::total_variation_denoised(histogram, options.smoothing * noise);
-  return detail::EstimateAccess::make(std::move(parts));
+  return GraphonEstimate(std::move(parts));
 }
 
 }  // namespace graphonet

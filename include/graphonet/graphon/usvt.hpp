@@ -41,7 +41,7 @@ GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
     rank = (found.values.array().abs() >= threshold).count();
   }
   if (rank == 0) {
-    return detail::EstimateAccess::constant(n, p, found.converged);
+    return detail::constant_estimate(n, p, found.converged);
   }
   const Index kept = std::min(rank, options.max_rank);
   Matrix<double> factor = found.vectors.leftCols(kept);
@@ -51,7 +51,7 @@ GraphonEstimate usvt(const Graph<T>& graph, const UsvtOptions& options = {}) {
   parts.table = std::move(factor);
   parts.scales = scales;
   parts.converged = found.converged && kept == rank;
-  return detail::EstimateAccess::make(std::move(parts));
+  return GraphonEstimate(std::move(parts));
 }
 
 }  // namespace graphonet

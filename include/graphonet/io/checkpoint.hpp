@@ -128,14 +128,18 @@ inline Settings read_settings(const Json& object) {
 /// A model that is read from an earlier release's file may be written otherwise today.
 template <Real T>
 void require_same_layers(TensorFile& file, const Model<T>& model) {
-  const Settings given = architecture_settings(architecture_json(model));
-  Settings saved = parse_part(file, "architecture", architecture_settings);
-  const auto is_custom = [](const auto& setting) { return setting.first.ends_with(".custom"); };
-  if (saved != given && std::ranges::none_of(saved, is_custom)) {
-    saved = architecture_settings(
-        architecture_json(parse_part(file, "architecture", parse_architecture<T>)));
-  }
-  require_same_settings(saved, given);
+  const Json given = architecture_json(model);
+  const auto migrated = [&](Json saved) {
+    architecture_settings(saved);  // Throws unless it has the right form.
+    require_few_operations(saved["layers"].template get_ref<const Json::array_t&>());
+    for (Index layer = 0; layer < std::min(model.depth(), std::ssize(saved["layers"])); ++layer) {
+      if (Json& own = saved["layers"][layer]; own != given["layers"][layer]) {
+        own = as_written_today(own, model, layer);
+      }
+    }
+    return architecture_settings(saved);
+  };
+  require_same_settings(parse_part(file, "architecture", migrated), architecture_settings(given));
 }
 
 template <Real T>

@@ -8,6 +8,7 @@
 #include <graphonet/io/detail/model_files/checksum.hpp>
 #include <graphonet/io/detail/model_files/envelope.hpp>
 #include <graphonet/io/detail/model_files/usage_json.hpp>
+#include <graphonet/shift/detail/normalized_once.hpp>
 #include <map>
 #include <string>
 #include <utility>
@@ -27,7 +28,8 @@ struct LoadedModel {
     prepared = usage.removes_loops ? without_loops(prepared) : prepared;
     prepared = usage.undirected ? with_reverse_edges(prepared) : prepared;
     prepared = usage.unweighted ? without_weights(prepared) : prepared;
-    return normalize(prepared, usage.normalization);
+    return usage.normalizes_once ? detail::normalized_once(prepared, usage.normalization)
+                                 : normalize(prepared, usage.normalization);
   }
 };
 

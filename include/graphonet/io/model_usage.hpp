@@ -55,6 +55,9 @@ struct ModelUsage {
   std::vector<std::string> node_ids{};
   /// Whether each output is the logit of a yes, and not a quantity.
   bool gives_logits = false;
+  /// A layer that normalises for itself, as `Gcn` does, starts from the graph before
+  /// `normalization`, as it does on a source. False in the files of releases before 1.2.
+  bool normalizes_once = true;
 };
 
 }  // namespace graphonet

@@ -11,14 +11,6 @@
 namespace graphonet {
 namespace detail {
 
-/// The library's way to a communicator's transfers.
-struct CommunicatorAccess {
-  template <class C>
-  static Channel& channel(const C& communicator) {
-    return *communicator.channel_;
-  }
-};
-
 /// Where the share of `rank` starts, when the first ranks take one more than the others.
 constexpr Index share_start(Index total, Index rank, Index ranks) {
   return rank * (total / ranks) + std::min(rank, total % ranks);
@@ -81,9 +73,11 @@ class Communicator {
     }
   }
 
- private:
-  friend struct detail::CommunicatorAccess;
+  /// \cond
+  detail::Channel& channel() const { return *channel_; }
+  /// \endcond
 
+ private:
   detail::Holder<detail::Channel> channel_;
 };
 

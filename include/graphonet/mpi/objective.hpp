@@ -47,7 +47,7 @@ LossSums joint_sums(const mpi::Communicator& ranks, const AnyLoss<T>& loss, Work
   const Index length = gradient != nullptr ? parameters.size() : 0;
   Vector<double> all = Vector<double>::Zero(length + 3);
   Runner<T>& runner = runner_of(workspace);
-  RunningStatistics<T>& statistics = runner.executor.pass().statistics;
+  RunningStatistics<T>& statistics = runner.executor.pass.statistics;
   if (options.training) {  // Also on a rank that sits this step out.
     require_length(runner.model, parameters);
     statistics.begin_pass(parameters.data());
@@ -59,10 +59,10 @@ LossSums joint_sums(const mpi::Communicator& ranks, const AnyLoss<T>& loss, Work
       all.head(length) = gradient->template cast<double>();
     }
   }
-  CommunicatorAccess::channel(ranks).sum({all.data(), all.data() + all.size()});
+  ranks.channel().sum({all.data(), all.data() + all.size()});
   require(all[length + 2] > 0, "no rank has a signal in its batch");
   if (options.training && !statistics.empty()) {
-    pool_moments(CommunicatorAccess::channel(ranks), statistics);
+    pool_moments(ranks.channel(), statistics);
     runner.has_measured = true;
   }
   if (gradient != nullptr) {

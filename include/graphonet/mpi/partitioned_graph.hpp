@@ -24,14 +24,11 @@ class PartitionedGraph;
 
 namespace detail {
 
-/// The library's way to make a partitioned graph.
-struct PartitionAccess {
-  template <Real T, class... Arguments>
-  static mpi::PartitionedGraph<T> make(Arguments&&... arguments) {
-    return mpi::PartitionedGraph<T>(
-        std::make_shared<GraphPart<T>>(std::forward<Arguments>(arguments)...));
-  }
-};
+template <Real T, class... Arguments>
+mpi::PartitionedGraph<T> partitioned(Arguments&&... arguments) {
+  return mpi::PartitionedGraph<T>(
+      std::make_shared<GraphPart<T>>(std::forward<Arguments>(arguments)...));
+}
 
 }  // namespace detail
 
@@ -82,10 +79,7 @@ class PartitionedGraph {
     });
   }
 
- private:
-  friend struct detail::PartitionAccess;
-  friend struct detail::ShiftAccess;
-
+  /// \cond
   explicit PartitionedGraph(std::shared_ptr<detail::GraphPart<T>> part) : part_(std::move(part)) {}
 
   Index first_global_node(detail::ShiftHook /*hook*/) const { return share().first; }
@@ -96,7 +90,9 @@ class PartitionedGraph {
     const std::span<const T> loops = part_->loops(node);
     return loops.empty() ? std::nullopt : std::optional(loops.back());
   }
+  /// \endcond
 
+ private:
   detail::Holder<detail::GraphPart<T>> part_;
 };
 
@@ -107,13 +103,13 @@ template <Real T = float, Graphon W>
 PartitionedGraph<T> sample(const Communicator& ranks, const W& w, Index nodes, Key key,
                            const SamplingOptions& options = {}) {
   return ranks.together([&] {
-    PartitionedGraph<T> part = detail::PartitionAccess::make<T>(
-        ranks, detail::EdgeModel(w, nodes, key, options), options.storage);
+    PartitionedGraph<T> part =
+        detail::partitioned<T>(ranks, detail::EdgeModel(w, nodes, key, options), options.storage);
     std::string description;
     for (const auto& [name, value] : detail::graphon_settings(w, options)) {
       description += name == "type" ? "" : detail::text('[', name, ": ", value, ']');
     }
-    detail::require_root_graph(detail::CommunicatorAccess::channel(ranks), description);
+    detail::require_root_graph(ranks.channel(), description);
     return part;
   });
 }
@@ -133,10 +129,9 @@ PartitionedGraph<T> partition(const Communicator& ranks, const Graph<T>& graph) 
       }
       rows.end_row();
     }
-    PartitionedGraph<T> part = detail::PartitionAccess::make<T>(ranks, std::move(rows),
-                                                                graph.size(), graph.is_symmetric());
-    detail::require_root_graph(detail::CommunicatorAccess::channel(ranks),
-                               detail::rows_digest(all));
+    PartitionedGraph<T> part =
+        detail::partitioned<T>(ranks, std::move(rows), graph.size(), graph.is_symmetric());
+    detail::require_root_graph(ranks.channel(), detail::rows_digest(all));
     return part;
   });
 }
@@ -154,7 +149,7 @@ PartitionedGraph<typename Derived::Scalar> join_rows(
       detail::require(detail::is_finite(rows.weights[entry]), "its rows are ", rows.weights[entry],
                       " at row ", row, ", column ", rows.columns[entry], "; they must be finite");
     });
-    return detail::PartitionAccess::make<T>(ranks, std::move(rows), own_rows.cols(), false);
+    return detail::partitioned<T>(ranks, std::move(rows), own_rows.cols(), false);
   });
 }
 

@@ -45,7 +45,9 @@ Batch<T> split_signals(const Communicator& ranks, const Model<T>& model,
                .target = columns(whole.target),
                .weights = whole.weights.cols() == signals ? columns(whole.weights) : whole.weights,
                .edge_features = features(whole.edge_features),
-               .pairs = whole.pairs};
+               .pairs = whole.pairs,
+               .relations = whole.relations,
+               .seeds = whole.seeds};
   for (const auto& [name, x] : whole.inputs) {
     own.inputs.emplace(name, features(x));
   }

@@ -21,7 +21,7 @@ TrainParts<T> joint_parts(const mpi::Communicator& ranks, TrainParts<T> parts) {
   };
   parts.schedule = [&ranks, own = std::move(parts.schedule)](const GrowthContext& context) {
     Index nodes = own(context);
-    from_root(CommunicatorAccess::channel(ranks), nodes);
+    from_root(ranks.channel(), nodes);
     return nodes;
   };
   parts.joint_sums = std::bind_front(joint_sums<T>, ranks, parts.loss);
@@ -56,7 +56,7 @@ template <Real T>
 TrainResult train_jointly(const mpi::Communicator& ranks, const Model<T>& model,
                           Vector<T>& parameters, TrainParts<T> parts,
                           const TrainOptions<T>& own_options) {
-  Channel& channel = CommunicatorAccess::channel(ranks);
+  Channel& channel = ranks.channel();
   TrainOptions<T> options = joint_options(channel, own_options);
   Trainer<T> trainer(model, joint_parts(ranks, std::move(parts)), options);
   require_root_settings(channel, trainer.settings());

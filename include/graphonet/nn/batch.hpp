@@ -1,7 +1,8 @@
 #pragma once
 
+#include <graphonet/graph/relation.hpp>
 #include <graphonet/nn/features.hpp>
-#include <graphonet/ops/domain.hpp>
+#include <graphonet/program/domain.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <map>
 #include <optional>
@@ -29,6 +30,10 @@ struct Batch {
   /// How many signals lie side by side. If empty there is one, unless the target has columns for
   /// each of several.
   std::optional<Index> signals{};
+  std::map<std::string, Relation<T>> relations{};  ///< Those that `Domain::relation` names.
+  /// If set, an output on the nodes has rows for only so many of the first, as the target then
+  /// must. See `Workspace::set_seeds`.
+  std::optional<Index> seeds{};
 };
 
 namespace detail {

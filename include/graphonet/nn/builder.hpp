@@ -5,10 +5,12 @@
 #include <graphonet/nn/detail/type_name.hpp>
 #include <memory>
 #include <optional>
+#include <source_location>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace graphonet {
 
@@ -42,9 +44,9 @@ LayerTrace<T>& trace_of(Builder<T>& builder) {
 ///
 ///     auto build(auto& builder, auto x) const;  // returns the layer's output
 ///
-/// That is called once, when the layer is added. Messages call the layer as its class is called,
-/// or by its member `name`. What else `Model::layers` says of it is read from its operations,
-/// unless it has a `describe`, as a `Layer` does.
+/// That is called when the layer is added, and must do the same each time. Messages call the layer
+/// as its class is called, or by its member `name`. What else `Model::layers` says of it is read
+/// from its operations, unless it has a `describe`, as a `Layer` does.
 template <class L, class T>
 concept ComposedLayer = detail::HasBuild<L, T> ||
                         std::is_invocable_r_v<Value<T>, const L&, Builder<T>&, const Value<T>&>;
@@ -72,11 +74,12 @@ class Builder {
   }
 
   /// The output of another `layer` of any kind on `x`, with parameters of its own. The layers that
-  /// have any are numbered from 0 in their names: "0.weight", "1.weight". C++ leaves open
-  /// which of two operands it evaluates first, so give each such call a statement of its own.
+  /// have any are numbered from 0 in their names: "0.weight", "1.weight". Calls within one
+  /// expression count from left to right, whichever the compiler makes first.
   template <class L>
-  Value<T> apply(const L& layer, const Value<T>& x) {
-    trace_.enter(std::nullopt);
+  Value<T> apply(const L& layer, const Value<T>& x,
+                 const detail::CallSite& site = std::source_location::current()) {
+    trace_.enter(site);
     return run_and_leave(layer, x);
   }
 
@@ -92,6 +95,22 @@ class Builder {
   Value<T> apply_tied(Index earlier, const L& layer, const Value<T>& x) {
     trace_.enter_tied(earlier);
     return run_and_leave(layer, x);
+  }
+
+  /// The same as `apply(layer, x)`, with `relation` in the place of the graph. Throws unless that
+  /// is a `Domain::relation` within one set of nodes.
+  template <class L>
+  Value<T> apply_along(const Domain& relation, const L& layer, const Value<T>& x,
+                       const detail::CallSite& site = std::source_location::current()) {
+    detail::require(relation.kind == DomainKind::edges && !relation.name.empty() &&
+                        relation.source == relation.target,
+                    trace_.layer_name(),
+                    ": a layer runs along a relation within one set of nodes, ", "not along the ",
+                    relation.text());
+    const std::optional<Domain> outer = std::exchange(trace_.tracing()->along, relation);
+    Value<T> y = apply(layer, x, site);
+    trace_.tracing()->along = outer;
+    return y;
   }
 
   /// The model's own input.
@@ -136,8 +155,10 @@ class Builder {
     trace_.span().edge_features = trace_.number(edges);
   }
 
-  /// The weight of each edge of the bound graph, as one column.
-  Value<T> edge_weights() { return trace_.value(trace_.program().add(detail::EdgeWeights{}, {})); }
+  /// The weight of each edge of the bound graph, or of a relation, as one column.
+  Value<T> edge_weights(const Domain& edges = Domain::edges()) {
+    return detail::record_beside<"edge_weights">(trace_.value(0), {}, &edges);
+  }
 
  private:
   friend detail::LayerTrace<T>& detail::trace_of<T>(Builder& builder);
@@ -150,25 +171,53 @@ class Builder {
 
 namespace detail {
 
-/// Records a hand-written layer, whose `info` is that for `x`.
-template <Real T, class L>
-Value<T> record_kernel(Builder<T>& builder, const std::shared_ptr<const HeldLayer<T, L>>& held,
-                       LayerInfo info, const Value<T>& x) {
-  Value<T> second;
-  if constexpr (HasSecondInput<L, T>) {
-    second = held->layer().second_input(builder, x);
-  } else {
-    static_assert(!requires { &L::second_input; }, "second_input takes the builder and the input");
+/// Throws unless the earlier signal that a layer of that `type` joins with its input `x` fits.
+template <Real T>
+void require_second_input(Builder<T>& builder, std::string_view type, const Value<T>& x,
+                          const Value<T>& second) {
+  LayerTrace<T>& trace = trace_of(builder);
+  require(second.width() == x.width(), type, " at layer ", trace.model().depth(), " joins the ",
+          second.width(), " features of an earlier signal with the ", x.width(),
+          " that enter it; the layers between them must keep the width");
+  require(second.domain() == x.domain(), type, " at layer ", trace.model().depth(),
+          " joins a signal on the ", second.domain().text(), " with one on the ",
+          x.domain().text());
+  if (trace.span().second_input == absent) {
+    trace.span().second_input = trace.model().depth();
   }
-  return trace_of(builder).kernel(held, std::move(info), x, second);
+}
+
+/// Records a `Layer` or an `Activation`.
+template <Real T, class L>
+Value<T> record_hand_written(Builder<T>& builder, const L& layer, const Value<T>& x) {
+  LayerTrace<T>& trace = trace_of(builder);
+  const LayerInfo info = layer.describe(x.width());
+  require_sound(info, x.width());
+  if constexpr (!Layer<L, T>) {
+    require(info.width == x.width(), info.type, " is an activation, but changes the width");
+    provide<"function">(*trace.tracing()->kernels);
+    return trace.hand_written(KindName("function").kind,
+                              std::make_shared<ActivationCode<T, L>>(layer), info, {x});
+  } else {
+    std::vector<Value<T>> signals{x};
+    if constexpr (HasSecondInput<L, T>) {
+      signals.push_back(layer.second_input(builder, x));
+      require_second_input(builder, info.type, x, signals[1]);
+    } else {
+      static_assert(
+          !requires { &L::second_input; }, "second_input takes the builder and the input");
+    }
+    provide<"layer">(*trace.tracing()->kernels);
+    return trace.hand_written(KindName("layer").kind,
+                              std::make_shared<LayerCode<T, L>>(layer, info.type), info, signals);
+  }
 }
 
 /// Records a layer of any kind, with its parameters in the present scope.
 template <Real T, class L>
 Value<T> record_layer(Builder<T>& builder, const L& layer, const Value<T>& x) {
   if constexpr (HandWritten<L, T>) {
-    return record_kernel(builder, std::make_shared<const HeldLayer<T, L>>(layer),
-                         layer.describe(x.width()), x);
+    return record_hand_written(builder, layer, x);
   } else if constexpr (HasBuild<L, T>) {
     static_assert(
         !requires(const Pass<T>& pass) { layer.forward(pass); },

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/nn/objective.hpp>
-#include <graphonet/ops/embed.hpp>
 #include <limits>
 #include <string>
 #include <vector>
@@ -28,16 +27,15 @@ struct GradientCheck {
 namespace detail {
 
 /// Whether an embedding reads the input `value`, which then has no neighbourhood to differ over.
-template <Real T>
-bool holds_categories(const Program<T>& program, Index value) {
+inline bool holds_categories(const Program& program, Index value) {
   std::vector<bool> is_read(program.size());
   for (Index k = program.size() - 1; k > value; --k) {
-    const Node<T>& node = program.nodes[k];
-    if (node.template as<Embed>() != nullptr) {
-      is_read[node.inputs[0].value] = true;
+    const Record& record = program[k];
+    if (record.kind == "embed") {
+      is_read[record.inputs[0]] = true;
     }
-    for (const Operand& operand : node.inputs) {
-      is_read[operand.value] = is_read[operand.value] || is_read[k];
+    for (const Index input : record.inputs) {
+      is_read[input] = is_read[input] || is_read[k];
     }
   }
   return is_read[value];
@@ -52,7 +50,7 @@ struct CheckedInput {
 
 template <class = void>
 std::vector<CheckedInput> checked_inputs(const Model<double>& model, Batch<double>& batch) {
-  const Program<double>& program = data_of(model).program;
+  const Network& program = data_of(model).program;
   std::vector<CheckedInput> checked;
   for (const auto& [name, value, layer] : program.inputs) {
     Features<double>* const features = value == 0                    ? &batch.input

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <graphonet/core/detail/holder.hpp>
-#include <graphonet/ops/detail/row_loops.hpp>
-#include <graphonet/ops/detail/signal.hpp>
+#include <graphonet/cpu/detail/row_loops.hpp>
+#include <graphonet/cpu/detail/signal.hpp>
 #include <memory>
 #include <span>
 #include <utility>

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <graphonet/ops/convention.hpp>
+#include <graphonet/core/types.hpp>
+#include <graphonet/program/convention.hpp>
 #include <optional>
 #include <string>
 #include <vector>

@@ -90,17 +90,17 @@ class Model {
   }
 
   /// The number of features that go in.
-  Index input_width() const { return data_->program.nodes[0].width; }
+  Index input_width() const { return data_->program[0].width; }
   /// The number of features on each edge that go in, or 0.
   Index edge_width() const {
     const Index edges = data_->first_edge_features;
-    return edges == detail::absent ? 0 : data_->program.nodes[edges].width;
+    return edges == detail::absent ? 0 : data_->program[edges].width;
   }
   /// The number of features that come out.
   Index output_width() const { return depth() == 0 ? input_width() : data_->infos.back().width; }
   /// What the rows of the output stand for.
   Domain output_domain() const {
-    return data_->program.domain_of(data_->program.input_of(depth()));
+    return detail::shown_domain(data_->program, data_->program.output());
   }
   /// All inputs, with the model's own first.
   std::vector<ValueInfo> inputs() const { return listed({}, data_->program.inputs); }
@@ -176,8 +176,7 @@ template <Real T>
   detail::require_positive("the model", "input width", input_width);
   detail::require(edge_width >= 0, "the model has edge width = ", edge_width,
                   "; it must not be negative");
-  data_ = std::make_shared<detail::ModelData<T>>(detail::Shape{Domain::nodes(), input_width},
-                                                 edge_width);
+  data_ = std::make_shared<detail::ModelData<T>>(input_width, edge_width);
 }
 
 /// \cond
@@ -190,18 +189,18 @@ template <detail::SingleLayer<T> L>
                 }) {
     info = layer.describe(output_width());
   }
-  detail::LayerTrace<T> trace(own_data(), info ? info->type : detail::name_of(layer));
-  const Value<T> x = trace.input_of(depth());
-  Builder<T> builder(trace);
-  if constexpr (detail::HandWritten<L, T>) {
-    const auto held = std::make_shared<const detail::HeldLayer<T, L>>(std::move(layer));
-    trace.finish(detail::record_kernel(builder, held, *info, x),
-                 {{held, &held->layer()}, &typeid(L)}, info);
-  } else {
-    const auto held = std::make_shared<const L>(std::move(layer));
-    trace.finish(detail::record_layer(builder, *held, x), {held, &typeid(L)}, info);
+  const auto held = std::make_shared<const L>(std::move(layer));
+  std::vector<Index> numbers;
+  while (true) {  // At most twice.
+    detail::LayerTrace<T> trace(own_data(), info ? info->type : detail::name_of(*held), numbers);
+    const Value<T> x = trace.input_of(depth());
+    Builder<T> builder(trace);
+    const Value<T> y = detail::record_layer(builder, *held, x);
+    if (!trace.is_misnumbered()) {
+      trace.finish(y, {held, &typeid(L)}, info);
+      return *this;
+    }
   }
-  return *this;
 }
 /// \endcond
 
@@ -216,9 +215,9 @@ template <Real T>
 template <Real T>
 [[gnu::cold]] std::vector<ValueInfo> Model<T>::listed(
     std::vector<ValueInfo> first, const std::vector<detail::NamedValue>& values) const {
-  const detail::Program<T>& program = data_->program;
+  const detail::Network& program = data_->program;
   for (const auto& [name, value, layer] : values) {
-    first.push_back({name, detail::shown_domain(program, value), program.nodes[value].width});
+    first.push_back({name, detail::shown_domain(program, value), program[value].width});
   }
   return first;
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <graphonet/core/detail/reduce_rows.hpp>
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/nn/losses.hpp>
 #include <graphonet/nn/workspace.hpp>

@@ -1,34 +1,20 @@
 #pragma once
 
 #include <graphonet/core/random.hpp>
+#include <graphonet/cpu/detail/call.hpp>
 #include <graphonet/nn/features.hpp>
 #include <graphonet/nn/layer_info.hpp>
-#include <graphonet/ops/detail/step.hpp>
 #include <string_view>
 
 namespace graphonet {
 
-template <Real T>
-class Pass;
-
 namespace detail {
 
-/// One call of a hand-written layer. The inputs of its step are X, perhaps a second input, and the
-/// parameters.
+/// Where a hand-written backward pass leaves the gradient of each input but the first, by its
+/// number.
 template <Real T>
-struct KernelCall {
-  const Step<T>* step = nullptr;
-  std::string_view type;
-  Index first_parameter = 1;
-  T* input_gradient = nullptr;  ///< If null in `backward`, nothing reads it.
-  T* second_input_gradient = nullptr;
-  T* parameter_gradients = nullptr;  ///< End to end.
-};
-
-/// What the library's own kernels reach edges, sparse inputs and scratch memory through.
-template <Real T>
-const Step<T>& step_of(const Pass<T>& pass) {
-  return *pass.call_.step;
+Slots<T>& gradients_of(const Call<T>& call) {
+  return call.pass.saved[2 * call.record->first + 1];
 }
 
 }  // namespace detail
@@ -41,71 +27,68 @@ template <Real T>
 class Pass {
  public:
   /// Only the library has a call to give.
-  explicit Pass(const detail::KernelCall<T>& call) : call_(call) {}
+  Pass(const detail::Call<T>& call, std::string_view type) : call_(call), type_(type) {}
 
   /// The number of nodes.
-  Index nodes() const { return step().signal(0).rows / batch(); }
+  Index nodes() const { return rows() / batch(); }
   /// The number of signals on the graph.
-  Index batch() const { return step().batch(); }
+  Index batch() const { return call_.pass.settings.batch; }
   /// nodes · batch.
-  Index rows() const { return output().rows(); }
+  Index rows() const { return input().rows(); }
   /// The number of input features.
-  Index input_width() const { return step().own().signal.pattern != nullptr ? 1 : step().width(0); }
+  Index input_width() const { return input().cols(); }
   /// Whether dropout and the like are on.
-  bool training() const { return step().training(); }
+  bool training() const { return call_.pass.settings.training; }
   /// This layer's own key, the same in `forward` and the `backward` after it.
-  Key key() const { return step().key(); }
+  Key key() const { return call_.key(); }
 
   /// X.
-  ConstView<T> input() const { return step().input(0); }
+  ConstView<T> input() const { return call_.whole_input(0); }
   /// Y, which `forward` must fill.
-  View<T> output() const { return step().output(); }
+  View<T> output() const {
+    if (!is_backward()) {
+      return call_.whole_output();
+    }
+    const ConstView<T> y = call_.whole_input(own_inputs());
+    return {const_cast<T*>(y.data()), y.rows(), y.cols()};
+  }
   /// The layer's parameter number `which`. Throws if there is none.
   ConstView<T> parameter(Index which) const {
-    const Index count = step().input_count() - call_.first_parameter;
-    detail::require(which >= 0 && which < count, call_.type, " has no parameter ", which,
+    const Index count = own_inputs() - signals();
+    detail::require(which >= 0 && which < count, type_, " has no parameter ", which,
                     ": it declared ", count);
-    const detail::Signal<T>& matrix = step().signal(call_.first_parameter + which);
-    return {matrix.data, matrix.rows, matrix.cols};
+    return call_.whole_input(signals() + which);
   }
 
   /// ∂loss/∂Y. This and the other gradients throw outside `backward`.
   ConstView<T> output_gradient() const {
     require_backward();
-    return step().output_gradient();
+    return call_.whole_input(own_inputs() + 1);
   }
   /// ∂loss/∂X, which `backward` must fill if `needs_input_gradient()`.
   View<T> input_gradient() const {
     require_backward();
-    return call_.input_gradient != nullptr
-               ? View<T>(call_.input_gradient, rows(), input_width())
-               : step().pass().partial_gradients.view(0, rows(), input_width());
+    return call_.whole_output();
   }
   /// Whether anything will read `input_gradient()`. It is known in `forward` too.
-  bool needs_input_gradient() const {
-    return step().needs_gradient(0) || step().needs_gradient(call_.first_parameter - 1);
-  }
+  bool needs_input_gradient() const { return call_.record->declared.needs_input_gradient; }
   /// The gradient of `parameter(which)`. It starts at zero, and `backward` must fill it.
   View<T> gradient(Index which) const {
     require_backward();
     const ConstView<T> own = parameter(which);
-    T* data = call_.parameter_gradients;
-    for (Index earlier = 0; earlier < which; ++earlier) {
-      data += step().signal(call_.first_parameter + earlier).stored();
-    }
-    return {data, own.rows(), own.cols()};
+    return detail::gradients_of(call_).view(signals() + which, own.rows(), own.cols());
   }
 
   /// The earlier signal that the layer's `second_input` chose. Throws if it has none.
   ConstView<T> second_input() const {
-    detail::require(call_.first_parameter == 2, call_.type, " has no second input");
-    return step().input(1);
+    detail::require(signals() == 2, type_, " has no second input");
+    return call_.whole_input(1);
   }
   /// The gradient of `second_input()`, which `backward` must add to.
   View<T> second_input_gradient() const {
     require_backward();
-    detail::require(call_.first_parameter == 2, call_.type, " has no second input");
-    return {call_.second_input_gradient, rows(), input_width()};
+    detail::require(signals() == 2, type_, " has no second input");
+    return detail::gradients_of(call_).view(1, rows(), input_width());
   }
 
   /// y = S·x for each signal, under the layer's convention. Both are `rows()` × any one width, and
@@ -118,40 +101,48 @@ class Pass {
   /// Slots are numbered from 0, and start with arbitrary contents.
   View<T> saved(Index slot, Index rows, Index cols) const {
     require_slot(slot, rows, cols);
-    return step().saved(slot, rows, cols);
+    // Without a backward pass, all layers share it.
+    const bool is_own = is_backward() || call_.record->declared.runs_backward;
+    return (is_own ? call_.pass.saved[2 * call_.record->first] : call_.pass.saved.back())
+        .view(slot, rows, cols);
   }
   /// Memory that lasts for this call, numbered in the same way.
   View<T> scratch(Index slot, Index rows, Index cols) const {
     require_slot(slot, rows, cols);
-    return step().scratch(slot, rows, cols);
+    return call_.pass.scratch.view(slot, rows, cols);
   }
 
  private:
-  friend const detail::Step<T>& detail::step_of<T>(const Pass& pass);
-
-  const detail::Step<T>& step() const { return *call_.step; }
+  // The call reads X, perhaps a second input, and the parameters; in `backward`, Y and its gradient
+  // too.
+  bool is_backward() const { return call_.record->kind == detail::KindName("layer_gradient"); }
+  Index signals() const { return call_.record->count; }
+  Index own_inputs() const { return call_.input_count() - (is_backward() ? 2 : 0); }
 
   void require_backward() const {
-    detail::require(step().pass().is_backward, call_.type, " asks for a gradient in forward");
+    detail::require(is_backward(), type_, " asks for a gradient in forward");
   }
 
   void require_slot(Index slot, Index rows, Index cols) const {
-    detail::require(slot >= 0 && rows >= 0 && cols >= 0, call_.type, " asks for ", rows, " x ",
-                    cols, " numbers in slot ", slot);
+    detail::require(slot >= 0 && rows >= 0 && cols >= 0, type_, " asks for ", rows, " x ", cols,
+                    " numbers in slot ", slot);
   }
 
   void apply(const ConstView<T>& x, View<T> y, bool transposed) const {
-    detail::require(step().node().traits.graph.has_value(), call_.type,
+    detail::require(call_.record->convention.has_value(), type_,
                     " shifts, but its LayerInfo::graph is empty");
-    detail::require(x.rows() == rows() && y.rows() == rows() && x.cols() == y.cols(), call_.type,
+    detail::require(x.rows() == rows() && y.rows() == rows() && x.cols() == y.cols(), type_,
                     " shifts ", x.rows(), " x ", x.cols(), " to ", y.rows(), " x ", y.cols(),
                     ", but signals have ", rows(), " rows");
-    detail::require(!detail::overlap(x, y), call_.type, " shifts a signal onto itself");
+    detail::require(!detail::overlap(x, y), type_, " shifts a signal onto itself");
     const Index width = batch() * x.cols();
-    step().graph().apply({x.data(), nodes(), width}, {y.data(), nodes(), width}, transposed);
+    call_.pass.topology.graph_of(*call_.record)
+        .derived(*call_.record->convention)
+        .apply({x.data(), nodes(), width}, {y.data(), nodes(), width}, transposed);
   }
 
-  detail::KernelCall<T> call_;
+  const detail::Call<T>& call_;
+  std::string_view type_;
 };
 
 }  // namespace graphonet

@@ -25,12 +25,12 @@ struct PiecewiseOptions {
 /// data and one piece, it holds only the values on nodes that later layers still read: nothing for
 /// each edge, and no normalised copy of the graph. Threads may share it.
 ///
-/// A layer that looks further than one hop, such as `Appnp` or a `GraphFilter` of three taps, or
-/// that pools, sends to sources or sets `LayerInfo::needs_whole_graph`, runs on the whole graph at
-/// once, between the others' pieces, and the layers before it then find all their rows. So does a
-/// hand-written layer, unless its `LayerInfo` shows that it looks no further than one hop. The
-/// whole model does if it has pairs or further sets of nodes, if there are several signals, or if
-/// the graph is a Laplacian of a `SubgraphSource` or stores no entries.
+/// An operation that looks further than one hop, such as a pooling or a sum at the sources, runs on
+/// the whole graph at once, between the others' pieces, and the layers before it then find all
+/// their rows. So does a hand-written layer, unless its `LayerInfo` shows that it looks no further
+/// than one hop. The whole model does if it has pairs, relations or further sets of nodes, if it
+/// takes a `gradient`, if there are several signals, or if the graph is a Laplacian of a
+/// `SubgraphSource` or stores no entries.
 template <Real T = float>
 class PiecewisePredictor {
  public:
@@ -61,7 +61,8 @@ PiecewisePredictor<T>::PiecewisePredictor(const Model<T>& model,
                                           const PiecewiseOptions& options)
     : model_(model),
       whole_{whole.graph,         whole.input,  {},          {},
-             whole.edge_features, whole.inputs, whole.pairs, detail::signals_in(whole, model)} {
+             whole.edge_features, whole.inputs, whole.pairs, detail::signals_in(whole, model),
+             whole.relations} {
   detail::require(model.output_domain() == Domain::nodes(),
                   "prediction in pieces needs an output on the nodes, not on the ",
                   model.output_domain().text());
@@ -71,14 +72,14 @@ PiecewisePredictor<T>::PiecewisePredictor(const Model<T>& model,
       rows->rows() + rows->entries() <= options.piece_size) {
     return;
   }
-  const detail::Program<T>& program = detail::data_of(model).program;
+  const detail::Network& program = detail::data_of(model).program;
   std::map<Index, Features<T>> inputs;
   for (const detail::NamedValue& input : program.inputs) {
     inputs.emplace(input.value, *input_called(input.name));
   }
   staged_ = std::make_shared<const detail::StagedModel<T>>(detail::StagedModel<T>{
-      detail::StageCutter<T>(program).stages(), whole.graph, detail::PartCutter<T>(whole.graph),
-      std::move(inputs), options.piece_size});
+      detail::StageCutter(program).stages(), detail::data_of(model).kernels, whole.graph,
+      detail::PartCutter<T>(whole.graph), std::move(inputs), options.piece_size});
 }
 
 template <Real T>
@@ -102,9 +103,14 @@ bool PiecewisePredictor<T>::has_plain_inputs() const {
                                                          : -1;
     return x != nullptr && x->rows() == rows && x->cols() == input.width;
   };
-  const auto& domains = detail::data_of(model_).program.domains;
-  return whole_.signals == 1 &&
-         std::ranges::count(domains, DomainKind::pairs, &Domain::kind) == 0 &&
+  const detail::Program& program = detail::data_of(model_).program;
+  return whole_.signals == 1 && !program.uses(DomainKind::pairs) &&
+         std::ranges::all_of(program.domains,
+                             [](const Domain& rows) { return rows.name.empty(); }) &&
+         std::ranges::none_of(program.records,
+                              [](const detail::Record& record) {
+                                return record.kind == detail::KindName("gradient");
+                              }) &&
          std::ranges::all_of(model_.inputs(), is_plain);
 }
 

@@ -6,6 +6,7 @@
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/nn/detail/runner.hpp>
 #include <graphonet/nn/features.hpp>
+#include <graphonet/nn/forward_options.hpp>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -13,14 +14,6 @@
 #include <utility>
 
 namespace graphonet {
-
-/// How `Workspace::forward` runs.
-struct ForwardOptions {
-  bool training = false;        ///< Turn dropout and the like on.
-  Key key{};                    ///< What they draw from.
-  bool input_gradient = false;  ///< Have `backward` find `Workspace::input_gradient` too.
-  bool keep_outputs = false;    ///< Keep every layer's output for `Workspace::layer_output`.
-};
 
 /// What a model takes: any Eigen expression, or `Features`.
 template <class X, class T>
@@ -34,20 +27,6 @@ namespace detail {
 template <Real T>
 Runner<T>& runner_of(Workspace<T>& workspace) {
   return *workspace.runner_;
-}
-
-/// The number of signals that so many `columns` of input can be.
-template <Real T>
-Index signals_that_fit(Index columns, const Model<T>& model) {
-  return std::max<Index>(columns / model.input_width(), 1);
-}
-
-/// The number of signals that `batch` asks for, by saying so or with a target for each.
-template <Real T>
-Index signals_in(const Batch<T>& batch, const Model<T>& model) {
-  const Index fitting = signals_that_fit(batch.input.cols(), model);
-  const bool is_shown = batch.target.cols() > 0 && batch.target.cols() % fitting == 0;
-  return batch.signals.value_or(is_shown ? fitting : 1);
 }
 
 }  // namespace detail
@@ -80,15 +59,15 @@ class Workspace {
   Model<T> model() const&& { return model(); }
 
   /// Runs later passes on `graph`, which is kept, or with `std::cref` borrowed. Edge features,
-  /// further inputs and pairs belong to one graph, so give them after this. Each input is then
-  /// so many `signals` side by side. Throws unless that is positive.
+  /// further inputs, pairs, relations and seeds belong to one graph, so give them after this. Each
+  /// input is then so many `signals` side by side. Throws unless that is positive.
   void bind(const AnyShift<T>& graph, Index signals = 1);
   /// Refused: a copy of a `NeighborGraph` would miss its rebuilds. Bind `std::cref(graph)`.
   template <detail::Rebuilt S>
   void bind(S& graph, Index signals = 1) = delete;
 
-  /// Binds the graph of `batch`, and sets those of its edge features, further inputs and pairs that
-  /// the model takes.
+  /// Binds the graph of `batch`, and sets those of its edge features, further inputs, pairs and
+  /// relations that the model takes, and its seeds.
   void bind_batch(const Batch<T>& batch);
 
   /// Gives later passes the input called `name`, as rows × (batch · width). An Eigen expression is
@@ -110,11 +89,23 @@ class Workspace {
   /// Gives later passes a copy of the list of pairs called `name`. Throws if the model has none;
   /// a pass throws on a node out of range.
   void set_pairs(std::string_view name, std::span<const Pair> pairs);
+  /// Gives later passes the relation called `name`. Throws if the model has none; a pass throws if
+  /// its numbers of sources or targets are not those of the sets that it joins.
+  void set_relation(std::string_view name, const Relation<T>& relation);
+  /// Has later passes give an output on the nodes for only the first `count`, the seeds, and do
+  /// only the work that those depend on. That saves most if the nodes are numbered by their
+  /// distance from the seeds. Throws unless the graph has so many nodes.
+  void set_seeds(Index count);
 
   /// Allocates now all that `predict` needs on dense inputs up to `capacity`, and makes it throw
   /// past that instead of allocating. The entries count only if a layer rewrites or lists them.
-  /// Unbinds the graph.
-  void reserve(const Capacity& capacity) { runner_->reserve(capacity); }
+  /// The first pass with seeds still allocates. Unbinds the graph.
+  void reserve(const Capacity& capacity) { runner_->reserve(capacity, {}); }
+  /// The same, and what `forward` with those `options` and then `backward` need: for the inputs
+  /// alone if they ask for `input_gradient`, and otherwise for the parameters.
+  void reserve(const Capacity& capacity, const ForwardOptions& options) {
+    runner_->reserve(capacity, settings_for(options), options.hoist);
+  }
 
   /// The model's output, with dropout off and no more memory than inference needs.
   template <ModelInput<T> Input>
@@ -128,11 +119,7 @@ class Workspace {
   template <ModelInput<T> Input>
   ConstView<T> forward(const Vector<T>& parameters, Input&& x, const ForwardOptions& options = {}) {
     give(0, x, !std::is_lvalue_reference_v<Input>);
-    return runner_->forward(parameters, {.keep = options.keep_outputs ? detail::Keep::everything
-                                                                      : detail::Keep::for_backward,
-                                         .training = options.training,
-                                         .input_gradient = options.input_gradient,
-                                         .key = options.key});
+    return runner_->forward(parameters, settings_for(options), options.hoist);
   }
 
   /// The same. In training it also moves the running statistics in `parameters`.
@@ -165,7 +152,17 @@ class Workspace {
                 Vector<T>& gradient) {
     runner_->require_output_shape(0, output_gradient.rows(), output_gradient.cols());
     runner_->backward(parameters, detail::as_signal(output_gradient, gradient_copy_).data(),
-                      gradient);
+                      &gradient);
+  }
+  /// ∂loss/∂x alone, which `input_gradient` gives too, as it does those of further inputs. Nothing
+  /// is computed or kept for the parameters. Throws as the other does, and if x was sparse.
+  template <class Derived>
+  ConstView<T> backward(const Vector<T>& parameters,
+                        const Eigen::DenseBase<Derived>& output_gradient) {
+    runner_->require_output_shape(0, output_gradient.rows(), output_gradient.cols());
+    runner_->backward(parameters, detail::as_signal(output_gradient, gradient_copy_).data(),
+                      nullptr);
+    return input_gradient();
   }
 
   /// ∂loss/∂x, after a `backward` whose `forward` asked for it. Throws otherwise.
@@ -185,6 +182,14 @@ class Workspace {
 
  private:
   friend detail::Runner<T>& detail::runner_of<T>(Workspace& workspace);
+
+  static detail::RunSettings settings_for(const ForwardOptions& options) {
+    return {.training = options.training,
+            .key = options.key,
+            .goes_back = true,
+            .input_gradient = options.input_gradient,
+            .keeps_layers = options.keep_outputs};
+  }
 
   template <class Derived>
   void give(Index number, const Eigen::DenseBase<Derived>& x, bool copies) {
@@ -257,6 +262,28 @@ void Workspace<T>::bind_batch(const Batch<T>& batch) {
       runner_->set_pairs(domain, pairs);
     }
   }
+  for (const auto& [name, relation] : batch.relations) {
+    runner_->set_relation(name, relation.graph(), relation.sources(), relation.targets());
+  }
+  if (batch.seeds) {
+    set_seeds(*batch.seeds);
+  }
+}
+
+template <Real T>
+void Workspace<T>::set_relation(std::string_view name, const Relation<T>& relation) {
+  detail::require(
+      runner_->set_relation(name, relation.graph(), relation.sources(), relation.targets()),
+      "the model has no relation called '", name, "'");
+}
+
+template <Real T>
+void Workspace<T>::set_seeds(Index count) {
+  const Index nodes = runner_->graph.shift().size();
+  detail::require(count >= 0 && count <= nodes, "there cannot be ", count, " seeds among ", nodes,
+                  " nodes");
+  runner_->finished = false;
+  runner_->seeds = count;
 }
 
 template <Real T>
@@ -270,21 +297,21 @@ template <Real T>
 ConstView<T> Workspace<T>::output(std::string_view name) const {
   const Index number = runner_->output_number(name);
   detail::require(runner_->finished, "an output needs a pass on the bound graph first");
-  return runner_->executor.output(number);
+  return const_view(runner_->executor.result(number));
 }
 
 template <Real T>
 ConstView<T> Workspace<T>::layer_output(Index layer) const {
-  detail::require(runner_->finished && runner_->settings().keep == detail::Keep::everything,
+  detail::require(runner_->finished && runner_->settings().keeps_layers,
                   "a layer's output needs a forward pass with keep_outputs set");
   detail::require(layer >= 0 && layer < model().depth(), "there is no layer ", layer,
                   " in a model of ", model().depth());
-  return runner_->executor.layer_output(layer);
+  return const_view(runner_->executor.result(runner_->executor.exits.layers + layer));
 }
 
 template <Real T>
 void Workspace<T>::update_statistics(Vector<T>& parameters) const {
-  const detail::RunningStatistics<T>& statistics = runner_->executor.pass().statistics;
+  const detail::RunningStatistics<T>& statistics = runner_->executor.pass.statistics;
   detail::require_length(model(), parameters);
   detail::require(statistics.empty() || runner_->has_measured,
                   "update_statistics needs a forward pass with training set");

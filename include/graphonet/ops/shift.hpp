@@ -1,68 +1,49 @@
 #pragma once
 
-#include <graphonet/ops/detail/group_loops.hpp>
-#include <graphonet/ops/value.hpp>
+#include <concepts>
+#include <graphonet/ops/aggregate.hpp>
+#include <graphonet/ops/elementwise.hpp>
 
 namespace graphonet {
-namespace detail {
-
-inline void require_layer_convention(std::string_view who, const Convention& convention) {
-  require(convention.normalization != Normalization::by_size &&
-              convention.normalization != Normalization::by_eigenvalue,
-          who, " cannot divide by the graph's size or eigenvalue; normalize the graph instead");
-}
-
-struct GraphShift {
-  static constexpr auto name = "shift";
-  Convention convention{};
-
-  Signature check(Shapes inputs) const {
-    require_inputs(inputs, 1, 1);
-    require(inputs[0].domain == Domain::nodes(), "it needs a value on the nodes, not ",
-            inputs[0].text());
-    require_layer_convention("it", convention);
-    require(is_finite(convention.loop_weight), "the weight of a loop is not finite");
-    return {inputs[0].domain, inputs[0].width, {.one_hop = true, .graph = convention}};
-  }
-
-  template <Real T>
-  void forward(const Step<T>& step) const {
-    apply(step, step.input(0), step.output(), false);
-  }
-
-  template <Real T>
-  void backward(const Step<T>& step) const {
-    fill_gradient(step, step.gradient(0),
-                  [&](View<T> dx) { apply(step, step.output_gradient(), dx, true); });
-  }
-
- private:
-  template <Real T>
-  void apply(const Step<T>& step, const ConstView<T>& x, View<T> y, bool transposed) const {
-    Convention read_as = convention;
-    // A graphon's values are the chances of the edges, so they weigh a plain mean over neighbours.
-    if (read_as.unweighted && step.pass().topology.node_weights() != nullptr) {
-      if (read_as.normalization != Normalization::random_walk) {
-        refuse_quadrature(step);
-      }
-      read_as = {.normalization = Normalization::random_walk, .out_degree = read_as.out_degree};
-    }
-    const Index nodes = x.rows() / step.batch();
-    const Index width = step.batch() * x.cols();
-    step.bound_graph().derived(read_as).apply({x.data(), nodes, width}, {y.data(), nodes, width},
-                                              transposed);
-  }
-};
-
-}  // namespace detail
 
 /// S·X for a value on the nodes, with S read under `convention`. It stores nothing for each edge
 /// and needs no list of them, so it also runs on dense and partitioned graphs, and with delays.
 template <Real T>
 Value<T> shifted(const Value<T>& x, const Convention& convention = {}) {
-  return detail::record<T>(detail::GraphShift{convention}, {x});
+  return detail::record<"shift">({&x}, {.convention = convention});
+}
+
+/// S·X for the matrix S of a `relation`: a value on its sources gives one on its targets. Within
+/// one set of nodes, S is read under `convention` as a graph is. Between two sets there are no
+/// loops and no Laplacian: `random_walk` divides by the degrees of the targets, or with
+/// `out_degree` of the sources, and `symmetric` by the square roots of both.
+template <Real T, std::same_as<Domain> D>  // Or braces could mean a Domain as well as a Convention.
+Value<T> shifted(const Value<T>& x, const D& relation, const Convention& convention = {}) {
+  detail::require(relation.loops == SelfLoops::as_given,
+                  "a shift takes its loops from its Convention, not from the ", relation.text());
+  if (relation.source == relation.target) {
+    return detail::record<"shift">({&x}, {.convention = convention}, &relation);
+  }
+  const Normalization how = convention.normalization;
+  const bool is_symmetric = how == Normalization::symmetric;
+  detail::require(
+      convention.loops == SelfLoops::as_given &&
+          (is_symmetric || how == Normalization::random_walk || how == Normalization::none),
+      "the ", relation.text(), " join two sets of nodes, so they have no loops, and ",
+      "their normalization must be symmetric, random_walk or none");
+  Value<T> weights = detail::record_beside<"edge_weights">(x, {}, &relation);
+  weights = convention.unweighted ? 0 * weights + 1 : weights;
+  Value<T> scaled = weights;
+  for (const detail::Link end : {detail::Link::source, detail::Link::target}) {
+    if (is_symmetric || (how == Normalization::random_walk &&
+                         convention.out_degree == (end == detail::Link::source))) {
+      const Value<T> degrees = detail::aggregate_along(end, weights, Aggregation::sum);
+      const Value<T> factors = detail::each_entry<"inverse">(
+          is_symmetric ? sqrt(detail::each_entry<"check_sign">(degrees)) : degrees);
+      scaled = scaled * detail::gather(factors, end, relation);
+    }
+  }
+  return aggregate(scaled * at_source(x, relation), Aggregation::sum);
 }
 
 }  // namespace graphonet
-
-GRAPHONET_COMPILE_CLASS(detail::HeldOperation, detail::GraphShift)

@@ -1,7 +1,9 @@
 #pragma once
 
-#include <graphonet/ops/detail/program.hpp>
+#include <graphonet/ops/detail/recording.hpp>
+#include <initializer_list>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -12,9 +14,20 @@ class Value;
 
 namespace detail {
 
-/// The program that a layer is being added to, or null once that is over.
+// These two belong to whatever runs a program: see `cpu/detail/kernels.hpp`.
 template <Real T>
-using Trace = std::shared_ptr<Program<T>*>;
+struct Kernels;
+template <KindName Name, Real T>
+void provide(
+    Kernels<T>& kernels);  // NOLINT(readability-redundant-declaration): if that came first.
+
+/// A layer that is being added, and the kernels that its model has so far.
+template <Real T>
+struct Tracing : Recording {
+  Kernels<T>* kernels = nullptr;
+};
+template <Real T>
+using Trace = std::shared_ptr<Tracing<T>>;
 
 /// What a `Value` is.
 template <Real T>
@@ -27,7 +40,7 @@ struct ValueRef {
 template <Real T>
 const ValueRef<T>& ref_of(const Value<T>& value) {
   require(value.ref_.trace != nullptr, "an operation is given an empty Value");
-  require(*value.ref_.trace != nullptr,
+  require(value.ref_.trace->network != nullptr,
           "a Value is used after its layer was added; use Builder::layer_output");
   return value.ref_;
 }
@@ -57,42 +70,58 @@ class Value {
   /// Whether there is a value.
   explicit operator bool() const { return ref_.trace != nullptr; }
   /// The number of features in a row.
-  Index width() const { return program().nodes[ref_.number].width; }
+  Index width() const { return program()[ref_.number].width; }
   /// What the rows stand for.
-  Domain domain() const { return program().domain_of(ref_.number); }
+  Domain domain() const { return static_cast<const Domain&>(program().domain_of(ref_.number)); }
 
  private:
   friend const detail::ValueRef<T>& detail::ref_of<T>(const Value& value);
 
-  const detail::Program<T>& program() const { return **detail::ref_of(*this).trace; }
+  const detail::Program& program() const { return *detail::ref_of(*this).trace->network; }
 
   detail::ValueRef<T> ref_;
 };
 
 namespace detail {
 
-/// Records `operation` on `inputs`, of which there must be one.
-template <Real T, class Operation>
-[[gnu::cold]] Value<T> record(Operation operation, const std::vector<Value<T>>& inputs) {
-  const Trace<T>& trace = ref_of(inputs.front()).trace;
-  std::vector<Index> numbers(inputs.size());
-  for (std::size_t k = 0; k < inputs.size(); ++k) {
-    numbers[k] = number_in(inputs[k], trace);
-  }
-  return Value<T>(ValueRef<T>{trace, (*trace)->add(std::move(operation), numbers)});
-}
-
-/// `inputs`, and those of `optional` that are there.
+/// As `Recording::append`, without those of the `inputs` past the first `least` that are empty.
 template <Real T>
-std::vector<Value<T>> with_present(std::vector<Value<T>> inputs,
-                                   std::initializer_list<Value<T>> optional) {
-  for (const Value<T>& value : optional) {
-    if (value) {
-      inputs.push_back(value);
+[[gnu::cold]] Value<T> append(const Trace<T>& trace, Kind kind,
+                              std::span<const Value<T>* const> inputs, Index least, Record&& with,
+                              const Domain* where) {
+  with.kind = kind;
+  for (const Value<T>* const input : inputs) {
+    if (*input || std::ssize(with.inputs) < least) {
+      with.inputs.push_back(number_in(*input, trace));
     }
   }
-  return inputs;
+  return Value<T>(ValueRef<T>{trace, trace->append(std::move(with), where)});
+}
+
+/// Records the operation `Name` with those settings. Past the first `Least`, inputs may be empty.
+template <KindName Name, Index Least = unlimited, Real T>
+[[gnu::cold]] Value<T> record(std::initializer_list<const Value<T>*> inputs, Record with = {},
+                              const Domain* where = nullptr) {
+  const Trace<T>& trace = ref_of(**inputs.begin()).trace;
+  provide<Name>(*trace->kernels);
+  return append<T>(trace, Name.kind, inputs, Least, std::move(with), where);
+}
+
+/// The same for an operation that has no inputs, in the model that `beside` belongs to.
+template <KindName Name, Real T>
+[[gnu::cold]] Value<T> record_beside(const Value<T>& beside, Record with, const Domain* where) {
+  const Trace<T>& trace = ref_of(beside).trace;
+  provide<Name>(*trace->kernels);
+  return append<T>(trace, Name.kind, {}, 0, std::move(with), where);
+}
+
+/// Whether `x` depends on a parameter.
+template <Real T>
+bool is_learnt(const Value<T>& x) {
+  return (*ref_of(x).trace->network)[ref_of(x).number].is_learnt;
 }
 
 }  // namespace detail
 }  // namespace graphonet
+
+GRAPHONET_COMPILE(detail::append)

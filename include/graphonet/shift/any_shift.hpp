@@ -39,12 +39,10 @@ class AnyShift {
   AnyShift& operator=(const AnyShift& other) = default;
   /// Leaves `other` with no nodes.
   AnyShift(AnyShift&& other) noexcept
-      : object_(std::move(other.object_)),
-        table_(std::exchange(other.table_, &detail::empty_table<T>)) {}
+      : held_(std::exchange(other.held_, {{}, &detail::empty_table<T>})) {}
   /// Leaves `other` with no nodes.
   AnyShift& operator=(AnyShift&& other) noexcept {
-    object_ = std::move(other.object_);
-    table_ = std::exchange(other.table_, &detail::empty_table<T>);
+    held_ = std::exchange(other.held_, {{}, &detail::empty_table<T>});
     return *this;
   }
 
@@ -54,37 +52,36 @@ class AnyShift {
   AnyShift(S&& shift) {  // NOLINT(google-explicit-constructor): any operator may stand for one.
     using Plain = std::remove_cvref_t<S>;
     if constexpr (detail::AnyGraph<Plain>) {
-      object_ = detail::GraphAccess::data(shift.template cast<T>()).share();
-      table_ = &detail::graph_table<T>;
+      held_ = {shift.template cast<T>().storage().share(), &detail::graph_table<T>};
     } else if constexpr (detail::EigenSparse<Plain>) {
       *this = AnyShift(Graph<T>(shift));
     } else if constexpr (detail::EigenDense<Plain>) {
       *this = AnyShift(DenseShift<T>(std::forward<S>(shift)));
     } else {
-      object_ = std::make_shared<const Plain>(std::forward<S>(shift));
-      table_ = &detail::shift_table<T, Plain>;
+      held_ = {std::make_shared<const Plain>(std::forward<S>(shift)),
+               &detail::shift_table<T, Plain>};
     }
   }
 
   /// Borrows `std::cref(shift)`, which must outlive this and may change between uses.
   template <detail::ShiftByMembers<T> S>
   AnyShift(std::reference_wrapper<S> shift)  // NOLINT(google-explicit-constructor): as above.
-      : object_(std::shared_ptr<void>(), &shift.get()),
-        table_(&detail::shift_table<T, std::remove_const_t<S>>) {}
+      : held_{{std::shared_ptr<void>(), &shift.get()},
+              &detail::shift_table<T, std::remove_const_t<S>>} {}
 
   /// The number of nodes.
-  Index size() const { return table_->size(object_.get()); }
+  Index size() const { return held_.table->size(held_.object.get()); }
 
   /// y = S·x. Throws unless both are `size()` × the same width, and lie apart in memory.
   void apply(ConstView<T> x, View<T> y) const {
     check(x, y);
-    table_->apply(object_.get(), x, y);
+    held_.table->apply(held_.object.get(), x, y);
   }
 
   /// y = Sᵀ·x, with the errors of `apply`.
   void apply_transposed(ConstView<T> x, View<T> y) const {
     check(x, y);
-    table_->apply_transposed(object_.get(), x, y);
+    held_.table->apply_transposed(held_.object.get(), x, y);
   }
 
   /// S·x, for any Eigen expression of `size()` rows.
@@ -100,9 +97,11 @@ class AnyShift {
   /// instead, which is refused past 16,384 nodes. A partitioned graph is refused.
   Graph<T> to_graph() const;
 
- private:
-  friend struct detail::ShiftAccess;
+  /// \cond
+  const detail::ErasedShift<T>& erased() const { return held_; }
+  /// \endcond
 
+ private:
   void check(const ConstView<T>& x, const View<T>& y) const {
     detail::require(x.rows() == size() && y.rows() == size() && x.cols() == y.cols(), "a shift on ",
                     size(), " nodes cannot take a ", x.rows(), " x ", x.cols(), " signal to a ",
@@ -110,7 +109,7 @@ class AnyShift {
     detail::require(!detail::overlap(x, y), "a shift's output must not overlap its input");
   }
 
-  Graph<T> probe() const {
+  [[gnu::cold]] Graph<T> probe() const {
     constexpr Index limit = 16'384;
     constexpr Index block = 64;
     const Index n = size();
@@ -134,20 +133,19 @@ class AnyShift {
         rows.end_row();
       }
     }
-    return detail::GraphAccess::adopt(std::move(rows));
+    return detail::graph_of(std::move(rows));
   }
 
-  std::shared_ptr<const void> object_;
-  const detail::ShiftTable<T>* table_ = nullptr;
+  detail::ErasedShift<T> held_;
 };
 
 template <Real T>
 Graph<T> AnyShift<T>::to_graph() const {
-  detail::require(table_->first_node == nullptr, "a partitioned graph cannot list its edges");
-  if (table_->rows != nullptr) {
-    return detail::GraphAccess::adopt(table_->rows(object_.get()));
+  detail::require(held_.table->first_node == nullptr, "a partitioned graph cannot list its edges");
+  if (held_.table->rows != nullptr) {
+    return detail::graph_of(held_.table->rows(held_.object.get()));
   }
-  return table_->to_graph != nullptr ? table_->to_graph(object_.get()) : probe();
+  return held_.table->to_graph != nullptr ? held_.table->to_graph(held_.object.get()) : probe();
 }
 
 /// An `AnyShift` takes the scalar type of an operator that has one.
@@ -165,21 +163,28 @@ concept Rebuilt = requires(std::remove_const_t<S>& graph, const Matrix<float>& p
 /// Whether `shift` is one process's rows of a larger graph.
 template <Real T>
 bool is_partitioned(const AnyShift<T>& shift) {
-  return ShiftAccess::table(shift).first_node != nullptr;
+  return table_of(shift).first_node != nullptr;
 }
 
 /// Where the nodes of `shift` start in the whole graph, which is 0 unless it is partitioned.
 template <Real T>
 Index first_node_of(const AnyShift<T>& shift) {
-  const auto first = ShiftAccess::table(shift).first_node;
-  return first != nullptr ? first(ShiftAccess::object(shift).get()) : 0;
+  const auto first = table_of(shift).first_node;
+  return first != nullptr ? first(object_of(shift).get()) : 0;
+}
+
+/// What `shift` was before it was normalised, or null unless it remembers.
+template <Real T>
+const AnyShift<T>* original_of(const AnyShift<T>& shift) {
+  const auto original = table_of(shift).original;
+  return original != nullptr ? original(object_of(shift).get()) : nullptr;
 }
 
 /// The compressed rows that `shift` stores, or null if it stores none.
 template <Real T>
 const Csr<T>* stored_rows(const AnyShift<T>& shift) {
-  const auto stored = ShiftAccess::table(shift).rows;
-  return stored != nullptr ? &stored(ShiftAccess::object(shift).get()) : nullptr;
+  const auto stored = table_of(shift).rows;
+  return stored != nullptr ? &stored(object_of(shift).get()) : nullptr;
 }
 
 }  // namespace detail

@@ -49,9 +49,7 @@ class DenseShift {
   /// y = Sᵀ·x, unchecked: see `Shift`.
   void apply_transposed(ConstView<T> x, View<T> y) const { multiply(x, y, 1, size()); }
 
- private:
-  friend struct detail::ShiftAccess;
-
+  /// \cond
   double most_negative(detail::ShiftHook /*hook*/, const T* left, const T* right) const {
     T most = 0;
     for (Index i = 0; i < size(); ++i) {
@@ -61,7 +59,9 @@ class DenseShift {
     }
     return most;
   }
+  /// \endcond
 
+ private:
   void multiply(const ConstView<T>& x, View<T> y, Index row_stride, Index column_stride) const {
     const Index n = size();
     const Index width = x.cols();
@@ -71,7 +71,7 @@ class DenseShift {
       for (Index first = 0; first < n; first += sources) {
         T* const out = y.data() + begin * width;
         const T* const block = matrix_->data() + begin * row_stride + first * column_stride;
-        detail::multiply_block<T>({.a = {&block, 1},
+        detail::multiply_block<T>({.a = block,
                                    .a_row = row_stride,
                                    .a_depth = column_stride,
                                    .b = x.data() + first * width,

@@ -109,7 +109,7 @@ class NeighborGraph {
   }
 
   /// A copy of the graph as it is now.
-  Graph<T> to_graph() const { return detail::GraphAccess::adopt(rows_); }
+  Graph<T> to_graph() const { return detail::graph_of(rows_); }
 
   /// y = S·x: see `Shift`.
   void apply(ConstView<T> x, View<T> y) const { detail::multiply_sparse(rows_, x, y); }
@@ -125,9 +125,11 @@ class NeighborGraph {
     });
   }
 
- private:
-  friend struct detail::ShiftAccess;
+  /// \cond
+  const detail::Csr<T>& compressed_rows(detail::ShiftHook /*hook*/) const { return rows_; }
+  /// \endcond
 
+ private:
   static NeighborGraphOptions checked(const NeighborGraphOptions& options) {
     detail::require(options.radius || options.nearest,
                     "a neighbour graph needs a radius, a number of nearest points, or both");
@@ -150,8 +152,6 @@ class NeighborGraph {
         "a neighbour graph can be divided by its eigenvalue with radius or nearest, not both");
     return options;
   }
-
-  const detail::Csr<T>& compressed_rows(detail::ShiftHook /*hook*/) const { return rows_; }
 
   template <class Points>
   void subtract_ends(const Points& points, View<T> out) const;

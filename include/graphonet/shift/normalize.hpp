@@ -2,24 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <graphonet/core/normalization.hpp>
 #include <graphonet/graph/degrees.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/shift/leading_eigenvalue.hpp>
 #include <utility>
 
 namespace graphonet {
-
-/// How to make a shift operator S of an adjacency matrix A of n nodes. D holds the weighted
-/// in-degrees A·1, and its inverse is 0 where a degree is.
-enum class Normalization : std::uint8_t {
-  none,                  ///< A
-  by_size,               ///< A/n, which tends to the graphon's operator
-  by_eigenvalue,         ///< A/λ_max, or A if λ_max is 0
-  symmetric,             ///< D^−½ A D^−½
-  random_walk,           ///< D⁻¹ A
-  laplacian,             ///< D − A
-  normalized_laplacian,  ///< I − D^−½ A D^−½
-};
 
 namespace detail {
 
@@ -29,7 +18,7 @@ Graph<T> divided(const Graph<T>& graph, double divisor) {
   for (T& weight : result.weights) {
     weight = static_cast<T>(weight / (divisor == 0 ? 1 : divisor));
   }
-  return GraphAccess::adopt(std::move(result), graph.is_symmetric());
+  return graph_of(std::move(result), graph.is_symmetric());
 }
 
 template <Real T>
@@ -37,8 +26,7 @@ Graph<T> divided_by_degrees(const Graph<T>& graph, DegreeScaling scaling) {
   Csr<T> result = rows(graph);
   Buffer<double> factors;
   scale_by_degrees(result, scaling, factors);
-  return GraphAccess::adopt(std::move(result),
-                            scaling == DegreeScaling::symmetric && graph.is_symmetric());
+  return graph_of(std::move(result), scaling == DegreeScaling::symmetric && graph.is_symmetric());
 }
 
 template <Real T>
@@ -53,7 +41,7 @@ Graph<T> diagonal_minus(const Vector<T>& diagonal, const Graph<T>& graph) {
   Csr<T> result = rows_of_edges<T>(graph.size(), edges, {});
   result.order.reset();
   result.members = rows(graph).members;
-  return GraphAccess::adopt(std::move(result));
+  return graph_of(std::move(result));
 }
 
 template <Real T>

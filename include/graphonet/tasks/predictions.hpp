@@ -6,7 +6,7 @@
 #include <graphonet/data/csv.hpp>
 #include <graphonet/data/detail/file.hpp>
 #include <graphonet/data/ids.hpp>
-#include <graphonet/ops/domain.hpp>
+#include <graphonet/program/domain.hpp>
 #include <string>
 #include <vector>
 

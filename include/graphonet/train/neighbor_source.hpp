@@ -74,7 +74,7 @@ NeighborSource<T>::NeighborSource(Graph<T> graph, std::type_identity_t<Features<
                                   std::type_identity_t<Matrix<T>> weights,
                                   NeighborSourceOptions options)
     : options_(std::move(options)),
-      whole_{detail::normalized_shift(graph, options_.normalization), std::move(input),
+      whole_{detail::normalized_once(graph, options_.normalization), std::move(input),
              std::move(target), std::move(weights)},
       cutter_(whole_.graph) {
   detail::require_node_rows(whole_);

@@ -68,6 +68,9 @@ Settings batch_settings(const Batch<T>& batch) {
     }
     all["pairs." + name] = digest(ends);
   }
+  for (const auto& [name, relation] : batch.relations) {
+    all["relations." + name] = rows_digest(detail::rows(relation.graph()));
+  }
   return all;
 }
 

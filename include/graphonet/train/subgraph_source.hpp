@@ -123,7 +123,7 @@ SubgraphSource<T>::SubgraphSource(Graph<T> graph, std::type_identity_t<Features<
                                   SubgraphSourceOptions options)
     : graph_(std::move(graph)),
       options_(std::move(options)),
-      whole_{detail::normalized_shift(graph_, options_.normalization), std::move(input),
+      whole_{detail::normalized_once(graph_, options_.normalization), std::move(input),
              std::move(target), std::move(weights)} {
   detail::require_node_rows(whole_);
   detail::require(options_.region_size >= 1, "region_size is ", options_.region_size,
@@ -198,7 +198,7 @@ Batch<T> SubgraphSource<T>::operator()(Index count, Key key) const {
   }
   const Subgraph<T> part = induced_subgraph(graph_, nodes(count, key));
   const auto& [graph, kept] = part;
-  Batch<T> batch{detail::normalized_shift(graph, options_.normalization), whole_.input.select(kept),
+  Batch<T> batch{detail::normalized_once(graph, options_.normalization), whole_.input.select(kept),
                  detail::select_rows(whole_.target, kept),
                  detail::select_rows(whole_.weights, kept)};
   if (whole_.edge_features.cols() > 0) {

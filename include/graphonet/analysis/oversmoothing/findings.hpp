@@ -46,8 +46,7 @@ template <Real T>
 OversmoothingFinding check_scores(const RecordedPass<T>& pass, Index end) {
   bool attends = false;
   for (Index layer = 0; layer < end; ++layer) {
-    attends = attends || pass.info(layer).attention_heads > 0 ||
-              pass.contains(layer, [](const Node<T>& node) { return node.traits.is_attention; });
+    attends = attends || pass.info(layer).attention_heads > 0 || pass.contains(layer, is_attention);
     if (pass.info(layer).type == "Attention" && !pass.template is<Attention<>>(layer)) {
       return {{}, pass.name(layer) + " has a score of the user's own"};
     }
@@ -106,11 +105,13 @@ OversmoothingFinding check_shrinking(const RecordedPass<T>& pass, Index end) {
   for (Index layer = 0; layer < end; ++layer) {
     const std::optional<bool> holds =
         pass.info(layer).lipschitz ? shrinks_entries(pass, layer) : true;
-    const auto activates = [](const Node<T>& node) {
-      const auto* const kernel = node.template as<KernelOperation<T>>();
-      return kernel != nullptr && kernel->info.lipschitz;
+    const auto activates = [](const Program& program, Index value) {
+      const Record& record = program[value];
+      const bool on_rows = record.domain == 0 || program.domain_of(value).has_ends();
+      return record.kind == "function" || (operation_of(record).cause == Cause::activation &&
+                                           record.reach == Reach::entry && on_rows);
     };
-    if (!pass.info(layer).lipschitz && pass.contains(layer, activates)) {
+    if (!pass.info(layer).lipschitz && !pass.attends(layer) && pass.contains(layer, activates)) {
       finding = {{}, pass.name(layer) + " has activations within it"};
     } else if (!holds) {
       finding = {{}, pass.name(layer) + " is an activation of the user's own"};

@@ -16,9 +16,9 @@
 // no portable spelling: masked loads and stores, and a multiply-add that is sure to be fused.
 namespace graphonet::detail {
 
-template <class T>
+template <class T, std::size_t Bytes = pack_bytes>
 struct PackOf {
-  using Type [[gnu::vector_size(pack_bytes)]] = T;
+  using Type [[gnu::vector_size(Bytes)]] = T;
 };
 
 /// As many `T` as one vector register holds.

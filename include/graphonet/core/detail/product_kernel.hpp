@@ -10,11 +10,11 @@
 // registers, while a column of A and a row of B at a time stream past.
 namespace graphonet::detail {
 
-/// C = start + [A_0 A_1 …]·B, with A_t(i, p) at a[t][i·a_row + p·a_depth] for p below `depth`.
+/// C = start + A·B, with A(i, p) at a[i·a_row + p·a_depth] for p below `depth`.
 /// A `start_row` of 0 repeats one row.
 template <Real T>
 struct BlockProduct {
-  std::span<const T* const> a;
+  const T* a;
   Index a_row;
   Index a_depth;
   const T* b;
@@ -65,35 +65,25 @@ template <int Height, Real T, int Packs>
     }
   }
   Index b_place = 0;
-  Index until_fetch = 0;
-  for (const T* const a : p.a) {
-    for (Index done = 0; done < p.depth; done += rows_between_prefetches) {
-      if (until_fetch <= 0) {
-        prefetch_next(prefetchers);
-        until_fetch += rows_between_prefetches;
+  for (Index done = 0; done < p.depth; done += rows_between_prefetches) {
+    prefetch_next(prefetchers);
+    const Index count = std::min(rows_between_prefetches, p.depth - done);
+    for (Index k = done * p.a_depth; k != (done + count) * p.a_depth;
+         k += p.a_depth, b_place += p.b_row) {
+      std::array<Pack<T>, Packs> b;
+#pragma GCC unroll 4
+      for (int j = 0; j < Packs; ++j) {
+        b[j] = tile.load(p.b + b_place, j);
       }
-      const Index count = std::min(rows_between_prefetches, p.depth - done);
-      until_fetch -= count;
-      for (Index k = done * p.a_depth; k != (done + count) * p.a_depth;
-           k += p.a_depth, b_place += p.b_row) {
-        std::array<Pack<T>, Packs> b;
+#pragma GCC unroll 8
+      for (int i = 0; i < Height; ++i) {
+        const T* const factors = p.a + row(i) * p.a_row;
 #pragma GCC unroll 4
         for (int j = 0; j < Packs; ++j) {
-          b[j] = tile.load(p.b + b_place, j);
-        }
-#pragma GCC unroll 8
-        for (int i = 0; i < Height; ++i) {
-          const T* const factors = a + row(i) * p.a_row;
-#pragma GCC unroll 4
-          for (int j = 0; j < Packs; ++j) {
-            sums[i][j] += factors[k] * b[j];
-          }
+          sums[i][j] += factors[k] * b[j];
         }
       }
     }
-  }
-  if (until_fetch < 0) {  // A share fell due within the last term.
-    prefetch_next(prefetchers);
   }
   store_rows<Height>(p, tile, top, sums);
 }
@@ -105,13 +95,12 @@ inline constexpr Index most_copied_rows = 64;
 template <Real T, int Packs>
 [[gnu::always_inline]] inline void bring_rows_together(BlockProduct<T>& p,
                                                        const Tile<T, Packs>& tile, T* copy) {
-  const Index rows = p.depth * std::ssize(p.a);
   const bool far_apart = p.b_row * sizeof(T) >= 512;
   const bool much_used = p.rows >= 64;
-  if (!far_apart || !much_used || rows > most_copied_rows) {
+  if (!far_apart || !much_used || p.depth > most_copied_rows) {
     return;
   }
-  for (Index k = 0; k < rows; ++k) {
+  for (Index k = 0; k < p.depth; ++k) {
 #pragma GCC unroll 4
     for (int j = 0; j < Packs; ++j) {
       store(copy + (k * Packs + j) * lanes<T>, tile.load(p.b + k * p.b_row, j));
@@ -138,8 +127,7 @@ void multiply_block(const BlockProduct<T>& product, Index width,
                     std::span<Prefetcher> prefetchers = {}) {
   for (Prefetcher& prefetcher : prefetchers) {
     prefetcher.divide(ceil_div(width, product_packs * lanes<T>) * ceil_div(product.rows, 6) *
-                      ceil_div(std::max<Index>(product.depth * std::ssize(product.a), 1),
-                               rows_between_prefetches));
+                      ceil_div(std::max<Index>(product.depth, 1), rows_between_prefetches));
   }
   for_each_tile<T, product_packs>(width, [&](auto tile, Index first) {
     BlockProduct<T> part = product;

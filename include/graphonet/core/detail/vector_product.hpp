@@ -33,11 +33,11 @@ void add_row_dots(const T* a, const T* b, Index rows, Index depth, T* out) {
 }
 
 template <Real T, int Packs>
-void add_weighted_tile(const T* weights, const T* x, Index rows, Index width, Index step, T* out,
+void add_weighted_tile(const T* weights, const T* x, Index rows, Index width, T* out,
                        const Tile<T, Packs> tile) {
   std::array<Pack<T>, Packs> sums{};
-  for (Index row = 0; row < rows * step; row += step) {
-    const T weight = weights != nullptr ? weights[row] : 1;
+  for (Index row = 0; row < rows; ++row) {
+    const T weight = weights[row];
 #pragma GCC unroll 4
     for (int j = 0; j < Packs; ++j) {
       sums[j] += weight * tile.load(x + row * width, j);
@@ -49,13 +49,11 @@ void add_weighted_tile(const T* weights, const T* x, Index rows, Index width, In
   }
 }
 
-/// out += Σ_i weights[i]·x[i, :] over the `rows` rows i = 0, step, 2·step, …, where no `weights`
-/// stand for ones.
+/// out += Σ_i weights[i]·x[i, :], over `rows` rows.
 template <Real T>
-void add_weighted_rows(const T* weights, const T* x, Index rows, Index width, T* out,
-                       Index step = 1) {
+void add_weighted_rows(const T* weights, const T* x, Index rows, Index width, T* out) {
   for_each_tile<T, 4>(width, [&](auto tile, Index first) {
-    add_weighted_tile(weights, x + first, rows, width, step, out + first, tile);
+    add_weighted_tile(weights, x + first, rows, width, out + first, tile);
   });
 }
 

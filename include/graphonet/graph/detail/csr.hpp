@@ -182,14 +182,15 @@ SparseMatrix<T> to_eigen(const Csr<T>& csr, Index column_count) {
 }
 
 /// Calls `body(begin, end)` on ranges of rows with about equally many entries, so that the hubs of
-/// a power-law graph do not all fall to one thread.
+/// a power-law graph do not all fall to one thread. They cover the first `rows`, or all.
 template <Real T, class Body>
-void parallel_rows(const Csr<T>& csr, Index work_per_entry, const Body& body) {
-  const Index total = csr.entries() + csr.rows();
+void parallel_rows(const Csr<T>& csr, Index work_per_entry, const Body& body, Index rows = -1) {
+  rows = rows < 0 ? csr.rows() : rows;
+  const Index total = rows > 0 ? csr.offsets[rows] + rows : 0;
   const Index pieces = piece_count(total * work_per_entry);
   const auto boundary = [&](Index piece) -> Index {
     const std::int64_t* first = csr.offsets.data();
-    return std::partition_point(first, first + csr.rows(),
+    return std::partition_point(first, first + rows,
                                 [&](const std::int64_t& offset) {
                                   return offset + (&offset - first) < total * piece / pieces;
                                 }) -

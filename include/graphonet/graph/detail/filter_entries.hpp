@@ -23,7 +23,7 @@ Graph<T> filter_entries(const Graph<T>& graph, const Keeps& keeps) {
     out.end_row();
   }
   carry_through_edit(in, std::move(origins), out);
-  return GraphAccess::adopt(std::move(out));
+  return graph_of(std::move(out));
 }
 
 }  // namespace graphonet::detail

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <graphonet/graph/detail/csr.hpp>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -80,7 +81,7 @@ class NodeMap {
 };
 
 /// Gives each of `nodes` its place in that list. Throws on one out of range or listed twice.
-inline NodeMap numbered(const std::vector<Index>& nodes, Index bound) {
+inline NodeMap numbered(std::span<const Index> nodes, Index bound) {
   NodeMap numbers(bound, std::ssize(nodes));
   for (Index i = 0; i < std::ssize(nodes); ++i) {
     require_node(nodes[i], bound);

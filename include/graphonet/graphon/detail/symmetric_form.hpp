@@ -34,7 +34,7 @@ class SymmetricForm {
 /// The operator of `kernel` on `rule`, in that form.
 template <class = void>
 AnyShift<double> symmetric_operator(const Kernel& kernel, const QuadratureRule& rule) {
-  return SymmetricForm<double>(QuadratureAccess::make<double>(kernel, rule), rule.weights());
+  return SymmetricForm<double>(Quadrature<double>(kernel, rule), rule.weights());
 }
 
 /// A vector of length 1 in a random direction.

@@ -91,7 +91,7 @@ class GraphPart {
   const mpi::Communicator& ranks() const { return ranks_; }
 
  private:
-  Channel& channel() const { return CommunicatorAccess::channel(ranks_); }
+  Channel& channel() const { return ranks_.channel(); }
 
   void place(Index own, Index nodes) {
     channel().meet({Errand::partition}, nodes);

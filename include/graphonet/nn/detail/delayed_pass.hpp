@@ -52,14 +52,7 @@ template <Real T>
 class DelayedPass {
  public:
   explicit DelayedPass(const Model<T>& model) : workspace_(model) {
-    for (Index layer = 0; layer < model.depth(); ++layer) {
-      const LayerInfo& info = model.layers()[layer];
-      require(!info.needs_whole_graph && info.graph.value_or(Convention{}) == Convention{},
-              info.type, " at layer ", layer, " cannot run one tick at a time: it ",
-              info.needs_whole_graph ? "needs all nodes or their edges at once"
-                                     : "rewrites the graph; normalize the graph itself instead");
-    }
-    require_known_reach(data_of(model).program, "one tick at a time");
+    require_delayable(data_of(model).program);
     workspace_.bind(std::cref(*shift_));
     try {
       workspace_.predict(model.initialize({}), Matrix<T>::Zero(1, model.input_width()));

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <graphonet/nn/layer_info.hpp>
-#include <graphonet/ops/dropout.hpp>
+#include <graphonet/program/detail/operations/shapes.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,6 +30,18 @@ inline void require_finite_field(std::string_view type, std::string_view field, 
 inline void require_above_zero(std::string_view type, std::string_view field, double value) {
   require(value > 0 && is_finite(value), type, " has ", field, " = ", value,
           "; it must be finite and positive");
+}
+
+/// Throws unless `info` makes sense for an input of that width.
+[[gnu::cold]] inline void require_sound(const LayerInfo& info, Index input_width) {
+  require_positive(info.type, "width", info.width);
+  require(!info.elementwise || info.width == input_width, info.type, " is elementwise, but takes ",
+          input_width, " features to ", info.width);
+  for (const ParameterShape& shape : info.parameters) {
+    require(shape.rows >= 1 && shape.cols >= 1, info.type, " declares ", shape.name, " as ",
+            shape.rows, " x ", shape.cols);
+  }
+  require_layer_convention(info.type, info.graph.value_or(Convention{}));
 }
 
 template <class L>

@@ -1,23 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <graphonet/nn/detail/layer_trace.hpp>
-#include <graphonet/ops/dropout.hpp>
 #include <span>
 
-// Where a `Gcn2` finds X₀ by default. It is read from the operations, so that the first `Gcn2` is
-// found within other layers too.
-namespace graphonet::detail {
+// Where a `Gcn2` finds X₀ by default.
 
-/// The output of the first `Gcn2`, wherever that was applied, or `absent`.
-template <Real T>
-Index first_gcn2(const Program<T>& program) {
-  const auto first = std::ranges::find_if(program.nodes, [](const Node<T>& node) {
-    const auto* const kernel = node.template as<KernelOperation<T>>();
-    return kernel != nullptr && kernel->info.type == "Gcn2";
-  });
-  return first == program.nodes.end() ? absent : first - program.nodes.begin();
-}
+namespace graphonet::detail {
 
 /// The first of the `Dropout` and `DropEdge` layers directly in front of `layer`, or else that.
 inline Index before_dropouts(std::span<const LayerInfo> layers, Index layer) {
@@ -30,14 +18,13 @@ inline Index before_dropouts(std::span<const LayerInfo> layers, Index layer) {
 /// X₀ for a `Gcn2` that is about to be applied to `x`.
 template <Real T>
 [[gnu::cold]] Value<T> initial_features(LayerTrace<T>& trace, const Value<T>& x) {
-  const Program<T>& program = trace.program();
-  const Index first = first_gcn2(program);
-  const Index layer = first == absent ? trace.model().depth() : program.nodes[first].stream.layer;
-  Index value = first == absent ? trace.number(x) : program.nodes[first].inputs[0].value;
+  const Network& program = trace.program();
+  const FirstGcn2 first = trace.first_gcn2();
+  const Index layer = first.layer == absent ? trace.model().depth() : first.layer;
+  Index value = first.layer == absent ? trace.number(x) : first.input;
   while (value >= program.layers[layer].first &&
-         (program.nodes[value].template as<DropEntries>() != nullptr ||
-          program.nodes[value].traits.edge_dropout)) {
-    value = program.nodes[value].inputs[0].value;
+         (program[value].kind == "dropout" || program[value].kind == "drop_edges")) {
+    value = program[value].inputs[0];
   }
   for (Index earlier = layer; earlier >= 0; --earlier) {
     if (program.input_of(earlier) == value) {

@@ -14,10 +14,11 @@ namespace graphonet::detail {
 /// Whether a layer does more with the graph than shift by it as given.
 template <Real T>
 bool derives_graph(const Model<T>& model) {
-  return data_of(model).program.uses(DomainKind::edges) ||
-         data_of(model).program.uses(DomainKind::listed_edges) ||
-         std::ranges::any_of(model.layers(), [](const LayerInfo& info) {
-           return info.graph && (*info.graph != Convention{} || info.needs_whole_graph);
+  const Network& program = data_of(model).program;
+  return program.uses(DomainKind::edges) || program.uses(DomainKind::listed_edges) ||
+         std::ranges::any_of(program.records, [&](const Record& record) {
+           return record.convention &&
+                  (*record.convention != Convention{} || needs_whole_graph(program, record));
          });
 }
 
@@ -46,7 +47,7 @@ std::vector<AnyShift<T>> largest_graphs(const Model<T>& model, const Capacity& c
   }
   std::vector<Index> sizes(capacity.graphs);
   sizes.front() = capacity.nodes;
-  const Graph<T> graph = batch_graphs(GraphAccess::adopt(std::move(ring)), sizes);
+  const Graph<T> graph = batch_graphs(graph_of(std::move(ring)), sizes);
   if (derives_graph(model)) {
     return {graph, UnlistedGraph<T>{graph}};
   }

@@ -9,19 +9,19 @@
 namespace graphonet::detail {
 
 /// The domain of `value` as its user thinks of it.
-template <Real T>
-Domain shown_domain(const Program<T>& program, Index value) {
-  return program.domain_of(value) == listed_edges() ? Domain::edges() : program.domain_of(value);
+inline Domain shown_domain(const Program& program, Index value) {
+  const Domain& rows = program.domain_of(value);
+  return rows.kind == DomainKind::listed_edges ? as_stored(rows) : rows;
 }
 
 template <Real T>
 [[gnu::cold]] std::string summary_of(const ModelData<T>& model) {
-  const Program<T>& program = model.program;
+  const Network& program = model.program;
   using Row = std::array<std::string, 5>;
   std::vector<Row> rows{{"layer", "name", "rows", "width", "parameters"}};
   const auto add = [&](std::string layer, std::string name, Index value, std::string count) {
     rows.push_back({std::move(layer), std::move(name), shown_domain(program, value).text(),
-                    std::to_string(program.nodes[value].width), std::move(count)});
+                    std::to_string(program[value].width), std::move(count)});
   };
   for (const NamedValue& input : program.inputs) {
     add("in", input.name, input.value, "");

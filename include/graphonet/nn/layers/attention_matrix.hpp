@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <graphonet/nn/detail/attention_kernel.hpp>
 #include <graphonet/nn/workspace.hpp>
 
 namespace graphonet {
@@ -24,25 +22,18 @@ SparseMatrix<T> attention_matrix(Workspace<T>& workspace, Index layer, Index hea
   detail::Runner<T>& runner = detail::runner_of(workspace);
   detail::require(runner.has_forward(),
                   "an attention matrix needs a forward pass on the bound graph first");
-  const detail::Program<T>& program = runner.executor.program();
-  Index value = program.layers[layer].output;
-  for (Index k = program.layers[layer].first; k < program.end_of(layer); ++k) {
-    if (program.nodes[k].traits.is_attention && program.domain_of(k).kind == DomainKind::edges) {
-      value = k;
-    }
-  }
-  detail::require(runner.executor.has_run(value), "no output depends on the attention of layer ",
-                  layer, "; run forward with keep_outputs set");
-  const detail::Step<T> step = runner.executor.step(value);
-  detail::require(signal >= 0 && signal < step.batch(), "there is no signal ", signal,
-                  " in a batch of ", step.batch());
-  const bool is_composed = step.node().traits.is_attention;
-  detail::Csr<T> matrix = is_composed ? step.pass().topology.edges(program.domain_of(value).loops)
-                                      : step.graph().edges();
-  const View<T> weights = is_composed ? step.output() : detail::attention_weights(step, heads);
+  detail::Executor<T>& executor = runner.executor;
+  const Index exit = executor.exits.attention + layer;
+  const View<T> weights = executor.result(exit);
+  detail::require(weights.cols() > 0, "an attention matrix needs a forward pass on all nodes, and ",
+                  "a layer that is written with edge_softmax");
+  detail::require(signal >= 0 && signal < runner.signals, "there is no signal ", signal,
+                  " in a batch of ", runner.signals);
+  const Index edges = runner.program()[runner.program().exits[exit]].domain;
+  detail::Csr<T> matrix =
+      executor.pass.topology.edges(edges, runner.program().domains[edges].loops);
   for (Index entry = 0; entry < matrix.entries(); ++entry) {
-    matrix.weights[entry] = is_composed ? weights(entry * step.batch() + signal, head)
-                                        : weights(signal * heads + head, entry);
+    matrix.weights[entry] = weights(entry, signal * heads + head);
   }
   return detail::to_eigen(matrix, matrix.rows());
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphonet/nn/layers/dropout.hpp>
+#include <graphonet/nn/builder.hpp>
 
 namespace graphonet {
 
@@ -11,32 +11,22 @@ namespace graphonet {
 struct DropEdge {
   double rate = 0.5;  ///< From 0 to 1.
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_rate("DropEdge", rate);
     return {.type = "DropEdge",
             .width = width,
-            .backward_reads_input = false,
-            .backward_reads_output = false,
             .elementwise = true,
             .keeps_zeros = true,
             .needs_whole_graph = true,
             .edge_dropout = rate};
   }
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::copy_signal(pass.input(), pass.output());
-  }
-
-  /// See `Layer`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::copy_signal(pass.output_gradient(), pass.input_gradient());
+  Value<T> build(Builder<T>& /*builder*/, const Value<T>& x) const {
+    return detail::record<"drop_edges">({&x}, {.a = rate});
   }
 };
 
 }  // namespace graphonet
-
-GRAPHONET_COMPILE_CLASS(detail::HeldLayer, DropEdge)

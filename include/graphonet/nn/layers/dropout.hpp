@@ -13,12 +13,7 @@ struct Dropout {
   /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_rate("Dropout", rate);
-    return {.type = "Dropout",
-            .width = width,
-            .backward_reads_input = false,
-            .backward_reads_output = false,
-            .elementwise = true,
-            .keeps_zeros = true};
+    return {.type = "Dropout", .width = width, .elementwise = true, .keeps_zeros = true};
   }
 
   /// See `ComposedLayer`.

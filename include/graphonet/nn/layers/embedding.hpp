@@ -23,8 +23,8 @@ struct Embedding {
                     categories.size(), " columns, but its input has ", x.width());
     Index rows = 0;
     for (const Index count : categories) {
-      detail::require(count >= 1 && count <= detail::Embed::max_count, "Embedding has a column of ",
-                      count, " categories; it must have 1 to ", detail::Embed::max_count);
+      detail::require(count >= 1 && count <= detail::max_categories, "Embedding has a column of ",
+                      count, " categories; it must have 1 to ", detail::max_categories);
       rows += count;
     }
     return embed(x, builder.parameter({"weight", rows, width, std::numbers::sqrt3}), categories);

@@ -22,8 +22,7 @@ struct Gcn {
     LayerInfo info{.type = "Gcn",
                    .width = width,
                    .parameters = {detail::glorot("weight", input_width, width)},
-                   .graph = convention(),
-                   .backward_reads_output = false};
+                   .graph = convention()};
     if (bias) {
       info.parameters.push_back({"bias", 1, width});
     }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cmath>
-#include <graphonet/nn/builder.hpp>
+#include <graphonet/nn/detail/declared_parameters.hpp>
 #include <graphonet/nn/detail/initial_features.hpp>
+#include <graphonet/ops/linear.hpp>
+#include <graphonet/ops/shift.hpp>
 #include <optional>
 
 namespace graphonet {
@@ -22,7 +24,7 @@ struct Gcn2 {
   /// that.
   std::optional<Index> initial{};
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_share("Gcn2", "alpha", alpha);
     detail::require_positive("Gcn2", "layer", layer);
@@ -33,8 +35,6 @@ struct Gcn2 {
                    .width = width,
                    .parameters = {detail::glorot("weight", width, width)},
                    .graph = Convention{.loops = loops, .normalization = normalization},
-                   .backward_reads_input = !shared_weights,
-                   .backward_reads_output = false,
                    .one_hop = true};
     if (!shared_weights) {
       info.parameters.push_back(detail::glorot("initial_weight", width, width));
@@ -42,83 +42,43 @@ struct Gcn2 {
     return info;
   }
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   template <Real T>
-  Value<T> second_input(Builder<T>& builder, const Value<T>& x) const {
+  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
     detail::LayerTrace<T>& trace = detail::trace_of(builder);
-    if (!initial) {
-      return detail::initial_features(trace, x);
-    }
     const Index own = trace.model().depth();
-    detail::require(*initial >= 0 && *initial <= own, "Gcn2 at layer ", own,
-                    " reads the input of layer ", *initial, ", which does not come before it");
-    return trace.input_of(*initial);
+    detail::require(!initial || (*initial >= 0 && *initial <= own), "Gcn2 at layer ", own,
+                    " reads the input of layer ", initial.value_or(0),
+                    ", which does not come before it");
+    return build(builder, x,
+                 initial ? trace.input_of(*initial) : detail::initial_features(trace, x));
   }
-
-  /// See `Layer`.
+  /// The same with X₀ given.
   template <Real T>
-  void forward(const Pass<T>& pass) const {
-    const View<T> h = pass.saved(0, pass.rows(), pass.input_width());
-    detail::Buffer<T>& scratch = detail::kernel_scratch(pass);
-    pass.shift(pass.input(), h);
+  Value<T> build(Builder<T>& builder, const Value<T>& x, const Value<T>& x0) const {
+    const LayerInfo info = describe(x.width());
+    const detail::DeclaredParameters<T> parameter(builder, info, x);
+    detail::require_second_input(builder, "Gcn2", x, x0);
+    if (detail::LayerTrace<T>& trace = detail::trace_of(builder);
+        trace.first_gcn2().layer == detail::absent) {
+      trace.first_gcn2() = {trace.model().depth(), trace.number(x)};
+    }
+    const double beta = theta ? std::log1p(*theta / static_cast<double>(layer)) : 1;
+    const auto mixed = [&](const Value<T>& h, const char* name) {
+      if (!theta) {
+        return linear(h, parameter(name));
+      }
+      const Value<T> kept = (1 - beta) * h;
+      return kept + linear(h, beta * parameter(name));
+    };
+    const Value<T> heard = (1 - alpha) * shifted(x, *info.graph);
+    const Value<T> recalled = alpha * x0;
     if (shared_weights) {
-      detail::blend(1 - alpha, h, alpha, pass.second_input());
-      detail::multiply<T>({const_view(h)}, mixer(pass, 0, 1), pass.output(), scratch);
-    } else {
-      detail::multiply<T>({const_view(h)}, mixer(pass, 0, 1 - alpha), pass.output(), scratch);
-      detail::multiply<T>({pass.second_input()}, mixer(pass, 1, alpha), pass.output(), scratch,
-                          {.accumulate = true});
+      return mixed(heard + recalled, "weight");
     }
-  }
-
-  /// See `Layer`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    const ConstView<T> h = const_view(pass.saved(0, pass.rows(), pass.input_width()));
-    weight_gradient(pass, 0, h, shared_weights ? 1 : 1 - alpha);
-    if (!shared_weights) {
-      weight_gradient(pass, 1, pass.second_input(), alpha);
-    }
-    if (!pass.needs_input_gradient()) {
-      return;
-    }
-    const ConstView<T> dy = pass.output_gradient();
-    const View<T> dh = pass.scratch(1, h.rows(), h.cols());
-    detail::Buffer<T>& scratch = detail::kernel_scratch(pass);
-    detail::multiply<T>({dy}, mixer(pass, 0, 1 - alpha), dh, scratch, {.transpose = true});
-    pass.shift_transposed(const_view(dh), pass.input_gradient());
-    if (shared_weights && alpha < 1) {
-      detail::blend(1, pass.second_input_gradient(), alpha / (1 - alpha), const_view(dh));
-    } else {
-      detail::multiply<T>({dy}, mixer(pass, shared_weights ? 0 : 1, alpha),
-                          pass.second_input_gradient(), scratch,
-                          {.transpose = true, .accumulate = true});
-    }
-  }
-
- private:
-  double beta() const { return theta ? std::log1p(*theta / static_cast<double>(layer)) : 1; }
-
-  // factor · ((1 − β)·I + β·W). Folding the scalars into this small matrix spares passes over the
-  // signals.
-  template <Real T>
-  const T* mixer(const Pass<T>& pass, Index which, double factor) const {
-    View<T> m = pass.scratch(0, pass.input_width(), pass.input_width());
-    m = static_cast<T>(factor * beta()) * pass.parameter(which);
-    m.diagonal().array() += static_cast<T>(factor * (1 - beta()));
-    return m.data();
-  }
-
-  template <Real T>
-  void weight_gradient(const Pass<T>& pass, Index which, const ConstView<T>& mixed,
-                       double factor) const {
-    View<T> dw = pass.gradient(which);
-    detail::multiply_transposed<T>({mixed}, {pass.output_gradient()}, dw.data(),
-                                   detail::kernel_scratch(pass));
-    dw *= static_cast<T>(factor * beta());
+    const Value<T> first = mixed(heard, "weight");
+    return first + mixed(recalled, "initial_weight");
   }
 };
 
 }  // namespace graphonet
-
-GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Gcn2)

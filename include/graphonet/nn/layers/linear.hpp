@@ -15,10 +15,8 @@ struct Linear {
   /// See `ComposedLayer`.
   LayerInfo describe(Index input_width) const {
     const double spread = 1 / std::sqrt(static_cast<double>(input_width));
-    LayerInfo info{.type = "Linear",
-                   .width = width,
-                   .parameters = {{"weight", input_width, width, spread}},
-                   .backward_reads_output = false};
+    LayerInfo info{
+        .type = "Linear", .width = width, .parameters = {{"weight", input_width, width, spread}}};
     if (bias) {
       info.parameters.push_back({"bias", 1, width, spread});
     }

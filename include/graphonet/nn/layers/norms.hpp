@@ -28,11 +28,7 @@ struct PairNorm {
   LayerInfo describe(Index width) const {
     detail::require_finite_field("PairNorm", "scale", scale);
     detail::require_above_zero("PairNorm", "epsilon", epsilon);
-    return {.type = "PairNorm",
-            .width = width,
-            .backward_reads_input = false,
-            .backward_reads_output = false,
-            .needs_whole_graph = true};
+    return {.type = "PairNorm", .width = width, .needs_whole_graph = true};
   }
 
   /// See `ComposedLayer`.
@@ -62,11 +58,8 @@ struct LayerNorm {
   /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_above_zero("LayerNorm", "epsilon", epsilon);
-    LayerInfo info{.type = "LayerNorm",
-                   .width = width,
-                   .backward_reads_input = false,
-                   .backward_reads_output = false,
-                   .needs_whole_graph = scope == NormScope::graph};
+    LayerInfo info{
+        .type = "LayerNorm", .width = width, .needs_whole_graph = scope == NormScope::graph};
     if (affine) {
       info.parameters.push_back({.name = "weight", .cols = width, .center = 1});
     }

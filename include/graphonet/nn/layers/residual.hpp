@@ -3,6 +3,7 @@
 #include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/nn/layers/sequence.hpp>
 #include <graphonet/nn/model.hpp>
+#include <graphonet/ops/arithmetic.hpp>
 #include <tuple>
 #include <utility>
 
@@ -13,39 +14,27 @@ namespace graphonet {
 struct Skip {
   Index span = 1;  ///< The number of layers that the connection passes over; at least 1.
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   LayerInfo describe(Index width) const {
     detail::require_positive("Skip", "span", span);
-    return {.type = "Skip",
-            .width = width,
-            .backward_reads_input = false,
-            .backward_reads_output = false,
-            .elementwise = true};
+    return {.type = "Skip", .width = width, .elementwise = true};
   }
 
-  /// See `Layer`.
+  /// See `ComposedLayer`.
   template <Real T>
-  Value<T> second_input(Builder<T>& builder, const Value<T>& /*x*/) const {
+  Value<T> build(Builder<T>& builder, const Value<T>& x) const {
+    describe(x.width());
     detail::LayerTrace<T>& trace = detail::trace_of(builder);
     const Index first = trace.chain_length() - span;
     detail::require(first >= 0, "Skip at layer ", trace.model().depth(),
                     " reads the input of layer ", first, ", which does not come before it");
-    return trace.chain_input(first);
+    return build(builder, x, trace.chain_input(first));
   }
-
-  /// See `Layer`.
+  /// The same with the `earlier` signal given.
   template <Real T>
-  void forward(const Pass<T>& pass) const {
-    detail::for_entries(
-        1, [](auto y, auto x, auto earlier) { y = x + earlier; }, pass.output(), pass.input(),
-        pass.second_input());
-  }
-
-  /// See `Layer`.
-  template <Real T>
-  void backward(const Pass<T>& pass) const {
-    detail::add_signal(pass.output_gradient(), pass.second_input_gradient());
-    detail::copy_signal(pass.output_gradient(), pass.input_gradient());
+  static Value<T> build(Builder<T>& builder, const Value<T>& x, const Value<T>& earlier) {
+    detail::require_second_input(builder, "Skip", x, earlier);
+    return x + earlier;
   }
 };
 
@@ -110,5 +99,3 @@ ProjectedResidual(ProjectedResidual<First, Rest...>)
     -> ProjectedResidual<ProjectedResidual<First, Rest...>>;
 
 }  // namespace graphonet
-
-GRAPHONET_COMPILE_CLASS(detail::HeldLayer, Skip)

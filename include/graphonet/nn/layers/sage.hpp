@@ -31,7 +31,6 @@ struct Sage {
                    .width = width,
                    .parameters = {{"weight", input_width, width, spread}},
                    .graph = convention(),
-                   .backward_reads_output = normalize,
                    .needs_whole_graph = true};
     if (root_weight) {
       info.parameters.push_back({"root_weight", input_width, width, spread});

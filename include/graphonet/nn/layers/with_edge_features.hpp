@@ -38,11 +38,8 @@ class WithEdgeFeatures {
       shape.cols *= shape.name.ends_with("attention") ? std::exchange(shape.rows, 1) : 1;
     }
     const detail::DeclaredParameters<T> parameter(builder, info, x);
-    Value<T> y = attend(builder, parameter, x, linear(e, parameter("edge_weight")));
-    if (layer_.residual) {
-      y = y + linear(x, parameter("residual"));
-    }
-    return layer_.bias ? y + parameter("bias") : y;
+    const Value<T> y = attend(builder, parameter, x, linear(e, parameter("edge_weight")));
+    return detail::with_residual_and_bias(y, x, parameter);
   }
 
  private:

@@ -14,7 +14,7 @@ inline constexpr Index word_bits = 32;
 using BitTile = std::array<std::uint32_t, word_bits>;
 
 /// Exchanges the off-diagonal quarters of the tile, then those of each quarter, and so on down.
-inline BitTile transposed(BitTile tile) {
+[[gnu::noinline]] inline BitTile transposed(BitTile tile) {
   std::uint32_t low = 0xFFFF;
 #pragma GCC unroll 5
   for (int half = 16; half > 0; half /= 2) {

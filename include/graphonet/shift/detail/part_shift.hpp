@@ -13,8 +13,8 @@ namespace graphonet::detail {
 
 /// Which of a graph's entries a part has.
 struct PartLayout {
-  std::vector<Index> nodes;       ///< In increasing order.
-  std::vector<Index> entries;     ///< Of the whole, in increasing order.
+  std::vector<Index> nodes;       ///< Distinct.
+  std::vector<Index> entries;     ///< Of the whole: row by row, in the order of `nodes`.
   std::vector<Index> offsets{0};  ///< Where each node's entries start in that list, and their end.
   bool is_sample = false;         ///< The entries of a row stand for all that it has in the whole.
 };
@@ -88,10 +88,6 @@ class PartCutter {
     WholeDegrees<T> degrees;
   };
 
-  static const AnyShift<T>* original_of(const AnyShift<T>& shift) {
-    const auto original = ShiftAccess::table(shift).original;
-    return original != nullptr ? &original(ShiftAccess::object(shift).get()) : nullptr;
-  }
   static PartShift<T> weigh(Csr<T> part, const std::shared_ptr<const PartLayout>& layout,
                             const std::shared_ptr<const Whole>& whole);
 
@@ -103,7 +99,7 @@ template <Real T>
 bool PartCutter<T>::can_cut(const AnyShift<T>& whole) {
   const Csr<T>* const own = stored_rows(whole);
   const AnyShift<T>* const original = original_of(whole);
-  if (own == nullptr || ShiftAccess::table(whole).whole_degrees != nullptr) {
+  if (own == nullptr || table_of(whole).whole_degrees != nullptr) {
     return false;
   }
   return original == nullptr || (stored_rows(*original)->offsets == own->offsets &&
@@ -160,7 +156,7 @@ PartShift<T> PartCutter<T>::weigh(Csr<T> part, const std::shared_ptr<const PartL
   if (layout->is_sample) {
     part.stands_for = std::make_shared<const Buffer<T>>(std::move(scales));
   }
-  return {GraphAccess::adopt(std::move(part)), layout, {whole, &whole->degrees}};
+  return {graph_of(std::move(part)), layout, {whole, &whole->degrees}};
 }
 
 }  // namespace graphonet::detail

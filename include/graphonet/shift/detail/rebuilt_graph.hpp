@@ -50,7 +50,7 @@ class RebuiltGraph {
     Csr<T> copy = rows_;
     copy.order = std::make_shared<const EdgeOrder>(order_->listing());
     copy.members = std::make_shared<const GraphMembers>(*members_);
-    return GraphAccess::adopt(std::move(copy));
+    return graph_of(std::move(copy));
   }
 
  private:

@@ -28,8 +28,9 @@ struct ShiftTable {
   Graph<T> (*to_graph)(const void*) = nullptr;
   /// For an operator that holds only some rows of a larger graph: the number of its first.
   Index (*first_node)(const void*) = nullptr;
-  /// For an operator that was normalised on its user's behalf: the stored graph that it came from.
-  const AnyShift<T>& (*original)(const void*) = nullptr;
+  /// For an operator that was normalised on its user's behalf: the stored graph that it came from,
+  /// or null.
+  const AnyShift<T>* (*original)(const void*) = nullptr;
   /// For a part of a larger graph: replaces the part's own degrees by those to be expected in that
   /// graph, when it keeps a share of its edges.
   void (*whole_degrees)(const void*, const DegreeRule&, double kept_share, double*) = nullptr;
@@ -51,59 +52,22 @@ struct ShiftTable {
 /// the same name does not take it, and so is never called.
 struct ShiftHook {};
 
-/// The library's way into the private members that its own operators offer.
-struct ShiftAccess {
-  template <class S>
-  static auto rows(const S& shift) -> decltype(shift.compressed_rows(ShiftHook{})) {
-    return shift.compressed_rows(ShiftHook{});
-  }
-  template <class S>
-  static auto first_node(const S& shift) -> decltype(shift.first_global_node(ShiftHook{})) {
-    return shift.first_global_node(ShiftHook{});
-  }
-  template <class S>
-  static auto last_loop(const S& shift, Index node)
-      -> decltype(shift.last_stored_loop(ShiftHook{}, node)) {
-    return shift.last_stored_loop(ShiftHook{}, node);
-  }
-  template <class S>
-  static auto original(const S& shift) -> decltype(shift.before_normalization(ShiftHook{})) {
-    return shift.before_normalization(ShiftHook{});
-  }
-  template <class S>
-  static auto whole_degrees(const S& shift, const DegreeRule& rule, double share, double* degrees)
-      -> decltype(shift.whole_degrees(ShiftHook{}, rule, share, degrees)) {
-    return shift.whole_degrees(ShiftHook{}, rule, share, degrees);
-  }
-  template <class S, Real T>
-  static auto most_negative(const S& shift, const T* left, const T* right)
-      -> decltype(shift.most_negative(ShiftHook{}, left, right)) {
-    return shift.most_negative(ShiftHook{}, left, right);
-  }
-  template <class S>
-  static auto node_weights(const S& shift) -> decltype(shift.node_weights(ShiftHook{})) {
-    return shift.node_weights(ShiftHook{});
-  }
-  template <class S>
-  static auto quadrature_entries(const S& shift)
-      -> decltype(shift.quadrature_entries(ShiftHook{})) {
-    return shift.quadrature_entries(ShiftHook{});
-  }
-  /// The type of the address tells a static constant from a field or a function.
-  template <class S>
-  static constexpr auto undirected() -> decltype(&S::undirected) {
-    return &S::undirected;
-  }
-  template <Real T>
-  static const ShiftTable<T>& table(const AnyShift<T>& shift) {
-    return *shift.table_;
-  }
-  /// A borrowed operator has a use count of 0.
-  template <Real T>
-  static const std::shared_ptr<const void>& object(const AnyShift<T>& shift) {
-    return shift.object_;
-  }
+/// What an `AnyShift` is: an operator, and what it can answer.
+template <Real T>
+struct ErasedShift {
+  std::shared_ptr<const void> object;  ///< A borrowed operator has a use count of 0.
+  const ShiftTable<T>* table = nullptr;
 };
+
+template <Real T>
+const ShiftTable<T>& table_of(const AnyShift<T>& shift) {
+  return *shift.erased().table;
+}
+
+template <Real T>
+const std::shared_ptr<const void>& object_of(const AnyShift<T>& shift) {
+  return shift.erased().object;
+}
 
 template <Real T, class S>
 inline constexpr ShiftTable<T> shift_table = [] {
@@ -113,16 +77,20 @@ inline constexpr ShiftTable<T> shift_table = [] {
       .apply = [](const void* s, ConstView<T> x, View<T> y) { Self(s)->apply(x, y); },
       .apply_transposed = [](const void* s, ConstView<T> x,
                              View<T> y) { Self(s)->apply_transposed(x, y); }};
-  if constexpr (requires(const S& s) { ShiftAccess::rows(s); }) {
-    table.rows = [](const void* s) -> const Csr<T>& { return ShiftAccess::rows(*Self(s)); };
+  if constexpr (requires(const S& s) { s.compressed_rows(ShiftHook{}); }) {
+    table.rows = [](const void* s) -> const Csr<T>& {
+      return Self(s)->compressed_rows(ShiftHook{});
+    };
   }
   if constexpr (requires(const S& s) { s.loop_weight(Index{}); }) {
     table.loop_weight = [](const void* s, Index node) {
       return static_cast<T>(Self(s)->loop_weight(node));
     };
   }
-  if constexpr (requires(const S& s) { ShiftAccess::last_loop(s, 0); }) {
-    table.last_loop = [](const void* s, Index i) { return ShiftAccess::last_loop(*Self(s), i); };
+  if constexpr (requires(const S& s) { s.last_stored_loop(ShiftHook{}, 0); }) {
+    table.last_loop = [](const void* s, Index i) {
+      return Self(s)->last_stored_loop(ShiftHook{}, i);
+    };
   }
   if constexpr (requires(const S& s) { s.to_graph(); }) {
     table.to_graph = [](const void* s) { return Self(s)->to_graph().template cast<T>(); };
@@ -130,37 +98,40 @@ inline constexpr ShiftTable<T> shift_table = [] {
   if constexpr (requires(const S& s) { s.template to_graph<T>(); }) {  // Spares the cast.
     table.to_graph = [](const void* s) { return Self(s)->template to_graph<T>(); };
   }
-  if constexpr (requires(const S& s) { ShiftAccess::first_node(s); }) {
-    table.first_node = [](const void* s) -> Index { return ShiftAccess::first_node(*Self(s)); };
-  }
-  if constexpr (requires(const S& s) { ShiftAccess::original(s); }) {
-    table.original = [](const void* s) -> const AnyShift<T>& {
-      return ShiftAccess::original(*Self(s));
+  if constexpr (requires(const S& s) { s.first_global_node(ShiftHook{}); }) {
+    table.first_node = [](const void* s) -> Index {
+      return Self(s)->first_global_node(ShiftHook{});
     };
   }
-  if constexpr (requires(const S& s) { ShiftAccess::whole_degrees(s, {}, 1, nullptr); }) {
+  if constexpr (requires(const S& s) { s.before_normalization(ShiftHook{}); }) {
+    table.original = [](const void* s) -> const AnyShift<T>* {
+      return &Self(s)->before_normalization(ShiftHook{});
+    };
+  }
+  if constexpr (requires(const S& s) { s.whole_degrees(ShiftHook{}, {}, 1, nullptr); }) {
     table.whole_degrees = [](const void* s, const DegreeRule& rule, double share, double* degrees) {
-      ShiftAccess::whole_degrees(*Self(s), rule, share, degrees);
+      Self(s)->whole_degrees(ShiftHook{}, rule, share, degrees);
     };
   }
   if constexpr (requires(const S& s, const T* factors) {
-                  ShiftAccess::most_negative(s, factors, factors);
+                  s.most_negative(ShiftHook{}, factors, factors);
                 }) {
     table.most_negative = [](const void* s, const T* left, const T* right) {
-      return ShiftAccess::most_negative(*Self(s), left, right);
+      return Self(s)->most_negative(ShiftHook{}, left, right);
     };
   }
-  if constexpr (requires(const S& s) { ShiftAccess::quadrature_entries(s); }) {
+  if constexpr (requires(const S& s) { s.quadrature_entries(ShiftHook{}); }) {
     table.node_weights = [](const void* s) -> const Vector<double>& {
-      return ShiftAccess::node_weights(*Self(s));
+      return Self(s)->node_weights(ShiftHook{});
     };
     table.quadrature_entries = [](const void* s) -> Graph<T> {
-      return ShiftAccess::quadrature_entries(*Self(s));
+      return Self(s)->quadrature_entries(ShiftHook{});
     };
   }
+  // The type of the address tells a static constant from a field or a function.
   table.undirected = requires {
-    { ShiftAccess::undirected<S>() } -> std::same_as<const bool*>;
-    typename std::enable_if_t<*ShiftAccess::undirected<S>()>;
+    { &S::undirected } -> std::same_as<const bool*>;
+    typename std::enable_if_t<S::undirected>;
   };
   return table;
 }();
@@ -175,6 +146,8 @@ inline constexpr ShiftTable<T> graph_table = [] {
       .apply_transposed = [](const void* s, ConstView<T> x,
                              View<T> y) { multiply_sparse(transposed_rows(*Self(s)), x, y); },
       .rows = [](const void* s) -> const Csr<T>& { return Self(s)->rows; },
+      .original =
+          [](const void* s) { return static_cast<const AnyShift<T>*>(Self(s)->original.get()); },
       .known_symmetric = [](const void* s) -> bool { return Self(s)->symmetric; }};
 }();
 

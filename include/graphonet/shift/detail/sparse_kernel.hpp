@@ -87,13 +87,18 @@ void gather_rows(const SparseProduct<T>& product, Index width, Index begin, Inde
   });
 }
 
-/// y = S·x, where S has the entries of `pattern` and the given `weights`.
+/// y = S·x, where S has the entries of `pattern` and the given `weights`. If y has fewer rows
+/// than S, it gets the first.
 template <Real T>
-void multiply_by_rows(const Csr<T>& pattern, const T* weights, const ConstView<T>& x, View<T> y) {
+[[gnu::noinline]] void multiply_by_rows(const Csr<T>& pattern, const T* weights,
+                                        const ConstView<T>& x, View<T> y) {
   const Index width = x.cols();
-  parallel_rows(pattern, 4 + width / 4, [&](Index begin, Index end) {
-    gather_rows<T>({&pattern, weights, x.data(), width, y.data(), width}, width, begin, end);
-  });
+  parallel_rows(
+      pattern, 4 + width / 4,
+      [&](Index begin, Index end) {
+        gather_rows<T>({&pattern, weights, x.data(), width, y.data(), width}, width, begin, end);
+      },
+      y.rows());
 }
 
 /// The same.

@@ -51,10 +51,9 @@ std::uint32_t fingerprint(const Features<T>& x, std::uint64_t number, Index firs
 /// some of its columns stand for all: a product with an indicator rounds alike on every machine.
 template <Real T>
 std::uint32_t fingerprint(const AnyShift<T>& graph, Index first_row, Index nodes) {
-  if (&ShiftAccess::table(graph) == &shift_table<T, DenseShift<T>>) {
-    return fingerprint(
-        static_cast<const DenseShift<T>*>(ShiftAccess::object(graph).get())->matrix(), 0,
-        first_row);
+  if (&table_of(graph) == &shift_table<T, DenseShift<T>>) {
+    return fingerprint(static_cast<const DenseShift<T>*>(object_of(graph).get())->matrix(), 0,
+                       first_row);
   }
   constexpr Index columns = 16;
   Matrix<T> indicators = Matrix<T>::Zero(graph.size(), columns);
@@ -89,6 +88,13 @@ std::uint32_t fingerprint(const Batch<T>& batch, Index signals, Index first_row,
       shared +=
           entry_hash(number, row, pairs[row].source, static_cast<double>(pairs[row].target + 1));
     }
+  }
+  for (const auto& named : batch.relations) {
+    const Csr<T>& edges = rows(named.second.graph());
+    ++number;
+    edges.for_each([&](Index row, Index entry) {
+      shared += entry_hash(number, row, edges.columns[entry], edges.weights[entry]);
+    });
   }
   return own + static_cast<std::uint32_t>(signals) * shared;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <graphonet/core/random.hpp>
 #include <graphonet/graph/detail/filter_entries.hpp>
-#include <graphonet/ops/domain.hpp>
+#include <graphonet/program/domain.hpp>
 #include <span>
 #include <utility>
 #include <vector>

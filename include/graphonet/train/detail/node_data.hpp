@@ -1,18 +1,10 @@
 #pragma once
 
 #include <graphonet/nn/batch.hpp>
-#include <graphonet/train/detail/normalized_graph.hpp>
+#include <graphonet/shift/detail/normalized_once.hpp>
 
 // What the sources that draw from one large graph share.
 namespace graphonet::detail {
-
-template <Real T>
-AnyShift<T> normalized_shift(const Graph<T>& graph, Normalization normalization) {
-  if (normalization == Normalization::none) {
-    return graph;
-  }
-  return NormalizedGraph<T>(graph, normalization);
-}
 
 inline bool is_laplacian(Normalization normalization) {
   return normalization == Normalization::laplacian ||

@@ -80,27 +80,13 @@ inline std::vector<Index> pick_clusters(const NodeGroups& clusters, Index count,
 
 /// Gives every node in turn, at random but group after group. It borrows its arguments.
 inline std::function<Index()> roots_in_turn(const NodeGroups& groups, Random& random) {
-  // Up to here it costs little to shuffle all nodes, as release 1.0 did, so its runs repeat.
-  constexpr Index small_graph = Index{1} << 16;
-  if (std::ssize(groups.members) > small_graph) {
-    return [&groups, &random, group = Index{-1},
-            shuffle = std::optional<Shuffle>()]() mutable -> Index {
-      while (!shuffle || shuffle->empty()) {
-        shuffle.emplace(groups.size_of(++group), 0, random);
-      }
-      return groups.members[groups.offsets[group] + shuffle->next()];
-    };
-  }
-  std::vector<bool> is_first(groups.members.size());
-  for (Index i = 0; i < groups.size_of(0); ++i) {
-    is_first[groups.members[i]] = true;
-  }
-  const std::vector<Index> shuffled = random.permutation(std::ssize(is_first));
-  std::vector<Index> order(shuffled.size());
-  std::partition_copy(shuffled.begin(), shuffled.end(), order.begin(),
-                      order.begin() + groups.size_of(0),
-                      [&](Index node) { return is_first[node]; });
-  return [order = std::move(order), next = Index{0}]() mutable { return order[next++]; };
+  return
+      [&groups, &random, group = Index{-1}, shuffle = std::optional<Shuffle>()]() mutable -> Index {
+        while (!shuffle || shuffle->empty()) {
+          shuffle.emplace(groups.size_of(++group), 0, random);
+        }
+        return groups.members[groups.offsets[group] + shuffle->next()];
+      };
 }
 
 /// `count` nodes in regions around the nodes of `roots`, of which there are at most two groups.

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <functional>
 #include <graphonet/nn/objective.hpp>
-#include <graphonet/ops/detail/entry_loops.hpp>
 #include <graphonet/train/detail/resuming.hpp>
 #include <graphonet/train/detail/validation.hpp>
 #include <graphonet/train/schedules.hpp>
@@ -202,7 +201,7 @@ class Trainer {
             "; it must give at least 1");
     // The last graph may take most of the memory there is, so it goes before the next is drawn,
     // unless someone else holds it too and may hand it in again.
-    if (ShiftAccess::object(runner_of(workspace_).graph.shift()).use_count() == 1) {
+    if (object_of(runner_of(workspace_).graph.shift()).use_count() == 1) {
       workspace_.bind({});
     }
     std::vector<Batch<T>> batches = parts_.source(nodes, key);
@@ -225,7 +224,8 @@ class Trainer {
   /// The loss, or nothing if the step went wrong.
   std::optional<double> step(const Batch<T>& batch, double factor) {
     const LossSums sums = find_gradient(
-        batch, {.training = true, .key = options_.key.child(for_dropout).child(steps_)});
+        batch,
+        {.training = true, .key = options_.key.child(for_dropout).child(steps_), .hoist = true});
     const double norm = options_.clip_norm ? norm_of(gradient_) : 0;
     if (!is_finite(sums.loss) || !is_finite(norm) || !all_finite(gradient_)) {
       return std::nullopt;
@@ -244,8 +244,11 @@ class Trainer {
     }
     if (options_.average_parameters) {
       const double share = 8 / (static_cast<double>(steps_) + 8);
-      blend(1 - share, View<T>(state_.average.data(), 1, state_.average.size()), share,
-            ConstView<T>(state_.parameters.data(), 1, state_.parameters.size()));
+      const auto own = static_cast<T>(1 - share);
+      const auto other = static_cast<T>(share);
+      write_row(state_.average.data(), state_.average.size(), false, [&](auto at) {
+        return own * at(state_.average.data()) + other * at(state_.parameters.data());
+      });
     }
     return loss;
   }

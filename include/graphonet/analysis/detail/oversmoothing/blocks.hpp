@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <graphonet/analysis/detail/oversmoothing/signal_path.hpp>
-#include <graphonet/ops/reduce.hpp>
 #include <vector>
 
 // A block is one exchange between neighbours, with all that prepares and follows it. It ends where
@@ -11,11 +10,10 @@
 namespace graphonet::detail {
 
 /// A program's path, cut into blocks. A place is a position on the path.
-template <Real T>
 class Blocks {
  public:
   /// `program` must outlive this. Throws if no operation on the path uses the graph.
-  explicit Blocks(const Program<T>& program);
+  explicit Blocks(const Network& program);
 
   const std::vector<PathStep>& path() const { return path_; }
   /// The place of the input, then of each block's output. A classifier lies after the last.
@@ -29,9 +27,7 @@ class Blocks {
     return std::lower_bound(ends_.begin() + 1, ends_.end(), place) - ends_.begin() - 1;
   }
   /// The model's layer that gives the value at `place`; −1 for the input.
-  Index layer_at(Index place) const {
-    return place == 0 ? -1 : program_.nodes[path_[place].value].stream.layer;
-  }
+  Index layer_at(Index place) const { return place == 0 ? -1 : program_[path_[place].value].layer; }
 
  private:
   /// Hops with nothing but sums between them, as in a polynomial filter, are one exchange.
@@ -46,21 +42,20 @@ class Blocks {
   bool starts_head(Index place, const Exchange& own) const;
   Index last_end(const std::vector<Exchange>& all) const;
 
-  const Program<T>& program_;
+  const Network& program_;
   std::vector<PathStep> path_;
   std::vector<Index> last_join_;  ///< For each place, the last at which a side from it comes back.
   std::vector<Index> ends_{0};
   std::vector<Index> places_;
 };
 
-template <Real T>
-[[gnu::cold]] Blocks<T>::Blocks(const Program<T>& program)
+[[gnu::cold]] inline Blocks::Blocks(const Network& program)
     : program_(program),
-      path_(PathFinder<T>(program).path()),
+      path_(PathFinder(program).path()),
       last_join_(path_.size(), absent),
       places_(program.size(), absent) {
   for (Index place = 0; place < length(); ++place) {
-    // A kernel's second input leaves one place for many blocks, and ends none of them.
+    // A hand-written layer's second input leaves one place for many blocks, and ends none of them.
     if (const PathStep& step = path_[place]; step.joins != absent && !step.is_hop) {
       last_join_[step.joins] = place;
     }
@@ -77,14 +72,13 @@ template <Real T>
       places_[value] = place;
       place = std::max<Index>(place - 1, 0);
     }
-    for (const Operand& operand : program.nodes[value].inputs) {
-      places_[operand.value] = places_[value] != absent ? places_[value] : places_[operand.value];
+    for (const Index input : program[value].inputs) {
+      places_[input] = places_[value] != absent ? places_[value] : places_[input];
     }
   }
 }
 
-template <Real T>
-[[gnu::cold]] auto Blocks<T>::exchanges() const -> std::vector<Exchange> {
+[[gnu::cold]] inline auto Blocks::exchanges() const -> std::vector<Exchange> {
   std::vector<Exchange> all;
   bool is_open = false;
   for (Index place = 1; place < length(); ++place) {
@@ -101,8 +95,7 @@ template <Real T>
   return all;
 }
 
-template <Real T>
-[[gnu::cold]] Index Blocks<T>::end_between(const Exchange& own, const Exchange& next) const {
+[[gnu::cold]] inline Index Blocks::end_between(const Exchange& own, const Exchange& next) const {
   const auto shares_layer = [&](Index place) { return layer_at(place) == layer_at(next.first); };
   for (Index place = own.last; place < next.first; ++place) {
     if (path_[place].on_nodes && last_join_[place] >= next.first) {
@@ -130,27 +123,24 @@ template <Real T>
 
 // A softmax begins by taking off each row's maximum. Jumping knowledge joins earlier blocks'
 // outputs.
-template <Real T>
-[[gnu::cold]] bool Blocks<T>::starts_head(Index place, const Exchange& own) const {
+[[gnu::cold]] inline bool Blocks::starts_head(Index place, const Exchange& own) const {
   const PathStep& step = path_[place];
-  const Node<T>& node = program_.nodes[step.value];
-  const auto* const reduction =
-      program_.nodes[node.inputs.back().value].template as<RowReduction>();
+  const Record& node = program_[step.value];
+  const Record& side = program_[node.inputs.back()];
   const bool is_late = place > own.last + 1 || layer_at(place) != layer_at(own.last);
-  return !step.on_nodes || (reduction != nullptr && reduction->aggregation == Aggregation::max) ||
-         (node.template as<Concat>() != nullptr && step.first_join != absent &&
-          step.first_join < own.first && is_late);
+  return !step.on_nodes || (side.kind == "reduce" && side.aggregation == Aggregation::max) ||
+         (node.kind == "concat" && step.first_join != absent && step.first_join < own.first &&
+          is_late);
 }
 
 // The last block takes in the skip connections that leave within it, and what the block before it
 // ended with. It then goes on up to a classifier, or to a norm that closes a residual network.
-template <Real T>
-[[gnu::cold]] Index Blocks<T>::last_end(const std::vector<Exchange>& all) const {
+[[gnu::cold]] inline Index Blocks::last_end(const std::vector<Exchange>& all) const {
   const Exchange& own = all.back();
   const Index start = ends_.back();
   const bool has_own_layer =
       all.size() == 1 || layer_at(all.rbegin()[1].last) != layer_at(own.last);
-  const auto width_at = [&](Index place) { return program_.nodes[path_[place].value].width; };
+  const auto width_at = [&](Index place) { return program_[path_[place].value].width; };
   Index end = own.last;
   for (Index place = end + 1; place < length() && !starts_head(place, own); ++place) {
     const Index joins = path_[place].joins;
@@ -171,7 +161,7 @@ template <Real T>
   const bool is_residual = path_[end].is_identity && path_[start].is_identity;
   while (end + 1 < length() && !is_residual) {
     const PathStep& next = path_[end + 1];
-    const bool is_half_done = program_.nodes[path_[end].value].template as<Concat>() != nullptr;
+    const bool is_half_done = program_[path_[end].value].kind == "concat";
     if (starts_head(end + 1, own) || (next.is_product && !is_half_done) ||
         (next.joins != absent && next.joins < start)) {
       break;
@@ -182,5 +172,3 @@ template <Real T>
 }
 
 }  // namespace graphonet::detail
-
-GRAPHONET_COMPILE_CLASS(detail::Blocks)

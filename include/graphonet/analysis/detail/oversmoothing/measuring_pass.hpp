@@ -4,10 +4,12 @@
 #include <cmath>
 #include <graphonet/analysis/detail/oversmoothing/blocks.hpp>
 #include <graphonet/analysis/detail/oversmoothing/meter.hpp>
+#include <graphonet/analysis/detail/oversmoothing/watch.hpp>
 #include <graphonet/analysis/oversmoothing/report.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <utility>
+#include <vector>
 
 namespace graphonet::detail {
 
@@ -16,7 +18,7 @@ template <Real T>
 class MeasuringPass {
  public:
   /// Smoothness is measured along `edges`. All arguments are borrowed.
-  MeasuringPass(const Model<T>& model, const Blocks<T>& blocks, const Graph<T>& edges,
+  MeasuringPass(const Model<T>& model, const Blocks& blocks, const Graph<T>& edges,
                 const OversmoothingOptions& options, OversmoothingReport& report)
       : workspace_(model), blocks_(blocks), options_(options), report_(report), meter_(edges) {}
 
@@ -25,22 +27,18 @@ class MeasuringPass {
   Index run(const Vector<T>& parameters, const Batch<T>& batch);
 
  private:
-  Executor<T>& executor() { return runner_of(workspace_).executor; }
-
-  void watch(Index value);
-  Cause take_kernel_apart(Index value, const KernelOperation<T>& kernel);
-  Spread charge(Cause cause, Index value);
-  void add_layer(Index value, const Spread& spread);
-  void note_least_weight(const Step<T>& step);
+  std::vector<Index> values_to_watch();
+  void watch(Index value, const Signal<T>& x);
+  Spread charge(Cause cause, const Signal<T>& x);
+  void add_layer(Signal<T> x, const Spread& spread);
+  void note_least_weight(const T* weights, Index count);
+  Index note_graphs();
 
   Workspace<T> workspace_;
-  const Blocks<T>& blocks_;
+  const Blocks& blocks_;
   const OversmoothingOptions& options_;
   OversmoothingReport& report_;
   SmoothnessMeter<T> meter_;
-  BoundGraph<T> loops_;
-  Index place_ = 0;
-  Index bytes_ = 0;
   DecadesLost lost_;  ///< In the block under way.
   double mu_ = 0;     ///< The last that was not 0.
   /// What has made μ 0, and in which block, if it still is.
@@ -64,8 +62,12 @@ inline double& share_of(DecadesLost& decades, Cause cause) {
 
 template <Real T>
 Index MeasuringPass<T>::run(const Vector<T>& parameters, const Batch<T>& batch) {
-  loops_.bind(with_loops(from_edges<T>(batch.graph.size(), std::vector<Edge>())));
-  executor().watch([this](Index value) { watch(value); });
+  const Signal<T> input = signal_of(batch.input);
+  const Spread spread = charge(Cause::none, input);
+  require(is_finite(spread.norm), "the norm of the input is too large to hold");
+  add_layer(input, spread);
+  watch_values<T>(workspace_, values_to_watch(),
+                  [this](Index value, View<T> x) { watch(value, {x.data(), x.rows(), x.cols()}); });
   workspace_.bind_batch(batch);
   workspace_.predict(parameters, batch.input);
   if (erased_by_ && report_.layers.back().mu == 0 &&
@@ -79,76 +81,53 @@ Index MeasuringPass<T>::run(const Vector<T>& parameters, const Batch<T>& batch) 
       share_of(report_.decades, cause) += share_of(layer, cause);
     }
   }
-  return bytes_;
+  return note_graphs();
+}
+
+// Steps of one cause are charged together, and what lies between them can then be rewritten as in
+// any other pass. One without a cause changes nothing, and may be sparse.
+template <Real T>
+std::vector<Index> MeasuringPass<T>::values_to_watch() {
+  const Network& program = data_of(workspace_.model()).program;
+  const std::vector<PathStep>& path = blocks_.path();
+  std::vector<Index> is_watched(program.size());
+  for (Index place = 1; place <= blocks_.ends().back(); ++place) {
+    const bool ends = std::ranges::binary_search(blocks_.ends(), place);
+    const Cause cause = path[place].cause;
+    is_watched[path[place].value] =
+        ends || (cause != Cause::none && cause != path[place + 1].cause);
+  }
+  for (Index value = 0; value < program.size(); ++value) {
+    is_watched[value] |= is_attention(program, value) && blocks_.place_of(value) != absent;
+  }
+  return is_watched;
 }
 
 template <Real T>
-void MeasuringPass<T>::watch(Index value) {
-  if (report_.layers.empty()) {
-    const Spread spread = charge(Cause::none, 0);
-    require(is_finite(spread.norm), "the norm of the input is too large to hold");
-    add_layer(0, spread);
-  }
-  const Step<T> step = executor().step(value);
-  bytes_ += step.own().signal.stored() * Index{sizeof(T)};
-  if (report_.overflow_layer || place_ == blocks_.ends().back()) {
-    executor().run(value);
+void MeasuringPass<T>::watch(Index value, const Signal<T>& x) {
+  if (report_.overflow_layer) {
     return;
   }
-  const PathStep& next = blocks_.path()[place_ + 1];
-  const auto* const kernel = step.node().template as<KernelOperation<T>>();
-  const Cause cause = value == next.value && next.is_hop && kernel != nullptr
-                          ? take_kernel_apart(value, *kernel)
-                          : next.cause;
-  executor().run(value);
-  note_least_weight(step);
-  if (value != next.value) {
+  if (is_attention(data_of(workspace_.model()).program, value)) {
+    note_least_weight(x.data, x.stored());
+  }
+  const Index place = blocks_.place_of(value);
+  if (blocks_.path()[place].value != value) {
     return;
   }
-  const Spread spread = charge(cause, value);
+  const Spread spread = charge(blocks_.path()[place].cause, x);
   if (!is_finite(spread.norm)) {
     report_.overflow_layer = std::ssize(report_.layers);
-  } else if (++place_ == blocks_.ends()[report_.layers.size()]) {
-    add_layer(value, spread);
+  } else if (place == blocks_.ends()[report_.layers.size()]) {
+    add_layer(x, spread);
     report_.decades_by_layer.push_back(std::exchange(lost_, {}));
   }
 }
 
-// On loops alone, a kernel shows what its weights do. With its own input in place of its second, it
-// shows what weights and graph do without the skip. Returns the cause of the rest.
-template <Real T>
-Cause MeasuringPass<T>::take_kernel_apart(Index value, const KernelOperation<T>& kernel) {
-  const Step<T> step = executor().step(value);
-  if (kernel.info.elementwise) {  // It may overwrite its input.
-    return Cause::graph;
-  }
-  Signal<T>& second = executor().state(step.node().inputs[kernel.first_parameter - 1].value).signal;
-  const Signal<T> true_second = second;
-  const bool skips = second.data != step.signal(0).data && second.pattern == nullptr;
-  if (skips) {
-    second.data = step.input(0).data();
-  }
-  if (!kernel.info.parameters.empty()) {
-    BoundGraph<T>& graph = step.pass().topology.exchange_whole(loops_);
-    executor().run(value);
-    step.pass().topology.exchange_whole(graph);
-    const auto erased_before = erased_by_;
-    if (charge(Cause::weights, value).mu == 0) {  // A layer that removes loops sees nothing here.
-      erased_by_ = erased_before;
-    }
-  }
-  if (skips) {
-    executor().run(value);
-    charge(Cause::graph, value);
-    second = true_second;
-  }
-  return skips ? Cause::skip : Cause::graph;
-}
-
 // A μ of 0 is passed over, since a skip connection or the graph may bring differences back.
 template <Real T>
-Spread MeasuringPass<T>::charge(Cause cause, Index value) {
-  const Spread spread = spread_of(executor().state(value).signal);
+Spread MeasuringPass<T>::charge(Cause cause, const Signal<T>& x) {
+  const Spread spread = spread_of(x);
   if (!is_finite(spread.norm)) {
     return spread;
   }
@@ -164,8 +143,7 @@ Spread MeasuringPass<T>::charge(Cause cause, Index value) {
 }
 
 template <Real T>
-void MeasuringPass<T>::add_layer(Index value, const Spread& spread) {
-  Signal<T> x = executor().state(value).signal;
+void MeasuringPass<T>::add_layer(Signal<T> x, const Spread& spread) {
   Matrix<T> dense;
   if (x.pattern != nullptr && x.rows * x.cols <= options_.max_held_bytes / Index{sizeof(T)}) {
     dense.resize(x.rows, x.cols);
@@ -180,27 +158,32 @@ void MeasuringPass<T>::add_layer(Index value, const Spread& spread) {
 }
 
 template <Real T>
-void MeasuringPass<T>::note_least_weight(const Step<T>& step) {
-  const auto note = [&](const T* weights, Index count) {
-    if (count > 0 && all_finite(weights, count)) {
-      const double least = ConstView<T>(weights, count, 1).minCoeff();
-      report_.epsilon = std::min(report_.epsilon.value_or(1), least);
-    }
-  };
-  const Node<T>& node = step.node();
-  const auto* const kernel = node.template as<KernelOperation<T>>();
-  const Convention convention = node.traits.graph.value_or(Convention{});
-  if (node.traits.is_attention &&
-      step.pass().program.domains[node.domain].kind == DomainKind::edges) {
-    note(step.output().data(), step.output().size());
-  } else if (kernel != nullptr && kernel->info.attention_heads > 0 && node.traits.one_hop) {
-    const View<T> weights = attention_weights(step, kernel->info.attention_heads);
-    for (Index head = 0; head < weights.rows(); ++head) {
-      note(weights.row(head).data(), step.graph().edges().entries());
-    }
-  } else if (convention.normalization == Normalization::random_walk) {
-    note(step.graph().edges().weights.data(), step.graph().edges().entries());
+void MeasuringPass<T>::note_least_weight(const T* weights, Index count) {
+  if (count > 0 && all_finite(weights, count)) {
+    const double least = *std::min_element(weights, weights + count);
+    report_.epsilon = std::min(report_.epsilon.value_or(1), least);
   }
+}
+
+// Notes the least weight of each random walk, and returns the bytes that `run` does.
+template <Real T>
+Index MeasuringPass<T>::note_graphs() {
+  const Network& program = data_of(workspace_.model()).program;
+  Topology<T>& topology = runner_of(workspace_).executor.pass.topology;
+  Index numbers = 0;
+  for (Index value = 0; value < program.size(); ++value) {
+    const Record& record = program[value];
+    if (record.convention && record.convention->normalization == Normalization::random_walk &&
+        blocks_.place_of(value) != absent) {
+      const Csr<T>& walk = topology.graph_of(record).derived(*record.convention).edges();
+      note_least_weight(walk.weights.data(), walk.entries());
+    }
+    const bool is_output = value > 0 && program.layers[record.layer].output == value;
+    if (is_output || record.kind == "linear" || is_attention(program, value)) {
+      numbers += topology.rows(record.domain) * record.width;
+    }
+  }
+  return numbers * Index{sizeof(T)};
 }
 
 }  // namespace graphonet::detail

@@ -5,7 +5,8 @@
 #include <cmath>
 #include <graphonet/analysis/smoothness.hpp>
 #include <graphonet/core/detail/product.hpp>
-#include <graphonet/ops/detail/signal.hpp>
+#include <graphonet/core/detail/reduce_rows.hpp>
+#include <graphonet/cpu/detail/signal.hpp>
 #include <limits>
 #include <vector>
 
@@ -159,8 +160,11 @@ void SmoothnessMeter<T>::measure_ranks(const ConstView<T>& x, Smoothness& measur
                    [&](T entry) { return scale * entry; });
   });
   Eigen::MatrixXd product(x.cols(), x.cols());
-  multiply_transposed<double>({const_view(scaled_)}, {const_view(scaled_)}, product.data(),
-                              scratch_);
+  reduce_rows(x.rows(), product.size() / 8 + 2 * x.cols(), product.data(), product.size(), scratch_,
+              [&](Index begin, Index end, double* sums) {
+                const double* const rows = scaled_.data() + begin * x.cols();
+                add_transposed_product(rows, x.cols(), rows, x.cols(), end - begin, sums, {});
+              });
   const Eigen::VectorXd squares = symmetric_eigen(product, false).values;
   // XᵀX does not resolve smaller singular values than this share of the largest.
   const double least = std::max(measures.rounding_floor, 1e-7) * std::sqrt(squares.maxCoeff());

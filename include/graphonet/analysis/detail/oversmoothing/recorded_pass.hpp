@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <graphonet/nn/layers/attention_matrix.hpp>
 #include <graphonet/nn/layers/drop_edge.hpp>
+#include <graphonet/nn/layers/dropout.hpp>
 #include <graphonet/nn/layers/gcn.hpp>
 #include <graphonet/nn/layers/linear.hpp>
 #include <optional>
@@ -40,7 +41,7 @@ class RecordedPass {
   Graph<T> seen_as(const Convention& convention) const {
     DerivedGraph<T> derived(convention);
     derived.reset(batch_.graph);
-    return GraphAccess::adopt(derived.edges());
+    return graph_of(derived.edges());
   }
 
   template <class L>
@@ -51,12 +52,15 @@ class RecordedPass {
   /// Whether `layer` leaves the signal as it is, outside training.
   bool is_idle(Index layer) const { return is<Dropout>(layer) || is<DropEdge>(layer); }
 
-  /// Whether `found(node)` holds for one of the operations of `layer`.
+  /// Whether `found(program, value)` holds for one of the operations of `layer`.
   template <class Found>
   bool contains(Index layer, const Found& found) const {
-    const Program<T>& program = data_of(model()).program;
-    return std::any_of(program.nodes.begin() + program.layers[layer].first,
-                       program.nodes.begin() + program.end_of(layer), found);
+    const Network& program = data_of(model()).program;
+    bool any = false;
+    for (Index value = program.layers[layer].first; value < program.end_of(layer); ++value) {
+      any = any || found(program, value);
+    }
+    return any;
   }
 
   /// Whether `layer` adds an earlier signal to its own.
@@ -94,16 +98,13 @@ class RecordedPass {
     return p.template cast<double>();
   }
 
- private:
-  /// Whether `layer` is one of the attention kernels, whose whole work is X ← P·X·W + b.
+  /// Whether `layer` says that it is attention alone, whose whole work is X ← P·X·W + b.
   bool attends(Index layer) const {
-    const Program<T>& program = data_of(model()).program;
-    return info(layer).attention_heads > 0 &&
-           program.nodes[program.layers[layer].output].template as<KernelOperation<T>>() !=
-               nullptr &&
+    return info(layer).attention_heads > 0 && info(layer).one_hop &&
            (has_parameter(layer, "weight") || has_parameter(layer, "source_weight"));
   }
 
+ private:
   bool has_parameter(Index layer, const std::string& own) const {
     return std::ranges::count(info(layer).parameters, own, &ParameterShape::name) > 0;
   }

@@ -48,7 +48,7 @@ class Reporter {
   const Vector<T>& parameters_;
   const Batch<T>& batch_;
   const OversmoothingOptions& options_;
-  Blocks<T> blocks_;
+  Blocks blocks_;
   OversmoothingReport report_;
   std::string too_large_;  ///< Empty if every layer's output may be held.
 };
@@ -86,7 +86,7 @@ OversmoothingReport Reporter<T>::run(const AnyLoss<T>* loss) && {
   }
   std::vector<Index> widths;
   for (const Index place : blocks_.ends()) {
-    widths.push_back(data_of(model_).program.nodes[blocks_.path()[place].value].width);
+    widths.push_back(data_of(model_).program[blocks_.path()[place].value].width);
   }
   judge(report_, widths, architecture());
   return std::move(report_);
@@ -102,9 +102,7 @@ Architecture Reporter<T>::architecture() const {
     bool is_sigmoid = false;
     for (Index place = blocks_.ends()[block] + 1; place <= blocks_.ends()[block + 1]; ++place) {
       if (path[place].cause == Cause::activation) {
-        const Node<T>& node = data_of(model_).program.nodes[path[place].value];
-        const auto* const kernel = node.template as<KernelOperation<T>>();
-        is_sigmoid = kernel != nullptr && kernel->info.type == "Sigmoid";
+        is_sigmoid = data_of(model_).program[path[place].value].kind == "sigmoid";
       } else if (path[place].cause == Cause::norm) {
         is_sigmoid = false;
       }

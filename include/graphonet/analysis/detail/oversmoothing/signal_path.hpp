@@ -1,26 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <graphonet/nn/detail/kernel_operation.hpp>
-#include <graphonet/ops/aggregate.hpp>
-#include <graphonet/ops/batch_norm.hpp>
-#include <graphonet/ops/columns.hpp>
-#include <graphonet/ops/dropout.hpp>
-#include <graphonet/ops/elementwise.hpp>
-#include <graphonet/ops/embed.hpp>
-#include <graphonet/ops/gather.hpp>
-#include <graphonet/ops/layer_norm.hpp>
-#include <graphonet/ops/linear.hpp>
-#include <graphonet/ops/rearrange.hpp>
+#include <graphonet/program/detail/operations/table.hpp>
 #include <tuple>
 #include <vector>
 
 // The one chain of values by which a program's input becomes its output. Where an operation joins
 // several, the chain goes through the one that has come furthest, and the others are its sides.
 namespace graphonet::detail {
-
-enum class Cause : std::uint8_t { none, weights, graph, activation, norm, skip };
 
 struct PathStep {
   Index value = 0;
@@ -33,10 +20,9 @@ struct PathStep {
   bool is_identity = false;   ///< That side passes over weights, and is added unchanged.
 };
 
-template <Real T>
 class PathFinder {
  public:
-  explicit PathFinder(const Program<T>& program);
+  explicit PathFinder(const Network& program);
 
   /// The input first.
   std::vector<PathStep> path() const;
@@ -50,32 +36,30 @@ class PathFinder {
     Index before = absent;
   };
 
-  bool is_hop(const Node<T>& node) const;
-  Cause kernel_cause(const KernelOperation<T>& kernel) const;
+  static bool is_hop(const Record& node);
+  static Cause declared_cause(const Record& node);
   Cause join_cause(Index value) const;
   Cause cause_of(Index value) const;
   void find_joins(std::vector<PathStep>& path) const;
 
-  const Program<T>& program_;
+  const Network& program_;
   std::vector<Lineage> lineage_;
 };
 
-template <Real T>
-[[gnu::cold]] PathFinder<T>::PathFinder(const Program<T>& program)
+[[gnu::cold]] inline PathFinder::PathFinder(const Network& program)
     : program_(program), lineage_(program.size()) {
   lineage_[0].is_signal = true;
   for (Index value = 1; value < program.size(); ++value) {
-    const Node<T>& node = program.nodes[value];
+    const Record& node = program[value];
     // A narrow side of a product, such as attention, only weighs the other.
-    const auto rank = [&](Index input) {
-      const Lineage& from = lineage_[input];
-      const bool weighs =
-          node.template as<Arithmetic>() != nullptr && program.nodes[input].width < node.width;
+    const auto rank = [&](Index side) {
+      const Lineage& from = lineage_[side];
+      const bool weighs = is_arithmetic(node.kind) && program[side].width < node.width;
       return std::tuple(from.is_signal, !from.is_pooled, !weighs, from.hops, from.length);
     };
     Index before = absent;
-    for (const Operand& operand : node.inputs) {
-      before = before == absent || rank(operand.value) > rank(before) ? operand.value : before;
+    for (const Index input : node.inputs) {
+      before = before == absent || rank(input) > rank(before) ? input : before;
     }
     if (before != absent && lineage_[before].is_signal) {
       const DomainKind rows = program.domain_of(value).kind;
@@ -87,36 +71,27 @@ template <Real T>
   }
 }
 
-template <Real T>
-[[gnu::cold]] bool PathFinder<T>::is_hop(const Node<T>& node) const {
-  return node.domain == 0 && (node.traits.graph || node.template as<Aggregate>() != nullptr);
+inline bool PathFinder::is_hop(const Record& node) {
+  return node.domain == 0 && (node.convention || node.reach == Reach::group);
 }
 
-template <Real T>
-[[gnu::cold]] Cause PathFinder<T>::kernel_cause(const KernelOperation<T>& kernel) const {
-  const LayerInfo& info = kernel.info;
-  if (info.graph || info.edge_dropout) {
-    return info.graph ? Cause::graph : Cause::none;
+// All that is known of hand-written code is what it has said of itself.
+[[gnu::cold]] inline Cause PathFinder::declared_cause(const Record& node) {
+  if (node.convention) {
+    return Cause::graph;
   }
-  if (kernel.first_parameter == 2) {
-    return Cause::skip;
+  if (node.count == 2 || node.declared.needs_whole_graph) {
+    return node.count == 2 ? Cause::skip : Cause::norm;
   }
-  if (info.needs_whole_graph) {
-    return Cause::norm;
-  }
-  return info.elementwise || info.parameters.empty() ? Cause::activation : Cause::weights;
+  const bool has_parameters = std::ssize(node.inputs) > node.count;
+  return has_parameters && node.reach != Reach::entry ? Cause::weights : Cause::activation;
 }
 
-template <Real T>
-[[gnu::cold]] Cause PathFinder<T>::join_cause(Index value) const {
-  const Node<T>& node = program_.nodes[value];
-  const Index first = node.inputs[0].value;
-  const Index side = first == lineage_[value].before ? node.inputs.back().value : first;
-  const Arithmetic* const arithmetic = node.template as<Arithmetic>();
-  const bool adds = arithmetic == nullptr || arithmetic->kind == Operator::add ||
-                    arithmetic->kind == Operator::subtract;
-  const bool scales =
-      !adds && (arithmetic->kind == Operator::multiply || arithmetic->kind == Operator::divide);
+[[gnu::cold]] inline Cause PathFinder::join_cause(Index value) const {
+  const Record& node = program_[value];
+  const Index side = node.inputs[0] == lineage_[value].before ? node.inputs.back() : node.inputs[0];
+  const bool adds = !is_arithmetic(node.kind) || node.kind == "add" || node.kind == "subtract";
+  const bool scales = node.kind == "multiply" || node.kind == "divide";
   if (program_.domain_of(side).kind == DomainKind::fixed) {
     return adds || scales ? Cause::weights : Cause::activation;
   }
@@ -125,80 +100,60 @@ template <Real T>
       (scales && !lineage_[side].is_signal)) {
     return Cause::graph;
   }
-  if (arithmetic != nullptr && lineage_[side].is_signal &&
-      (lineage_[side].is_pooled || program_.nodes[side].width < node.width)) {
+  if (is_arithmetic(node.kind) && lineage_[side].is_signal &&
+      (lineage_[side].is_pooled || program_[side].width < node.width)) {
     return Cause::norm;
   }
   return adds ? Cause::skip : Cause::activation;
 }
 
-template <Real T>
-[[gnu::cold]] Cause PathFinder<T>::cause_of(Index value) const {
-  const Node<T>& node = program_.nodes[value];
-  const auto is = [&]<class... Operations>() {
-    return (... || (node.template as<Operations>() != nullptr));
-  };
-  if (const auto* const kernel = node.template as<KernelOperation<T>>()) {
-    return kernel_cause(*kernel);
-  }
-  if (is.template operator()<Arithmetic, Concat>()) {
-    return join_cause(value);
-  }
-  if (is.template operator()<RowNorm, ColumnNorm>()) {
-    return Cause::norm;
-  }
-  if (is.template operator()<LinearMap, Embed, Elementwise<Affine>, Slice, Rearrange, Repeat>()) {
-    return Cause::weights;
-  }
-  if (node.traits.graph || node.map != absent) {
-    return Cause::graph;
-  }
-  return is.template operator()<DropEntries>() ? Cause::none : Cause::activation;
+[[gnu::cold]] inline Cause PathFinder::cause_of(Index value) const {
+  const Record& node = program_[value];
+  const Cause listed = operation_of(node).cause;
+  return is_hand_written(node)   ? declared_cause(node)
+         : listed == Cause::skip ? join_cause(value)
+                                 : listed;
 }
 
-template <Real T>
-[[gnu::cold]] void PathFinder<T>::find_joins(std::vector<PathStep>& path) const {
+[[gnu::cold]] inline void PathFinder::find_joins(std::vector<PathStep>& path) const {
   std::vector<Index> left_at(program_.size(), absent);
   Index place = 0;
   for (Index value = 0; place < std::ssize(path); ++value) {
     PathStep& step = path[place];
-    for (const Operand& operand : program_.nodes[value].inputs) {
-      if (value != step.value || operand.value != lineage_[value].before) {
-        left_at[value] = std::max(left_at[value], left_at[operand.value]);
+    for (const Index input : program_[value].inputs) {
+      if (value != step.value || input != lineage_[value].before) {
+        left_at[value] = std::max(left_at[value], left_at[input]);
       }
     }
     if (value == step.value) {
       step.first_join = step.joins = std::exchange(left_at[value], place++);
-      for (const Operand& operand : program_.nodes[value].inputs) {
-        if (const Index left = left_at[operand.value]; left != absent) {
+      for (const Index input : program_[value].inputs) {
+        if (const Index left = left_at[input]; left != absent) {
           step.first_join = std::min(step.first_join, left);
         }
       }
-      step.is_identity =
-          step.cause == Cause::skip && step.joins != absent &&
-          std::any_of(&path[step.joins + 1], &step,
-                      [](const PathStep& within) { return within.is_product; }) &&
-          program_.nodes[value].template as<Concat>() == nullptr &&
-          std::ranges::count(program_.nodes[value].inputs, path[step.joins].value, &Operand::value);
+      step.is_identity = step.cause == Cause::skip && step.joins != absent &&
+                         std::any_of(&path[step.joins + 1], &step,
+                                     [](const PathStep& within) { return within.is_product; }) &&
+                         program_[value].kind != "concat" &&
+                         std::ranges::count(program_[value].inputs, path[step.joins].value);
     }
   }
 }
 
-template <Real T>
-[[gnu::cold]] std::vector<PathStep> PathFinder<T>::path() const {
+[[gnu::cold]] inline std::vector<PathStep> PathFinder::path() const {
   std::vector<PathStep> path;
   for (Index value = program_.input_of(std::ssize(program_.layers)); value > 0;
        value = lineage_[value].before) {
-    const Node<T>& node = program_.nodes[value];
+    const Record& node = program_[value];
     if (!lineage_[value].is_signal) {
       break;
     }
-    const auto* const kernel = node.template as<KernelOperation<T>>();
     path.push_back({.value = value,
                     .cause = cause_of(value),
-                    .is_product = kernel != nullptr ? !kernel->info.parameters.empty() &&
-                                                          !kernel->info.elementwise
-                                                    : node.template as<LinearMap>() != nullptr,
+                    .is_product = node.kind == "linear" ||
+                                  (node.kind == "layer" && node.reach != Reach::entry &&
+                                   std::ssize(node.inputs) > node.count),
                     .is_hop = is_hop(node),
                     .on_nodes = node.domain == 0});
   }
@@ -216,7 +171,7 @@ template <Real T>
     if (is_pointwise && branch != step) {  // As max(x, 0) + a·min(x, 0) is.
       std::for_each(branch, step + 1, [](PathStep& within) { within.cause = Cause::activation; });
       step->is_identity = false;
-    } else if (program_.nodes[step[-1].value].template as<Elementwise<Affine>>() != nullptr) {
+    } else if (program_[step[-1].value].kind == "affine") {
       step[-1].cause = Cause::skip;  // The 1 − α of (1 − α)·f(x) + α·x.
     }
   }
@@ -224,5 +179,3 @@ template <Real T>
 }
 
 }  // namespace graphonet::detail
-
-GRAPHONET_COMPILE_CLASS(detail::PathFinder)

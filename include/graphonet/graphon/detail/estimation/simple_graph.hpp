@@ -25,7 +25,7 @@ Graph<double> simple_graph(const Graph<T>& graph, std::string_view who) {
     }
     simple.end_row();
   }
-  Graph<double> result = GraphAccess::adopt(std::move(simple));
+  Graph<double> result = graph_of(std::move(simple));
   require_symmetric(result, who);
   return result;
 }

@@ -224,7 +224,7 @@ class EdgeModel {
   /// Estimates the density, and checks symmetry, on every pair of a small graph or on some of a
   /// large one: to try every edge in both orders would double the cost of sampling.
   template <class = void>
-  void probe() {
+  [[gnu::cold]] void probe() {
     const Index all = size() * (size() - 1) / 2;
     const Index pairs = std::min(all, 512 + size() / 64);
     Random random(key_.child(3));

@@ -63,10 +63,11 @@ class Candidates {
 
   /// Calls `take(pairs)` on runs of candidates. Those of one row come in order of column.
   template <class Take>
-  void for_each_run(const Take& take) const {
-    walk_tiles({&take, [](const void* f, std::span<NodePair> pairs) {
-                  (*static_cast<const Take*>(f))(pairs);
-                }});
+  void for_each_run(const Take& take) {
+    take_ = {&take, [](const void* f, std::span<NodePair> pairs) {
+               (*static_cast<const Take*>(f))(pairs);
+             }};
+    walk_tiles();
   }
 
  private:
@@ -82,25 +83,25 @@ class Candidates {
     Index count = 0;
   };
 
-  [[gnu::noinline]] void walk_tiles(Taker take) const {
+  [[gnu::noinline]] void walk_tiles() const {
     Queue queue;
     for (Index down = begin_ >> bits_; begin_ < end_ && down << bits_ < end_; ++down) {
       for (Index across = 0; across << bits_ < std::ssize(other_); ++across) {
         const Index order = order_ != 0 ? order_ : down - across;
         if (order >= 0) {
-          walk<false>(down, across, queue, take);
+          walk<false>(down, across, queue);
         }
         if (order <= 0) {
-          walk<true>(across, down, queue, take);
+          walk<true>(across, down, queue);
         }
       }
     }
-    flush(queue, take);
+    flush(queue);
   }
 
   /// Queues the candidates of a tile on or below the diagonal, or their mirror images.
   template <bool Mirrored>
-  void walk(Index down, Index across, Queue& queue, Taker take) const {
+  void walk(Index down, Index across, Queue& queue) const {
     const Index side = Index{1} << bits_;
     const Index top = down * side;
     const Index left = across * side;
@@ -121,17 +122,17 @@ class Candidates {
                        Index{column < std::ssize(other_)} & Index{order_ != 0 || j < i};
       }
       if (queue.count + BernoulliTrials::batch > std::ssize(queue.pairs)) {
-        flush(queue, take);
+        flush(queue);
       }
     }
   }
 
-  [[gnu::noinline]] void flush(Queue& queue, Taker take) const {
+  [[gnu::noinline]] void flush(Queue& queue) const {
     const std::span<NodePair> pairs(queue.pairs.data(), std::exchange(queue.count, 0));
     for (NodePair& pair : pairs) {
       pair = {own_[pair.row], other_[pair.column]};
     }
-    take.call(take.function, pairs);
+    take_.call(take_.function, pairs);
   }
 
   std::span<const NodeId> own_;
@@ -140,6 +141,7 @@ class Candidates {
   Index end_;
   Index order_;  // Positive below the diagonal, and 0 within one group.
   BernoulliTrials trials_;
+  Taker take_{};
   int bits_ = 0;  // A tile's side is 2^bits.
 };
 

@@ -53,17 +53,17 @@ void require_few_operations(const Json::array_t& layers) {
 /// A few operations could otherwise make a value of gigabytes from nothing, by doubling it.
 template <Real T>
 void require_modest_values(const Model<T>& model) {
-  const Program<T>& program = data_of(model).program;
+  const Network& program = data_of(model).program;
   Index given = model.parameter_count();
   for (const NamedValue& input : program.inputs) {
-    given += program.nodes[input.value].width;
+    given += program[input.value].width;
   }
   const Index limit = (Index{1} << 20) + 64 * given;
-  for (const Node<T>& node : program.nodes) {
-    if (node.operation && node.template as<KernelOperation<T>>() == nullptr &&
-        node.width > limit / std::max<Index>(program.domains[node.domain].rows, 1)) {
-      fail(program.layer_name(node.stream.layer), ", computes ", node.width, " features on the ",
-           program.domains[node.domain].text(), "; for this model the limit is ", limit,
+  for (const Record& record : program.records) {
+    if (!record.inputs.empty() && !is_hand_written(record) &&
+        record.width > limit / std::max<Index>(program.domains[record.domain].rows, 1)) {
+      fail(program.layer_name(record.layer), ", computes ", record.width, " features on the ",
+           program.domains[record.domain].text(), "; for this model the limit is ", limit,
            " numbers");
     }
   }
@@ -119,6 +119,43 @@ Model<T> parse_architecture(const Json& object) {
   }
   require_modest_values(model);
   return model;
+}
+
+/// The first `depth` layers of `model`.
+template <Real T>
+Model<T> first_layers(const Model<T>& model, Index depth) {
+  Model<T> shorter(model.input_width());
+  auto& data = const_cast<ModelData<T>&>(data_of(shorter));  // No copy shares it.
+  data = data_of(model);
+  Network& program = data.program;
+  truncate(program.records, program.layers[depth].first);
+  std::erase_if(program.inputs,
+                [&](const NamedValue& named) { return named.value >= program.size(); });
+  std::erase_if(program.outputs, [&](const NamedValue& named) { return named.layer >= depth; });
+  std::erase_if(data.slot_values, [&](Index value) { return value >= program.size(); });
+  truncate(data.slots, data.slot_values.size());
+  forget_from(data.slot_numbers, std::ssize(data.slots));
+  truncate(program.layers, depth);
+  truncate(data.infos, depth);
+  truncate(data.added, depth);
+  data.first_gcn2 = data.first_gcn2.layer < depth ? data.first_gcn2 : FirstGcn2{};
+  return shorter;
+}
+
+/// The `saved` layer number `layer` of a model that may be `model`, as it would be written today.
+/// An earlier release may have listed other operations for it, or known it only from outside.
+template <Real T>
+Json as_written_today(const Json& saved, const Model<T>& model, Index layer) {
+  if (saved == custom_layer_json(model.layers()[layer])) {
+    return layer_json(model, layer);
+  }
+  try {
+    Model<T> again = first_layers(model, layer);
+    add_saved(again, saved);
+    return layer_json(again, layer);
+  } catch (const Error&) {
+    return saved;  // It is another layer, and comparing the two will say how.
+  }
 }
 
 }  // namespace graphonet::detail

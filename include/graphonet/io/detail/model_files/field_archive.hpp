@@ -5,8 +5,8 @@
 #include <graphonet/io/model_usage.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/sage.hpp>
-#include <graphonet/ops/arithmetic.hpp>
-#include <graphonet/ops/convention.hpp>
+#include <graphonet/program/convention.hpp>
+#include <graphonet/program/detail/record.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,26 +51,14 @@ inline auto names_of(DomainKind /*type*/) {
                                                             {DomainKind::whole_batch, "whole"}});
 }
 
-inline auto names_of(Relation /*type*/) {
-  return std::to_array<std::pair<Relation, const char*>>({{Relation::source, "source"},
-                                                          {Relation::target, "target"},
-                                                          {Relation::graph, "graph"},
-                                                          {Relation::same_edge, "same_edge"},
-                                                          {Relation::loop, "loop"},
-                                                          {Relation::last_loop, "last_loop"},
-                                                          {Relation::whole, "whole"}});
-}
-
-inline auto names_of(Operator /*type*/) {
-  return std::to_array<std::pair<Operator, const char*>>({{Operator::add, "add"},
-                                                          {Operator::subtract, "subtract"},
-                                                          {Operator::multiply, "multiply"},
-                                                          {Operator::divide, "divide"},
-                                                          {Operator::maximum, "maximum"},
-                                                          {Operator::minimum, "minimum"},
-                                                          {Operator::greater, "greater"},
-                                                          {Operator::equal, "equal"},
-                                                          {Operator::mask, "mask"}});
+inline auto names_of(Link /*type*/) {
+  return std::to_array<std::pair<Link, const char*>>({{Link::source, "source"},
+                                                      {Link::target, "target"},
+                                                      {Link::graph, "graph"},
+                                                      {Link::same_edge, "same_edge"},
+                                                      {Link::loop, "loop"},
+                                                      {Link::last_loop, "last_loop"},
+                                                      {Link::whole, "whole"}});
 }
 
 inline auto names_of(NormScope /*type*/) {

@@ -23,10 +23,8 @@ void for_each_layer_type(const Visit& visit) {
 /// not the default in C++ if an earlier one lies within another layer.
 template <Real T>
 bool first_gcn2_is_nested(const Model<T>& model) {
-  const Program<T>& program = data_of(model).program;
-  const Index first = first_gcn2(program);
-  return first != absent &&
-         model.template layer_as<Gcn2>(program.nodes[first].stream.layer) == nullptr;
+  const Index first = data_of(model).first_gcn2.layer;
+  return first != absent && model.template layer_as<Gcn2>(first) == nullptr;
 }
 
 /// Nothing if layer `index` is of any other type.
@@ -78,20 +76,6 @@ KnownLayer parse_layer(const Json& object) {
   archive_known(FieldArchive(members), layer);
   members.require_all_taken(too_new);
   return layer;
-}
-
-/// Nothing if `kernel` is the user's own.
-template <Real T>
-std::optional<KnownLayer> known_kernel(const AnyLayer<T>& kernel) {
-  std::optional<KnownLayer> known;
-  for_each_layer_type([&]<class L>(const L& /*type*/) {
-    if constexpr (HandWritten<L, T>) {
-      if (const auto* const held = dynamic_cast<const HeldLayer<T, L>*>(&kernel)) {
-        known = held->layer();
-      }
-    }
-  });
-  return known;
 }
 
 inline void require_parameter_budget(const ParameterShape& shape, Index so_far) {

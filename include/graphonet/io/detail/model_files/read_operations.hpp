@@ -1,8 +1,10 @@
 #pragma once
 
 #include <graphonet/io/detail/model_files/known_layer.hpp>
-#include <graphonet/io/detail/model_files/operation_table.hpp>
+#include <graphonet/io/detail/model_files/operation_fields.hpp>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -30,8 +32,8 @@ class OperationReader {
   }
 
   Value<T> leaf(const std::string& name, JsonMembers& members);
-  Value<T> operation(const std::string& name, JsonMembers& members);
-  Value<T> kernel(const KnownLayer& known, const std::vector<Index>& operands);
+  Value<T> operation(const std::string& name, const Json& object, JsonMembers& members);
+  Value<T> known_layer(const KnownLayer& known, const std::vector<Index>& operands);
 
   Builder<T>& builder_;
   LayerTrace<T>& trace_;
@@ -49,7 +51,7 @@ template <Real T>
                 "it holds a number that is not finite in the model's scalar type");
       }
       Value<T> value = leaf(name, members);
-      value = value ? value : operation(name, members);
+      value = value ? value : operation(name, object, members);
       members.require_all_taken(too_new);
       return value;
     }));
@@ -100,7 +102,7 @@ template <Real T>
 }
 
 template <Real T>
-[[gnu::cold]] Value<T> OperationReader<T>::operation(const std::string& name,
+[[gnu::cold]] Value<T> OperationReader<T>::operation(const std::string& name, const Json& object,
                                                      JsonMembers& members) {
   std::vector<Index> operands;
   if (members.find("inputs") != nullptr) {
@@ -109,54 +111,50 @@ template <Real T>
     }
   }
   if (name == "layer") {
-    return kernel(parse_layer(members.at("layer")), operands);
+    return known_layer(parse_layer(members.at("layer")), operands);
   }
-  Index added = absent;
-  const auto try_as = [&]<class Operation>(Operation operation) {
-    if (name == Operation::name) {
-      FieldArchive archive(members);
-      archive_operation(archive, operation);
-      added = trace_.program().add(std::move(operation), operands);
-    }
-  };
-  std::apply([&](auto... operation) { (try_as(operation), ...); }, KnownOperations());
-  require(added != absent, "the operation ", shown(name), ' ', too_new);
-  return trace_.value(added);
+  const std::string own = name == "arithmetic" ? members.get<std::string>("operator", "add") : name;
+  const std::size_t place = place_in_table(own);
+  Record record{.kind = static_cast<Kind>(place), .inputs = std::move(operands)};
+  require(place < operation_table.size() && operation_table[place].fields != nullptr &&
+              is_arithmetic(record.kind) == (name == "arithmetic"),
+          "the operation ", shown(own), ' ', too_new);
+  std::optional<Domain> where;
+  archive_operation(FieldArchive(members), record, where, &object);
+  provide_any(*trace_.tracing()->kernels, record.kind);
+  return trace_.value(trace_.tracing()->append(std::move(record), where ? &*where : nullptr));
 }
 
+// The operands are X, any second input, and the values that serve as the layer's parameters.
 template <Real T>
-[[gnu::cold]] Value<T> OperationReader<T>::kernel(const KnownLayer& known,
-                                                  const std::vector<Index>& operands) {
+[[gnu::cold]] Value<T> OperationReader<T>::known_layer(const KnownLayer& known,
+                                                       const std::vector<Index>& operands) {
   require(!operands.empty(), "a layer needs an input");
-  const Program<T>& program = trace_.program();
-  const Shape x = program.shape(operands[0]);
-  KernelOperation<T> added;
-  const auto hold = [&]<class L>(const L& layer) {
-    added.info = layer.describe(x.width);
-    if constexpr (HandWritten<L, T>) {
-      added.layer = std::make_shared<const HeldLayer<T, L>>(layer);
-      added.first_parameter = HasSecondInput<L, T> ? 2 : 1;
+  const Value<T> x = trace_.value(operands[0]);
+  const LayerInfo info =
+      std::visit([&](const auto& layer) { return layer.describe(x.width()); }, known);
+  const Index signals =
+      std::holds_alternative<Gcn2>(known) || std::holds_alternative<Skip>(known) ? 2 : 1;
+  require_sound(info, x.width());
+  require(std::ssize(operands) == signals + std::ssize(info.parameters), info.type, " cannot take ",
+          operands.size(), " inputs");
+  std::map<std::string, Value<T>> parameters;
+  for (Index k = signals; const ParameterShape& shape : info.parameters) {
+    const Value<T> given = parameters[shape.name] = trace_.value(operands[k++]);
+    require(given.width() == shape.cols && given.domain() == fixed_rows(shape.rows), info.type,
+            " needs its ", shape.name, " as a parameter of ", shape.rows, " x ", shape.cols);
+  }
+  trace_.lend(std::move(parameters));
+  const auto build = [&](const auto& layer) {
+    if constexpr (requires { layer.build(builder_, x, x); }) {
+      return layer.build(builder_, x, trace_.value(operands[1]));
+    } else {
+      return layer.build(builder_, x);
     }
   };
-  std::visit(hold, known);
-  const LayerInfo& info = added.info;
-  require(added.layer != nullptr, info.type, " must be given as its operations");
-  require_sound(info, x.width);
-  require(std::ssize(operands) == added.first_parameter + std::ssize(info.parameters), info.type,
-          " cannot take ", operands.size(), " inputs");
-  const Shape second = program.shape(operands[added.first_parameter - 1]);
-  require_fit(second.width == x.width, x, second);
-  for (Index k = 0; k < std::ssize(info.parameters); ++k) {
-    const ParameterShape& shape = info.parameters[k];
-    const Index value = operands[added.first_parameter + k];
-    // A computed matrix lasts until `backward` only if that reads the inputs.
-    require((program.nodes[value].offset != absent || info.backward_reads_input) &&
-                program.nodes[value].width == shape.cols &&
-                program.domain_of(value) == fixed_rows(shape.rows),
-            info.type, " needs its ", shape.name, " as a parameter of ", shape.rows, " x ",
-            shape.cols);
-  }
-  return trace_.value(trace_.program().add(std::move(added), operands));
+  Value<T> y = std::visit(build, known);
+  trace_.lend({});
+  return y;
 }
 
 /// A layer of a file that lists its operations.

@@ -87,6 +87,9 @@ inline void archive_graph(FieldArchive field, ModelUsage& usage) {
   field("normalization", usage.normalization);
   field.if_set("duplicates", usage.duplicates);
   field.if_set("removes_loops", usage.removes_loops);
+  if (usage.normalization != Normalization::none) {
+    field.if_set("normalizes_once", usage.normalizes_once);
+  }
 }
 
 inline void archive_reading(FieldArchive field, ModelUsage& usage) {
@@ -157,10 +160,11 @@ inline Metadata usage_metadata(ModelUsage usage) {
 }
 
 inline ModelUsage read_usage(const TensorFile& file) {
-  ModelUsage usage;
+  ModelUsage usage{.normalizes_once = false};  // As in the files that lack the field.
   parse_part(file, "graph", [&](const Json& object) {
     JsonMembers members(object, "graph");
     archive_graph(FieldArchive(members), usage);
+    usage.normalizes_once |= usage.normalization == Normalization::none;
     members.require_all_taken(too_new);
   });
   if (file.metadata().contains(own_key("data"))) {

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <graphonet/io/detail/model_files/known_layer.hpp>
-#include <graphonet/io/detail/model_files/operation_table.hpp>
+#include <graphonet/io/detail/model_files/operation_fields.hpp>
 #include <map>
 #include <optional>
 #include <utility>
 
 // A composed layer in JSON: a list of operations, whose inputs are the numbers of earlier ones in
 // the same list. What the layer takes from outside is listed there too, by name or by the number of
-// a layer. So a file does not depend on which operations the library's own layers are made of.
+// a layer.
 
 namespace graphonet::detail {
 
@@ -44,7 +44,7 @@ class OperationWriter {
   }
 
   const ModelData<T>& model_;
-  const Program<T>& program_;
+  const Network& program_;
   Index layer_;
   Json operations_ = Json::array();
   std::map<Index, Index> places_;
@@ -58,8 +58,8 @@ template <Real T>
     if (!operation) {
       return std::nullopt;
     }
-    for (const Operand& operand : program_.nodes[value].inputs) {
-      (*operation)["inputs"].push_back(place_of(operand.value));
+    for (const Index input : program_[value].inputs) {
+      (*operation)["inputs"].push_back(place_of(input));
     }
     append(value, std::move(*operation));
   }
@@ -82,35 +82,29 @@ template <Real T>
 
 template <Real T>
 [[gnu::cold]] std::optional<Json> OperationWriter<T>::describe(Index value) const {
-  const Node<T>& node = program_.nodes[value];
+  Record record = program_[value];
   Json object;
-  if (node.offset != absent) {
+  if (record.kind == "parameter") {
     const Index first_slot = slot_of(program_.layers[layer_].first);
     ParameterShape shape = model_.infos[layer_].parameters[slot_of(value) - first_slot];
     object["op"] = "parameter";
     archive_parameter(FieldArchive(object), shape);
     return object;
   }
-  if (!node.operation) {
+  if (record.kind == "input") {
     return describe_input(value);
   }
-  if (const auto* const kernel = node.template as<KernelOperation<T>>()) {
-    const std::optional<KnownLayer> known = known_kernel(*kernel->layer);
-    if (!known) {
-      return std::nullopt;
-    }
-    object["op"] = "layer";
-    object["layer"] = layer_json(*known);
-    return object;
+  if (is_hand_written(record)) {
+    return std::nullopt;
   }
-  const auto try_as = [&]<class Operation>(Operation operation) {
-    if (const Operation* const held = node.template as<Operation>()) {
-      FieldArchive archive(object);
-      archive_operation(archive, operation = *held);
-      object["op"] = Operation::name;
-    }
-  };
-  std::apply([&](auto... operation) { (try_as(operation), ...); }, KnownOperations());
+  const Index rows = record.convention ? record.relation : record.domain;
+  std::optional<Domain> where;
+  if (rows != absent) {
+    where = static_cast<const Domain&>(program_.domains[rows]);
+  }
+  archive_operation(FieldArchive(object), record, where);
+  object["op"] = "arithmetic";
+  object[is_arithmetic(record.kind) ? "operator" : "op"] = operation_of(record).name;
   return object;
 }
 
@@ -121,7 +115,7 @@ template <Real T>
     object["op"] = "edge_features";
     return object;
   }
-  if (program_.nodes[value].offset != absent) {
+  if (program_[value].kind == "parameter") {
     object["op"] = "shared_parameter";
     object["name"] = model_.slots[slot_of(value)].name;
     return object;
@@ -140,7 +134,7 @@ template <Real T>
 [[gnu::cold]] Json OperationWriter<T>::describe_input(Index value) const {
   std::string name = std::ranges::find(program_.inputs, value, &NamedValue::value)->name;
   Domain domain = shown_domain(program_, value);
-  Index width = program_.nodes[value].width;
+  Index width = program_[value].width;
   Json object;
   object["op"] = "input";
   FieldArchive archive(object);

@@ -3,7 +3,6 @@
 #include <graphonet/io/detail/model_files/layer_table.hpp>
 #include <graphonet/nn/detail/attend.hpp>
 #include <graphonet/nn/detail/declared_parameters.hpp>
-#include <graphonet/ops/rearrange.hpp>
 #include <string>
 #include <variant>
 
@@ -24,17 +23,14 @@ struct TwoSidedGat {
     const Index heads = settings.heads;
     const Domain edges = Domain::edges(settings.loops);
     const auto scores = [&](const Value<T>& z, const char* attention) {
-      const Rearrange as_row{0, {heads * settings.width}, {1}};
-      return row_dot(z, record<T>(as_row, {parameter(attention)}), heads);
+      return row_dot(z, as_row(parameter(attention)), heads);
     };
     const Value<T> z = linear(x, parameter("weight"));
     const Value<T> from = at_source(scores(z, "source_attention"), edges);
     const Value<T> to = scores(linear(x, parameter("target_weight")), "target_attention");
     const Value<T> both =
         builder.apply(LeakyRelu{settings.negative_slope}, from + at_target(to, edges));
-    Value<T> y = attend(settings, both, at_source(z, edges));
-    y = settings.residual ? y + linear(x, parameter("residual")) : y;
-    return settings.bias ? y + parameter("bias") : y;
+    return with_residual_and_bias(attend(settings, both, at_source(z, edges)), x, parameter);
   }
 };
 

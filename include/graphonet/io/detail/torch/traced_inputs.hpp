@@ -97,7 +97,7 @@ template <Real T>
                                                          {"unused", ArgumentRole::unused}};
   require_json(listed.is_array() && std::ssize(listed) <= max_named_values, "arguments", listed,
                text("a list of at most ", max_named_values));
-  const Program<T>& program = data_of(model).program;
+  const Network& program = data_of(model).program;
   for (const Json& object : listed) {
     JsonMembers members(object, "argument");
     const auto role = members.get<std::string>("role");
@@ -108,7 +108,7 @@ template <Real T>
     if (input.role == ArgumentRole::features) {
       input.number = find_name(program.inputs, input.inner_name);
       require(input.number != absent, "the model has no input called ", shown(input.inner_name));
-      input.width = program.nodes[program.inputs[input.number].value].width;
+      input.width = program[program.inputs[input.number].value].width;
       own_ = input.number == 0 ? std::ssize(inputs_) : own_;
     } else if (input.role == ArgumentRole::pairs || input.role == ArgumentRole::picks) {
       input.number = program.find_domain(DomainKind::pairs, input.inner_name);
@@ -135,7 +135,7 @@ template <Real T>
 template <Real T>
 [[gnu::cold]] void TracedInputs<T>::reserve(const Capacity& capacity) {
   graph_.reserve(capacity);
-  const Program<T>& program = data_of(model_).program;
+  const Network& program = data_of(model_).program;
   for (TracedInput<T>& input : inputs_) {
     input.is_given = false;  // Its own numbers may move.
     if (input.role == ArgumentRole::features) {
@@ -244,7 +244,7 @@ void TracedInputs<T>::build() {
       require(input.rows() == 1, "the input '", input.name, "' must be one number");
       graphs = input.integers[0];
     } else if (input.role == ArgumentRole::pairs || input.role == ArgumentRole::picks) {
-      require_capacity(input.rows(), capacity_ ? capacity_->pairs : all_inputs, "pairs", "pairs");
+      require_capacity(input.rows(), capacity_ ? capacity_->pairs : unlimited, "pairs", "pairs");
       input.pairs.resize(input.rows());
       for (Index k = 0; k < input.rows(); ++k) {
         input.pairs[k] = {input.integers[k], input.integers[(input.width - 1) * input.rows() + k]};
