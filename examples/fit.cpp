@@ -161,8 +161,9 @@ int main(int argc, char** argv) {
   fit_program::Arguments arguments;
   FitOptions& options = arguments.options;
   program
-      .option("--training", arguments.training,
-              "What each step sees; by default growing for nodes, and otherwise full")
+      .option(
+          "--training", arguments.training,
+          "What each step sees; by default growing for the nodes of a large graph, or else full")
       .choices(choice_names(Training{}));
   program
       .option("--link-score", arguments.link_score, "What scores a pair of nodes; by default mlp")

@@ -148,7 +148,9 @@ void load_and_race(Program& program, const Arguments& arguments, const FitFlags&
   program.show_notes(data->notes);
   const Recipe recipe = choose_recipe(*data, options);
   const Task task = make_task(data, recipe);
-  const Plan growing = make_plan(*data, recipe, options);
+  FitOptions to_grow = options;
+  to_grow.training = Training::growing;
+  const Plan growing = make_plan(*data, recipe, to_grow);
   program.say("{} of {}:\n{}\n{}", task.description, task.size, flags_of(recipe),
               describe_growing(growing.samples_neighbors));
   race(program, arguments, task, growing, Training::clusters);

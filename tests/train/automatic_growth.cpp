@@ -57,7 +57,7 @@ TEST_CASE("Automatic growth waits while the loss falls, and yet ends at the limi
   CHECK(falling.sizes(4096, 10) == Sizes{512, 512, 512, 512, 512, 512, 1024, 2048, 4096, 4096});
 }
 
-TEST_CASE("Automatic growth goes on only while larger graphs score better") {
+TEST_CASE("Automatic growth waits while larger graphs score no better, and yet ends at the limit") {
   const Course helped{level, [](double nodes) { return 1 / nodes; }};
   CHECK(helped.sizes(100'000, 200)[100] == 100'000);
 
@@ -65,9 +65,40 @@ TEST_CASE("Automatic growth goes on only while larger graphs score better") {
   const Course sated{level, [](double nodes) { return 1 / std::min(nodes, 3000.0); }};
   const Sizes sizes = sated.sizes(100'000, 200);
   CHECK(std::ranges::is_sorted(sizes));
-  CHECK(sizes.back() >= 12'000);
-  CHECK(sizes.back() < 15'000);
-  CHECK(Course{level}.sizes(100'000, 200).back() == 2048);
+  CHECK(sizes[150] >= 12'000);
+  CHECK(sizes[150] < 15'000);
+  CHECK(sizes[180] == 100'000);
+  CHECK(Course{level}.sizes(100'000, 200)[150] == 2048);
+}
+
+TEST_CASE("A run that stalls on small graphs has its whole patience again at the limit") {
+  const GraphonSource source(ExponentialGraphon{}, [](const SampledGraph<float>& graph, Key key) {
+    const Matrix<float> x = Random(key).normal_matrix(graph.size(), 1);
+    return Batch<float>{graph, x, x};
+  });
+  const Model model = Model<float>(1).add(GraphFilter{.width = 1});
+  std::vector<TrainState<float>> states;
+  TrainOptions<float> options{
+      .epochs = 1000,
+      .validate = [](const Vector<float>& /*parameters*/) { return 1.0; },
+      .patience = 2,
+      .on_epoch = [&](const TrainState<float>& state) { states.push_back(state); }};
+  const auto sizes = [&](const auto& schedule) {
+    Vector<float> parameters = model.initialize({});
+    Sizes all;
+    for (const EpochRecord& epoch :
+         train(model, parameters, source, schedule, MeanSquaredError{}, Adam{}, options).history) {
+      all.push_back(epoch.nodes == 300 ? 300 : 0);
+    }
+    return all;
+  };
+  CHECK(sizes(LinearGrowth{.start = 10, .limit = 300}) == Sizes{0, 0, 0});
+  states.clear();
+  CHECK(sizes(AutomaticGrowth{300}) == Sizes{0, 0, 0, 300, 300, 300});
+  for (const std::size_t epoch : {2, 3}) {
+    options.resume = states[epoch];
+    CHECK(sizes(AutomaticGrowth{300}) == Sizes{0, 0, 0, 300, 300, 300});
+  }
 }
 
 /// Four classes along a ring, with features so noisy that only many neighbours tell them.

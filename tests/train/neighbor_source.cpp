@@ -25,8 +25,9 @@ Index node_of(const Batch<double>& batch, Index row) {
 TEST_CASE("With all their neighbours, seeds get the outputs of the whole graph") {
   const auto normalization = GENERATE(Normalization::none, Normalization::symmetric);
   const Graph<double> graph = awkward_batch({90});
-  const auto source = numbered(graph, {.fanouts = {99, 99}, .normalization = normalization})
-                          .with_edge_features(random_matrix(graph.edge_count(), 2, 2));
+  const auto source =
+      numbered(graph, {.fanouts = {1, 1}, .normalization = normalization, .exact_from = 5})
+          .with_edge_features(random_matrix(graph.edge_count(), 2, 2));
   const Model<double> start(2, 2);
   const Convention counting{.unweighted = true, .normalization = Normalization::symmetric};
   for (const Model<double>& model :
@@ -39,17 +40,17 @@ TEST_CASE("With all their neighbours, seeds get the outputs of the whole graph")
     const Matrix<double> expected = predict(model, parameters, source.whole());
     const Batch<double> batch = source(5, Key{3});
     const Matrix<double> y = predict(model, parameters, batch);
-    CHECK(y.rows() < 60);
-    CHECK(batch.weights.sum() == 5);
+    REQUIRE(y.rows() == 5);
+    CHECK(batch.graph.size() < 60);
+    CHECK(source(4, Key{3}).graph.size() <= 12);
     for (Index row = 0; row < y.rows(); ++row) {
-      CHECK((batch.weights(row) == 0 ||
-             distance(y.row(row), expected.row(node_of(batch, row))) < 1e-12));
+      CHECK(distance(y.row(row), expected.row(node_of(batch, row))) < 1e-12);
     }
   }
 }
 
 TEST_CASE("A sample of neighbours keeps to its fanout, and shifts without bias") {
-  constexpr Index draws = 3000;
+  constexpr Index draws = 9000;
   const auto source = numbered(awkward_graph(12, 90, 1), {.fanouts = {2}});
   const Model<double> gcn = Model<double>(2).add(Gcn{.width = 2});
   const Vector<double> parameters = lively_parameters(gcn);
@@ -71,12 +72,28 @@ TEST_CASE("A sample of neighbours keeps to its fanout, and shifts without bias")
   }
 }
 
+TEST_CASE("A sample has its nodes in order of hop, and the sources of each in increasing order") {
+  const Batch<double> batch =
+      numbered(awkward_graph(400, 3000, 1), {.fanouts = {3, 3}})(20, Key{1});
+  const Graph<double> sample = batch.graph.to_graph();
+  Index first_hop_end = 0;
+  for (Index node = 0; node < sample.size(); ++node) {
+    const auto sources = sample.neighbors(node);
+    CHECK(std::ranges::is_sorted(sources));
+    if (node < 20 && !sources.empty()) {
+      first_hop_end = std::max<Index>(first_hop_end, sources.back() + 1);
+    }
+    CHECK((node < std::max<Index>(first_hop_end, 20) || sources.empty()));
+  }
+  CHECK(first_hop_end <= 20 + 3 * 20);
+}
+
 TEST_CASE("A sample that may lose edges is still normalised by the degrees of the whole") {
   const Batch<double> batch = numbered(awkward_graph(90, 400, 1), {.fanouts = {3}})(5, Key{1});
   const Model<double> model = Model<double>(2).add(DropEdge{1e-8}).add(Gcn{.width = 2});
   const Vector<double> parameters = lively_parameters(model);
   Workspace workspace(model);
-  workspace.bind(batch.graph);
+  workspace.bind_batch(batch);
   const Matrix<double> thinned = workspace.forward(parameters, batch.input, {.training = true});
   CHECK(distance(thinned, predict(model, parameters, batch)) < 1e-6);
 }

@@ -18,8 +18,7 @@ namespace detail {
 template <Real T>
 struct Kernels;
 template <KindName Name, Real T>
-void provide(
-    Kernels<T>& kernels);  // NOLINT(readability-redundant-declaration): if that came first.
+void provide(Kernels<T>& kernels);  // NOLINT(readability-redundant-declaration)
 
 /// A layer that is being added, and the kernels that its model has so far.
 template <Real T>

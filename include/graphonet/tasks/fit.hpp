@@ -129,7 +129,7 @@ FitResult train_runs(const Job& job, const FitOptions& options, const Preparatio
 }
 
 template <class = void>
-FitResult fit_dataset(Dataset<double> raw, const FitOptions& options) {
+FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
   require_positive("fit", "runs", options.runs);
   require_positive("fit", "top", options.top);
   require(
@@ -139,6 +139,9 @@ FitResult fit_dataset(Dataset<double> raw, const FitOptions& options) {
   const Preparation how = choose_preparation(raw, options);
   const std::shared_ptr<const TaskData> data = prepare_task(std::move(raw), options, how);
   const Recipe recipe = choose_recipe(*data, options);
+  if (how.release == Release::v1_1 && data->task == TaskKind::nodes && !options.own_model) {
+    options.training = options.training.value_or(Training::growing);  // As its checkpoint began.
+  }
   FitResult result = train_runs(make_job(data, recipe, options), options, how);
   if (options.baseline) {
     result.baseline = baseline_score(data, recipe, options);

@@ -82,12 +82,13 @@ struct FitOptions {
   /// and a feature for each category of a column of text. Two classes may also get a logit each.
   std::function<Model<float>(const TaskShape&)> own_model{};
 
-  /// By default it is growing for the default network on nodes, and otherwise full.
+  /// By default it is growing for the default network on the nodes of a graph that is large enough
+  /// to gain by it, and otherwise full.
   std::optional<Training> training{};
   /// The nodes, seeds, graphs or links of a batch, or the most nodes for growing; 0 chooses.
   Index size = 0;
   /// The most; 0 chooses. Each is a step on the whole graph, ten on samples, or a pass over all
-  /// graphs.
+  /// graphs. On nodes, unless `training` or `own_model` is set, it always counts for ten steps.
   Index epochs = 0;
   Index patience = 0;      ///< Stop after so many validations without a gain; 0 chooses.
   Index runs = 1;          ///< How often to train, with seeds counting up. The best is kept.

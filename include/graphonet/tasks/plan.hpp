@@ -20,6 +20,11 @@ struct AnySchedule {
   Index operator()(const GrowthContext& context) const {
     return std::visit([&](const auto& schedule) { return schedule(context); }, held);
   }
+  /// See `Schedule`.
+  std::optional<Index> final_size(std::optional<Index> max_nodes) const {
+    const auto* const automatic = std::get_if<AutomaticGrowth>(&held);
+    return automatic != nullptr ? automatic->final_size(max_nodes) : std::nullopt;
+  }
   /// See `Settings`.
   Settings settings() const {
     return std::visit([](const auto& schedule) { return schedule.settings(); }, held);
@@ -101,8 +106,9 @@ Plan make_plan(const TaskData& data, const Recipe& recipe, const FitOptions& opt
   const bool on_nodes = data.task == TaskKind::nodes;
   const std::optional<Index> hops =
       options.own_model ? std::nullopt : std::optional(detail::hops_of(recipe));
-  const Training training =
-      options.training.value_or(on_nodes && hops ? Training::growing : Training::full);
+  const bool grows =
+      on_nodes && hops && (options.size > 0 || detail::grows_by_default(data, *hops));
+  const Training training = options.training.value_or(grows ? Training::growing : Training::full);
   const bool is_full = training == Training::full;
   detail::require(options.size >= 0 && options.epochs >= 0 && options.patience >= 0, "the size is ",
                   options.size, ", the epochs ", options.epochs, " and the patience ",
@@ -113,12 +119,18 @@ Plan make_plan(const TaskData& data, const Recipe& recipe, const FitOptions& opt
       choice_name(data.task));
   detail::require(hops || training != Training::neighbors,
                   "the option `training` neighbors is not offered for a model of one's own");
+  // The user's epochs mean as many steps on any graph, whether or not it is large enough to grow
+  // on.
+  const Index steps = on_nodes && hops && !options.training && is_full ? 10 : 1;
+  const auto in_steps = [&](Index epochs) {
+    return steps * std::min(epochs, detail::unlimited / steps);
+  };
   Plan plan{training,
             options.size,
             recipe.learning_rate,
             recipe.weight_decay,
-            options.epochs,
-            options.patience,
+            in_steps(options.epochs),
+            in_steps(options.patience),
             data.task,
             detail::samples_neighbors(data, hops, training)};
   if (data.task == TaskKind::graphs) {

@@ -20,8 +20,9 @@ namespace graphonet {
 ///   is. Otherwise it grows by a tenth, and by at least a unit.
 /// - It stops growing while its best score is no better, by a thousandth, than the best at up to a
 ///   quarter of the size. The score is the validation value, or without any the loss.
-/// - Until then it is at least limit/2ᵏ when a tenth of the epochs and k more are to follow, so
-///   even a short run settles at the limit if larger graphs keep helping.
+/// - It always ends at the limit, since small graphs can hide what larger ones would teach. It goes
+///   there when `TrainOptions::patience` runs out, and is at least limit/2ᵏ when a tenth of the
+///   epochs and k more are to follow.
 struct AutomaticGrowth {
   /// The largest size; at least 1. If empty, it is the source's `max_nodes()`.
   std::optional<Index> limit{};
@@ -35,9 +36,6 @@ struct AutomaticGrowth {
     const Index most = limit ? *limit : *context.max_nodes;
     detail::require_positive("AutomaticGrowth", "limit", most);
     const std::span<const EpochRecord> past = context.history;
-    if (!larger_graphs_help(past)) {
-      return context.nodes;
-    }
     const auto parameters = static_cast<double>(context.parameter_count);
     const double unit = std::clamp(parameters / 16, 16.0, 256.0);
     double wanted = std::max({2 * unit, least_start, std::sqrt(parameters)});
@@ -45,11 +43,16 @@ struct AutomaticGrowth {
       const double before = past.size() > 1 ? past[past.size() - 2].loss : detail::unbounded;
       const bool stalls = before - past.back().loss <= least_progress * std::abs(past.back().loss);
       const auto nodes = static_cast<double>(context.nodes);
-      wanted = nodes + (stalls ? std::max(unit, nodes / 10) : 0);
+      wanted = nodes + (stalls && larger_graphs_help(past) ? std::max(unit, nodes / 10) : 0);
     }
     const Index to_spare = context.epochs - 1 - context.epoch - context.epochs / 10;
     const double to_finish = static_cast<double>(most) * std::exp2(-static_cast<double>(to_spare));
     return detail::at_most(most, std::max(wanted, to_finish));
+  }
+
+  /// See `Schedule`.
+  std::optional<Index> final_size(std::optional<Index> max_nodes) const {
+    return limit ? limit : max_nodes;
   }
 
   /// See `Settings`.

@@ -6,7 +6,9 @@
 #include <graphonet/train/detail/node_data.hpp>
 #include <graphonet/train/detail/node_selection.hpp>
 #include <graphonet/train/source.hpp>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -22,12 +24,16 @@ struct NeighborSourceOptions {
   /// Applied once to the whole graph, for layers that use S as given; not a Laplacian. A layer
   /// whose `Convention` normalises, such as `Gcn`, starts from the graph as it was before.
   Normalization normalization = Normalization::symmetric;
+  /// A batch of so many seeds, or more, keeps every neighbour. A schedule that grows to this size
+  /// ends without the bias that a sample has after an activation.
+  std::optional<Index> exact_from{};
 };
 
 /// A `Source` for neighbour sampling (Hamilton, Ying and Leskovec, "Inductive Representation
 /// Learning on Large Graphs", 2017). Its size is a number of seeds, which are drawn from the nodes
 /// that count in the loss. A batch holds them, a sample of the nodes that reach them, a sample of
-/// those that reach these, and so on. Only the seeds count in its loss.
+/// those that reach these, and so on. Its target and its output have rows for the seeds alone,
+/// and a pass computes only what those depend on: see `Batch::seeds`.
 ///
 /// A node that keeps k of its d neighbours has their weights multiplied by d/k, and keeps its
 /// loops. Degrees are those of the whole graph, so S·x at such a node is an unbiased estimate of
@@ -54,7 +60,7 @@ class NeighborSource {
   /// The same of a temporary, as a copy.
   Batch<T> whole() const&& { return whole(); }
 
-  /// The batch around `seeds` seeds, with its nodes in increasing order. Under one key, the seeds
+  /// The batch around `seeds` seeds, with its nodes in order of hop. Under one key, the seeds
   /// of a larger draw include those of a smaller. Throws unless `seeds` is from 1 to `max_nodes()`.
   Batch<T> operator()(Index seeds, Key key) const;
 
@@ -112,19 +118,19 @@ Batch<T> NeighborSource<T>::operator()(Index seeds, Key key) const {
   for (Index& seed : chosen) {
     seed = counted_[seed];
   }
+  const bool is_exact = options_.exact_from && seeds >= *options_.exact_from;
+  const std::vector<Index> fanouts =
+      is_exact ? std::vector(options_.fanouts.size(), std::numeric_limits<Index>::max())
+               : options_.fanouts;
   const auto layout = std::make_shared<const detail::PartLayout>(
-      detail::sample_neighbors(cutter_.rows(), chosen, options_.fanouts, random));
-  const std::vector<Index>& nodes = layout->nodes;
-  const bool has_weights = whole_.weights.size() > 0;
-  Batch<T> batch{cutter_.cut(layout), whole_.input.select(nodes),
-                 detail::select_rows(whole_.target, nodes),
-                 Matrix<T>::Zero(std::ssize(nodes), has_weights ? whole_.weights.cols() : 1)};
-  for (const Index seed : chosen) {
-    const Index row = std::lower_bound(nodes.begin(), nodes.end(), seed) - nodes.begin();
-    for (Index signal = 0; signal < batch.weights.cols(); ++signal) {
-      batch.weights(row, signal) = has_weights ? whole_.weights(seed, signal) : 1;
-    }
-  }
+      detail::sample_neighbors(cutter_.rows(), std::move(chosen), fanouts, random));
+  const std::vector<Index> counted(layout->nodes.begin(), layout->nodes.begin() + seeds);
+  Batch<T> batch{.graph = cutter_.cut(layout),
+                 .input = whole_.input.select(layout->nodes),
+                 .target = detail::select_rows(whole_.target, counted),
+                 .weights = whole_.weights.size() > 0 ? detail::select_rows(whole_.weights, counted)
+                                                      : Matrix<T>::Ones(seeds, 1),
+                 .seeds = seeds};
   if (whole_.edge_features.cols() > 0) {
     batch.edge_features = detail::edge_rows(cutter_.rows(), layout->entries, whole_.edge_features);
   }

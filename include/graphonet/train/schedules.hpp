@@ -29,7 +29,11 @@ struct GrowthContext {
   std::optional<Index> max_nodes{};        ///< That of the source, if it has one.
 };
 
-/// Gives the number of nodes for an epoch: `Index operator()(const GrowthContext&) const`.
+/// Gives the number of nodes for an epoch: `Index operator()(const GrowthContext&) const`. It may
+/// also name a size, given the source's largest, short of which `patience` ends no run. A run that
+/// stalls goes there at once:
+///
+///     std::optional<Index> final_size(std::optional<Index> max_nodes) const;
 template <class S>
 concept Schedule = requires(const S& schedule, const GrowthContext& context) {
   { schedule(context) } -> std::convertible_to<Index>;

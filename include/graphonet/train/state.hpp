@@ -48,7 +48,8 @@ struct TrainOptions {
 
   /// Scores the parameters after each epoch. Lower is better, so negate an accuracy.
   std::function<double(const Vector<T>& parameters)> validate{};
-  /// Stop after this many epochs in a row without a better score. It needs `validate`.
+  /// Stop after this many epochs in a row without a better score, once the run is at any final
+  /// size that its `Schedule` has. It needs `validate`.
   std::optional<Index> patience{};
   /// With `validate`, end with the best epoch's parameters instead of the last.
   bool keep_best = true;

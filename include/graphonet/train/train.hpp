@@ -27,6 +27,10 @@ template <Real T, class S, class G, class L, class O>
   if constexpr (requires { static_cast<Index>(source.max_nodes()); }) {
     max_nodes = static_cast<Index>(source.max_nodes());
   }
+  std::optional<Index> final_size;
+  if constexpr (requires { schedule.final_size(max_nodes); }) {
+    final_size = schedule.final_size(max_nodes);
+  }
   Settings settings;
   add_settings(settings, "source.", settings_of(source));
   add_settings(settings, "schedule.", settings_of(schedule));
@@ -43,7 +47,8 @@ template <Real T, class S, class G, class L, class O>
             scaled.step(parameters, gradient, state);
           },
       .settings = std::move(settings),
-      .max_nodes = max_nodes};
+      .max_nodes = max_nodes,
+      .final_size = final_size};
 }
 
 template <Real T>

@@ -132,8 +132,10 @@ std::optional<double> baseline_score(std::shared_ptr<const TaskData> data, Recip
   recipe.residual = false;
   recipe.learning_rate = std::min(recipe.learning_rate, 0.01);
   const bool on_nodes = data->task == TaskKind::nodes;
-  const Job job = make_job(
-      data, recipe, {.epochs = on_nodes ? 0 : options.epochs, .patience = on_nodes ? 15 : 0});
+  const Job job = make_job(data, recipe,
+                           {.training = on_nodes ? Training::growing : Training::full,
+                            .epochs = on_nodes ? 0 : options.epochs,
+                            .patience = on_nodes ? 15 : 0});
   const auto report = [&](FitProgress progress) {
     progress.is_baseline = true;
     if (options.on_epoch) {

@@ -37,6 +37,30 @@ inline std::vector<Index> fanouts_of(Index hops) {
   return fanouts;
 }
 
+/// About how many nodes lie within so many hops of `seeds`, if each keeps at most `most`
+/// neighbours.
+inline double nodes_reached(const TaskData& data, Index seeds, Index hops,
+                            double most = unbounded) {
+  const double degree =
+      static_cast<double>(data.graph.entries()) / static_cast<double>(data.graph.size());
+  auto reached = static_cast<double>(seeds);
+  for (Index hop = 0; hop < hops; ++hop) {
+    reached = static_cast<double>(seeds) + reached * std::min(degree, most);
+  }
+  return reached;
+}
+
+/// Whether to grow unless the user says otherwise. Seeds must at first bring in under an eighth of
+/// the nodes, or there is little to save. Small subgraphs keep so few edges that a model may learn
+/// its training nodes by heart, so they serve only where the whole graph is costly.
+inline bool grows_by_default(const TaskData& data, Index hops) {
+  constexpr Index first_seeds = 512;
+  return samples_neighbors(data, hops, Training::growing)
+             ? 8 * nodes_reached(data, first_seeds, hops - 1, 10) <
+                   static_cast<double>(data.graph.size())
+             : data.is_large();
+}
+
 /// The size of a batch of nodes if the user gives none, or the most for growing; 0 stands for all.
 /// At two hops a seed brings in a hundred nodes, so growing by seeds has a limit too.
 inline Index usual_size(const TaskData& data, std::optional<Index> hops, Training training) {

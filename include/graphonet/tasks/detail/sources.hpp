@@ -18,16 +18,38 @@ S for_model(const S& source, const TaskData& data, const Model<float>& model) {
   return model.edge_width() > 0 ? source.with_edge_features(data.edges.values) : source;
 }
 
+/// Seeds with samples of their neighbours, and from the size `whole_from` on the whole graph.
+struct SeedsThenWhole {
+  NeighborSource<float> seeds;
+  Index whole_from;
+
+  Batch<float> operator()(Index size, Key key) const {
+    return size < whole_from ? seeds(size, key) : seeds.whole();
+  }
+  Settings settings() const { return seeds.settings(); }
+};
+
+/// `size` is the user's, or 0.
 template <class = void>
 TaskSource node_source(const TaskData& data, const Model<float>& model, std::optional<Index> hops,
-                       Training training) {
+                       Index size, Training training) {
   const Index n = data.graph.size();
   if (samples_neighbors(data, hops, training)) {
-    const NeighborSource source(
-        data.graph, data.nodes.values, data.target, data.training_weights(),
-        {.fanouts = fanouts_of(*hops), .normalization = Normalization::none});
-    return {for_model(source, data, model), source.max_nodes(),
-            std::ssize(data.split.validation) / 4};
+    // Growing ends with every neighbour, and on the whole graph if that is then much the same.
+    const Index last = training != Training::growing
+                           ? unlimited
+                           : std::min(std::ssize(data.split.train),
+                                      size > 0 ? size : usual_size(data, hops, training));
+    const bool ends_whole =
+        size == 0 && *hops > 0 && 4 * nodes_reached(data, last, *hops - 1) > static_cast<double>(n);
+    // If one batch can hold all the labels, noise in their neighbourhoods would be learnt by heart.
+    const Index exact_from = last == std::ssize(data.split.train) ? 1 : last;
+    const NeighborSource source(data.graph, data.nodes.values, data.target, data.training_weights(),
+                                {.fanouts = fanouts_of(*hops),
+                                 .normalization = Normalization::none,
+                                 .exact_from = exact_from});
+    return {SeedsThenWhole{for_model(source, data, model), ends_whole ? last : unlimited},
+            source.max_nodes(), std::ssize(data.split.validation) / 4};
   }
   const NodeSelection selection = training == Training::clusters ? NodeSelection::clusters
                                   : training == Training::full || suits_random_subsets(data)
@@ -82,7 +104,7 @@ TaskSource source_for(const TaskData& data, const Model<float>& model, std::opti
     source.batch.weights = data.training_weights();
     return {source, data.graph.size(), 0};
   }
-  return node_source(data, model, hops, training);
+  return node_source(data, model, hops, size, training);
 }
 
 /// The output for some `graphs` of a collection, a few of them at a time.

@@ -41,37 +41,59 @@ void sample_row(const Csr<T>& graph, Index node, Index fanout, Random& random,
   std::for_each(entries.begin() + start, entries.end(), [&](Index& place) { place += first; });
 }
 
-/// `seeds` and a sample of their neighbours, hop by hop. Each node is sampled when first reached.
+/// Orders the entries of the rows from `first_row` on by the places of their columns. Those at
+/// `fresh` or later are in order already.
 template <Real T>
-PartLayout sample_neighbors(const Csr<T>& graph, const std::vector<Index>& seeds,
-                            const std::vector<Index>& fanouts, Random& random) {
-  std::vector<Index> reached = seeds;
-  NodeMap place_of = numbered(seeds, graph.rows());
-  std::vector<Index> entries;
-  std::vector<Index> offsets{0};
-  for (const Index fanout : fanouts) {
-    const Index first_entry = std::ssize(entries);
-    for (Index i = std::ssize(offsets) - 1; i < std::ssize(reached); ++i) {
-      sample_row(graph, reached[i], fanout, random, entries);
-      offsets.push_back(std::ssize(entries));
-    }
-    for (Index k = first_entry; k < std::ssize(entries); ++k) {
-      if (const Index neighbor = graph.columns[entries[k]]; place_of.find(neighbor) < 0) {
-        place_of.set(neighbor, std::ssize(reached));
-        reached.push_back(neighbor);
+void order_rows(const Csr<T>& graph, const NodeMap& place_of, Index first_row, Index fresh,
+                PartLayout& layout) {
+  std::vector<std::pair<NodeId, Index>> known;
+  for (Index row = first_row; row + 1 < std::ssize(layout.offsets); ++row) {
+    Index* const entries = layout.entries.data();
+    Index kept = layout.offsets[row + 1];
+    known.clear();
+    for (Index k = kept - 1; k >= layout.offsets[row]; --k) {
+      if (const NodeId place = place_of.find(graph.columns[entries[k]]); place < fresh) {
+        known.emplace_back(place, entries[k]);
+      } else {
+        entries[--kept] = entries[k];
       }
     }
+    std::sort(known.begin(), known.end());
+    std::transform(known.begin(), known.end(), entries + layout.offsets[row],
+                   [](const auto& entry) { return entry.second; });
   }
-  offsets.resize(reached.size() + 1, offsets.back());
-  PartLayout layout{.nodes = std::move(reached), .is_sample = true};
-  sort_distinct(layout.nodes, graph.rows());
-  layout.entries.reserve(entries.size());
-  for (const Index node : layout.nodes) {
-    const Index i = place_of.find(node);
-    layout.entries.insert(layout.entries.end(), entries.begin() + offsets[i],
-                          entries.begin() + offsets[i + 1]);
-    layout.offsets.push_back(std::ssize(layout.entries));
+}
+
+/// `seeds` and a sample of their neighbours, hop by hop and within a hop in increasing order. Each
+/// node is sampled when first reached.
+template <Real T>
+PartLayout sample_neighbors(const Csr<T>& graph, std::vector<Index> seeds,
+                            const std::vector<Index>& fanouts, Random& random) {
+  sort_distinct(seeds, graph.rows());
+  NodeMap place_of = numbered(seeds, graph.rows());
+  PartLayout layout{.nodes = std::move(seeds), .is_sample = true};
+  auto& [nodes, entries, offsets, is_sample] = layout;
+  for (const Index fanout : fanouts) {
+    const Index first_row = std::ssize(offsets) - 1;
+    const Index end = std::ssize(nodes);
+    for (Index row = first_row; row < end; ++row) {
+      sample_row(graph, nodes[row], fanout, random, entries);
+      offsets.push_back(std::ssize(entries));
+    }
+    std::vector<Index> fresh;
+    for (Index k = offsets[first_row]; k < std::ssize(entries); ++k) {
+      if (const Index neighbor = graph.columns[entries[k]]; place_of.find(neighbor) < 0) {
+        fresh.push_back(neighbor);
+      }
+    }
+    sort_distinct(fresh, graph.rows());
+    for (const Index node : fresh) {
+      place_of.set(node, std::ssize(nodes));
+      nodes.push_back(node);
+    }
+    order_rows(graph, place_of, first_row, end, layout);
   }
+  offsets.resize(nodes.size() + 1, offsets.back());
   return layout;
 }
 

@@ -26,6 +26,7 @@ struct TrainParts {
   std::function<void(Vector<T>&, const Vector<T>&, OptimizerState<T>&, double rate_factor)> update;
   Settings settings;
   std::optional<Index> max_nodes{};
+  std::optional<Index> final_size{};  ///< See `Schedule`.
   /// If set, stands in for `loss.sums`, to give the sums and undivided gradient of all processes.
   std::function<LossSums(Workspace<T>&, const Vector<T>&, const Batch<T>&, Vector<T>*,
                          const ForwardOptions&)>
@@ -139,9 +140,11 @@ class Trainer {
     }
   }
 
+  bool has_stalled() const { return options_.patience && stall_.validations >= *options_.patience; }
+
   TrainEnd run_epochs() {
     while (epoch() < options_.epochs) {
-      if (options_.patience && stall_.validations >= *options_.patience) {
+      if (has_stalled() && stall_.is_final()) {
         return TrainEnd::no_improvement;
       }
       if (!run_epoch()) {
@@ -165,8 +168,11 @@ class Trainer {
     };
     EpochRecord record;
     record.nodes =
-        parts_.schedule({epoch(), options_.epochs, epoch() == 0 ? 0 : state_.history.back().nodes,
-                         probe, state_.history, state_.parameters.size(), parts_.max_nodes});
+        has_stalled()
+            ? stall_.final_size
+            : parts_.schedule({epoch(), options_.epochs,
+                               epoch() == 0 ? 0 : state_.history.back().nodes, probe,
+                               state_.history, state_.parameters.size(), parts_.max_nodes});
     const Key key = options_.key.child(for_graphs).child(epoch());
     std::vector<Batch<T>> batches = draw(record.nodes, key);
     const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
@@ -189,6 +195,7 @@ class Trainer {
     }
     batches.clear();
     validate(record);
+    stall_.observe(record, options_.min_improvement);
     record.seconds =
         earlier_seconds_ +
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
@@ -265,7 +272,6 @@ class Trainer {
       return;
     }
     record.validation = options_.validate(outcome());
-    stall_.observe(record, options_.min_improvement);
     if (!is_nan(*record.validation) &&
         *record.validation <
             (state_.best_epoch ? *state_.history[*state_.best_epoch].validation : unbounded)) {
@@ -291,7 +297,7 @@ class Trainer {
   TrainState<T> state_;
   Vector<T> gradient_;
   Vector<T> last_good_;
-  Stall stall_;
+  Stall stall_{.final_size = parts_.final_size.value_or(0)};
   Index steps_ = 0;
   double earlier_seconds_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
