@@ -27,12 +27,10 @@ std::string shown(std::optional<double> score) {
 }
 
 void announce(const Program& program, const FitSetup& setup) {
-  const bool grows_nodes = setup.task == TaskKind::nodes && setup.training == Training::growing;
   program.show_notes(setup.notes);
-  program.say("{}, with {} parameters:\n--task {} {} --training {}\n{}", setup.description,
+  program.say("{}, with {} parameters:\n--task {} {} --training {}\n", setup.description,
               setup.parameter_count, choice_name(setup.task), flags_of(setup.recipe),
-              choice_name(setup.training),
-              grows_nodes ? describe_growing(setup.samples_neighbors) : "");
+              choice_name(setup.training));
 }
 
 FitResult fit_with_progress(const Program& program, const FitFlags& flags, FitOptions options) {
@@ -89,6 +87,7 @@ void report_runs(Program& program, const FitResult& result) {
   results["baseline"] = result.baseline.value_or(NAN);
   results["seconds"] = mean(seconds);
   results["scores"] = result.score ? scores : std::vector<double>();
+  results["grew"] = result.runs[0].training.history.front().fanout > 0;
   results["recipe"] = flags_of(setup.recipe) + " --training " + choice_name(setup.training);
   program.plot("validation", curves);
 }

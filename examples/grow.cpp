@@ -19,7 +19,7 @@ struct Arguments {
   std::filesystem::path graph;
   bool undirected = false;
   Index split = 0;
-  std::string schedule = "geometric";
+  std::string schedule;
   std::string only;
   Index start = 0;
   Index epochs = 30;
@@ -64,6 +64,9 @@ Setup load_task(const Program& program, const Arguments& arguments, DatasetOptio
 }
 
 AnySchedule growth(const Arguments& arguments, Index start, Index limit) {
+  if (arguments.schedule == "automatic") {
+    return {AutomaticGrowth{}};
+  }
   if (arguments.schedule == "linear") {
     return {LinearGrowth{.start = start, .limit = limit}};
   }
@@ -85,7 +88,8 @@ std::vector<std::filesystem::path> later_checkpoints(const Arguments& arguments)
 Run run(const std::string& name, const Setup& setup, const AnySchedule& schedule,
         const Arguments& arguments, Key key) {
   const Task& task = setup.task;
-  TaskSource source = task.source(Training::growing);
+  TaskSource source = task.source(
+      std::holds_alternative<AutomaticGrowth>(schedule.held) ? Training::growing : Training::fixed);
   Progress progress(name, static_cast<double>(arguments.epochs));
   TrainOptions<float> options{
       .epochs = arguments.epochs,
@@ -162,8 +166,12 @@ void report(Program& program, const Task& task, const std::vector<Run>& runs) {
   program.plot("sizes", sizes);
 }
 
-void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading,
+void compare(Program& program, Arguments arguments, const DatasetOptions& reading,
              Release release) {
+  if (arguments.schedule.empty()) {
+    arguments.schedule =
+        arguments.start > 0 || release != Release::current ? "geometric" : "automatic";
+  }
   const Key key{program.seed()};
   const Setup setup = load_task(program, arguments, reading, release);
   const Task& task = setup.task;
@@ -194,8 +202,7 @@ void compare(Program& program, const Arguments& arguments, const DatasetOptions&
 /// A checkpoint does not say which release made it, and fits only data prepared by that one's
 /// rules.
 void compare(Program& program, const Arguments& arguments, const DatasetOptions& reading) {
-  const bool may_be_older =
-      !arguments.graph.empty() && std::filesystem::exists(arguments.checkpoint);
+  const bool may_be_older = std::filesystem::exists(arguments.checkpoint);
   std::optional<Error> refusal;
   for (const Release release : {Release::current, Release::v1_1, Release::v1_0}) {
     try {
@@ -226,8 +233,10 @@ int main(int argc, char** argv) {
   program.option("--split", arguments.split, "Which of the file's splits, or which random one")
       .at_least(0)
       .needs("--graph");
-  program.option("--schedule", arguments.schedule, "How the graph grows")
-      .choices({"linear", "geometric", "adaptive"});
+  program
+      .option("--schedule", arguments.schedule,
+              "How the graph grows; by default automatic, or with --start geometric")
+      .choices({"automatic", "linear", "geometric", "adaptive"});
   program.option("--only", arguments.only, "Make only this run").choices({"growing", "full"});
   program.option("--start", arguments.start, "The first number of nodes; 0 chooses").at_least(0);
   program.option("--epochs", arguments.epochs, "Each draws a new graph").at_least(1);

@@ -13,7 +13,7 @@ int main() {
   Model model(1);
   model.add(GraphFilter{.width = 32, .taps = 3}).add(Tanh{}).add(Linear{.width = 1});
   auto parameters = model.initialize(Key{1});
-  train(model, parameters, GraphonSource(w, task), GeometricGrowth{.start = 50, .limit = 2000},
+  train(model, parameters, GraphonSource(w, task), AutomaticGrowth{.limit = 2000},
         MeanSquaredError{}, Adam{.learning_rate = 0.02}, {.epochs = 30, .steps_per_epoch = 20});
 
   const auto test = task(sample(w, 20'000, Key{2}), Key{3});  // Larger than any it has seen.

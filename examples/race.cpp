@@ -21,18 +21,23 @@ struct Arguments {
 struct Entrant {
   Trial trial;
   std::vector<double> scores{};  ///< On the test nodes, when each lap ended.
+  double final_score = 0;        ///< There, when a run stops by itself.
 };
 
 /// The laps of the methods take turns, so that a busy spell of the machine falls on all alike.
 void run_laps(const Task& task, std::vector<Entrant>& entrants, const Rules& rules, Index runs,
               Key key) {
-  Progress progress("racing", static_cast<double>(runs * std::ssize(entrants)));
+  Progress progress("racing", static_cast<double>((runs + 1) * std::ssize(entrants)));
   for (Index run = 0; run < runs; ++run) {
-    for (auto& [trial, scores] : entrants) {
+    for (auto& [trial, scores, last] : entrants) {
       trial.laps.push_back(run_lap(task, trial.plan, rules, key.child(run)));
       scores.push_back(task.test_score(std::exchange(trial.laps.back().best, {})));
       progress.advance();
     }
+  }
+  for (Entrant& entrant : entrants) {
+    entrant.final_score = final_score(task, entrant.trial.plan, key.child(runs));
+    progress.advance();
   }
 }
 
@@ -58,19 +63,21 @@ void report(Program& program, const Task& task, const std::vector<Entrant>& entr
       entrants[static_cast<std::size_t>(Training::full)].trial.seconds_to(rules.target);
   program.results()["metric"] = task.metric;
   program.results()["target"] = target;
-  Table table({"method", "size", "learning rate", "seconds", "sooner than full", "reached",
-               "test " + task.metric, "peak MB"});
+  Table table({"method", "size", "fanout", "learning rate", "seconds", "sooner than full",
+               "reached", "test " + task.metric, "at its end", "peak MB"});
   LinePlot plot{
       .title = task.description, .x = {"seconds", true}, .y = {"best validation " + task.metric}};
   Series line{.name = "target", .x = {never, 0}, .y = {target, target}, .stroke = Stroke::dashed};
-  for (const auto& [trial, scores] : entrants) {
+  for (const auto& [trial, scores, last] : entrants) {
     const double seconds = trial.seconds_to(rules.target);
     Index reached = 0;
     std::vector<double> sizes;
+    Index fanout = 0;
     double megabytes = trial.laps.front().megabytes;
     for (const Lap& lap : trial.laps) {
       reached += lap.seconds_to(rules.target) < never ? 1 : 0;
-      sizes.push_back(static_cast<double>(lap.last_size));
+      sizes.push_back(static_cast<double>(lap.last_size.nodes));
+      fanout = std::max(fanout, lap.last_size.fanout);
       megabytes = std::max(megabytes, lap.megabytes);
     }
     const Training method = trial.plan.training;
@@ -78,24 +85,34 @@ void report(Program& program, const Task& task, const std::vector<Entrant>& entr
     results["seconds"] = seconds;
     results["reached"] = reached;
     results["score"] = median(scores);
+    results["final_score"] = last;
+    if (method == Training::neighbors) {
+      results["fanout"] = fanout;
+    }
     results["size"] = std::lround(median(sizes));
     results["learning_rate"] = trial.plan.learning_rate;
     results["peak_megabytes"] = megabytes;
     table.add({choice_name(method),
                fmt::format("{}{:.0f}", method == Training::growing ? "up to " : "", median(sizes)),
+               fanout == 0                ? "-"
+               : fanout == BatchSize::all ? "all"
+                                          : std::to_string(fanout),
                fmt::format("{:.2g}", trial.plan.learning_rate),
                seconds < never ? fmt::format("{:.3f}", seconds) : "missed",
                std::max(seconds, full) < never ? fmt::format("{:.1f} times", full / seconds) : "-",
                fmt::format("{} of {}", reached, scores.size()),
-               fmt::format("{:.4f}", median(scores)), fmt::format("{:.0f}", megabytes)});
+               fmt::format("{:.4f}", median(scores)), fmt::format("{:.4f}", last),
+               fmt::format("{:.0f}", megabytes)});
     plot.series.push_back(median_curve(task, trial, rules.target));
     for (const double time : plot.series.back().x) {
       line.x = {std::min(line.x[0], time), std::max(line.x[1], time)};
     }
   }
   plot.series.push_back(line);
-  program.say("The target is a validation {} of {:.4f}, within {:.2f} s. Figures are medians.\n",
-              task.metric, target, rules.seconds);
+  program.say(
+      "The target is a validation {} of {:.4f}, within {:.2f} s. Figures are medians, but for one "
+      "run to the end.\n",
+      task.metric, target, rules.seconds);
   program.print(table);
   program.plot("race", plot);
 }
@@ -106,7 +123,8 @@ void race(Program& program, const Arguments& arguments, const Task& task, const 
   const Key tuning = Key{program.seed()}.child(1);
   Plan usual = growing;
   usual.epochs = 100'000;
-  std::vector<Trial> of_full = trials_of(Training::full, usual, {0});
+  usual.training = Training::full;
+  std::vector<Trial> of_full = at_each_rate(usual);
   const Trial best = train_to_the_end(task, of_full, arguments.epochs, tuning);
   const double target = best.best_cost() + arguments.margin;
   const double full_seconds = best.seconds_to(target);
@@ -114,10 +132,13 @@ void race(Program& program, const Arguments& arguments, const Task& task, const 
   double winner = full_seconds;
   for (int number = 0; number <= static_cast<int>(last); ++number) {
     const auto method = static_cast<Training>(number);
-    const std::vector<Trial> trials = method == Training::full ? of_full
-                                      : method == Training::growing
-                                          ? trials_of(method, usual, {growing.size})
-                                          : trials_of(method, usual, sizes_of(task, method));
+    // A rival starts from a size that suits most graphs. Each seed brings in several neighbours.
+    usual.training = method;
+    usual.size = method == Training::growing     ? 0
+                 : method == Training::neighbors ? 512
+                                                 : std::clamp<Index>(task.size / 8, 1, 8192);
+    usual.fanout = 4;
+    const std::vector<Trial> trials = method == Training::full ? of_full : at_each_rate(usual);
     const Rules rules{.target = target,
                       .seconds = 1.5 * full_seconds,
                       .scale = std::min(winner, full_seconds / 8)};
@@ -148,12 +169,8 @@ void load_and_race(Program& program, const Arguments& arguments, const FitFlags&
   program.show_notes(data->notes);
   const Recipe recipe = choose_recipe(*data, options);
   const Task task = make_task(data, recipe);
-  FitOptions to_grow = options;
-  to_grow.training = Training::growing;
-  const Plan growing = make_plan(*data, recipe, to_grow);
-  program.say("{} of {}:\n{}\n{}", task.description, task.size, flags_of(recipe),
-              describe_growing(growing.samples_neighbors));
-  race(program, arguments, task, growing, Training::clusters);
+  program.say("{} of {}:\n{}\n", task.description, task.size, flags_of(recipe));
+  race(program, arguments, task, make_plan(*data, recipe, options), Training::clusters);
 }
 
 }  // namespace graphonet::examples::race

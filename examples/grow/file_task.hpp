@@ -7,6 +7,7 @@
 #include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/tasks/fitted_model.hpp>
 #include <graphonet/tasks/make_task.hpp>
+#include <graphonet/train/block_source.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <memory>
 
@@ -54,9 +55,13 @@ inline Setup file_task(const std::shared_ptr<const TaskData>& data, Index start)
   const Model<float> own = two_filters(*data, {.normalization = Normalization::symmetric});
   Task task = make_task(data, own);
   task.model = two_filters(*data, {});
-  task.description += selection == NodeSelection::uniform ? ", growing by uniform subsets"
-                                                          : ", growing by connected regions";
-  task.source = [any = TaskSource(source, n, n)](Training /*training*/) { return any; };
+  task.source = [=, model = task.model](Training training) {
+    if (training != Training::growing) {
+      return TaskSource(source, n, n);
+    }
+    const BlockSource blocks(model, source.whole());
+    return TaskSource(blocks, blocks.max_nodes(), n);
+  };
   return {task, start, 10, data->nodes.values.is_sparse() ? 5e-4 : 0,
           [data, own](const Vector<float>& parameters) {
             return fitted_model(*data, own, parameters);

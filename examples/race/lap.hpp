@@ -25,7 +25,7 @@ struct Lap {
   std::vector<double> times;
   std::vector<double> costs;  ///< On the validation nodes, at those times.
   Vector<float> best;         ///< The parameters with the lowest.
-  Index last_size = 0;
+  BatchSize last_size;
   double megabytes = 0;
 
   double best_cost() const { return costs.empty() ? never : std::ranges::min(costs); }
@@ -36,10 +36,10 @@ struct Lap {
   }
 };
 
-/// Trains by `plan`. The clock counts making the source, its draws, and the validation that growing
-/// does for itself. It stands still while the race scores both the latest parameters and their
+/// Trains by `plan`. The clock counts making the source, its draws, and the measurements by which
+/// growing steers. It stands still while the race scores both the latest parameters and their
 /// running average, of which the better counts.
-inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key key) {
+inline Lap run_lap(const Task& task, Plan plan, const Rules& rules, Key key) {
   Vector<float> parameters = task.model.initialize(key.child(2));
   Lap lap{.best = parameters};
   task.cost(parameters);  // The memory for scoring is not the lap's.
@@ -52,13 +52,11 @@ inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key k
   Index last_gain = 0;
   double cost_to_beat = never;
 
-  const TaskSource source = task.source(plan.training);
+  const TaskSource source = plan.begin(task);
   TrainOptions<float> options = plan.options(task, source, key.child(1));
   options.average_parameters = true;
   options.patience.reset();
-  if (plan.training != Training::growing) {
-    options.validate = {};
-  }
+  options.validate = {};
   options.should_stop = [&](const TrainState<float>& /*state*/) { return is_over; };
   options.on_step = [&](const TrainState<float>& state) {
     const double now = watch.seconds() - paused;
@@ -89,9 +87,21 @@ inline Lap run_lap(const Task& task, const Plan& plan, const Rules& rules, Key k
   };
   const TrainResult result =
       train_task(task, parameters, source, plan.schedule(source), plan.optimizer(), options);
-  lap.last_size = result.history.empty() ? 0 : result.history.back().nodes;
+  if (!result.history.empty()) {
+    lap.last_size = {result.history.back().nodes, result.history.back().fanout};
+  }
   lap.megabytes = memory.peak();
   return lap;
+}
+
+/// The test score that `plan` ends with, when it stops as it does in `fit`.
+inline double final_score(const Task& task, Plan plan, Key key) {
+  plan.epochs = 0;
+  Vector<float> parameters = task.model.initialize(key.child(2));
+  const TaskSource source = plan.begin(task);
+  train_task(task, parameters, source, plan.schedule(source), plan.optimizer(),
+             plan.options(task, source, key.child(1)));
+  return task.test_score(parameters);
 }
 
 }  // namespace graphonet::examples::race

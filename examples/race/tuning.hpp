@@ -43,37 +43,18 @@ struct Trial {
   }
 };
 
-/// The sizes that a method picks from, with the likeliest first.
-inline std::vector<Index> sizes_of(const Task& task, Training method) {
-  // Each seed brings in many neighbours.
-  const Index most = std::min<Index>(task.source(method).max_nodes(),
-                                     method == Training::neighbors ? 1 << 13 : 1 << 16);
-  std::vector<Index> sizes;
-  for (const Index share : {8, 16, 4, 32, 2}) {
-    sizes.push_back(std::max<Index>(1, most / share));
-  }
-  return sizes;
-}
-
-/// `usual` by `method`, at three learning rates and each of `sizes`.
-inline std::vector<Trial> trials_of(Training method, const Plan& usual,
-                                    const std::vector<Index>& sizes) {
+/// `plan` with each of the learning rates that a method picks from.
+inline std::vector<Trial> at_each_rate(const Plan& plan) {
   std::vector<Trial> trials;
   for (const double factor : {1.0, 3.0, 1 / 3.0}) {
-    for (const Index size : sizes) {
-      Plan plan = usual;
-      plan.training = method;
-      plan.size = size;
-      plan.learning_rate *= factor;
-      trials.push_back({plan});
-    }
+    trials.emplace_back(Trial{plan}).plan.learning_rate *= factor;
   }
   return trials;
 }
 
 /// Puts the soonest at `target` first, and among those that miss it the closest.
 inline void rank(std::vector<Trial>& trials, double target) {
-  std::ranges::sort(trials, {}, [&](const Trial& trial) {
+  std::ranges::stable_sort(trials, {}, [&](const Trial& trial) {
     return std::pair(trial.seconds_to(target), trial.best_cost());
   });
 }
@@ -99,22 +80,46 @@ inline Trial train_to_the_end(const Task& task, std::vector<Trial>& trials, Inde
   return best;
 }
 
-/// The one of `trials` that reaches the target soonest. Each gets a lap if it has none, which is
-/// cut short at twice the best time. The best three that arrive by then get more.
+/// The settings, near those of `trials`, that reach the target soonest. Each gets a lap if it has
+/// none, which is cut short at one and a half times the best so far. A rival then halves or doubles
+/// its size, and any fanout, for as long as that is sooner. The best two get more laps.
 inline Trial tune(const Task& task, std::vector<Trial> trials, Rules rules, Key key) {
-  constexpr std::size_t finalists = 3;
-  Progress progress("tuning " + choice_name(trials.front().plan.training),
-                    static_cast<double>(trials.size() + finalists));
-  for (Trial& trial : trials) {
-    if (trial.laps.empty()) {
-      trial.add_lap(task, rules, key);
+  const Training method = trials.front().plan.training;
+  const bool is_rival = method != Training::growing && method != Training::full;
+  const Index most = is_rival ? task.source(method).max_nodes() : 0;
+  Progress progress("tuning " + choice_name(method), is_rival ? 12 : 5);
+  const auto run_new = [&] {
+    for (Trial& trial : trials) {
+      if (trial.laps.empty()) {
+        trial.add_lap(task, rules, key);
+        progress.advance();
+      }
+      rules.seconds = std::min(rules.seconds, 1.5 * trial.seconds_to(rules.target));
+      rules.scale = std::min(rules.scale, trial.seconds_to(rules.target));
     }
-    rules.seconds = std::min(rules.seconds, 2 * trial.seconds_to(rules.target));
-    rules.scale = std::min(rules.scale, trial.seconds_to(rules.target));
-    progress.advance();
-  }
-  rank(trials, rules.target);
-  trials.resize(finalists);
+    rank(trials, rules.target);
+  };
+  const auto offer = [&](Plan plan, Index size, Index fanout) {
+    plan.size = std::clamp<Index>(size, 1, most);
+    plan.fanout = std::max<Index>(fanout, 1);
+    if (std::ranges::count(trials, plan, &Trial::plan) == 0) {
+      trials.push_back({plan});
+    }
+  };
+  do {
+    run_new();
+    const Plan best = trials.front().plan;
+    for (const double factor : {0.5, 2.0}) {
+      const auto scaled = [&](Index count) {
+        return std::lround(factor * static_cast<double>(count));
+      };
+      if (is_rival) {
+        offer(best, scaled(best.size), best.fanout);
+        offer(best, best.size, method == Training::neighbors ? scaled(best.fanout) : best.fanout);
+      }
+    }
+  } while (trials.back().laps.empty());
+  trials.resize(2);
   for (Trial& trial : trials) {
     const bool has_a_chance = trial.seconds_to(rules.target) <= rules.seconds;
     while (has_a_chance && std::ssize(trial.laps) < tuning_seeds) {

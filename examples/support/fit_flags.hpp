@@ -20,13 +20,6 @@ inline std::string flags_of(const Recipe& recipe) {
       recipe.weight_decay);
 }
 
-/// A line on what the batches of growing on nodes are.
-inline std::string describe_growing(bool samples_neighbors) {
-  return samples_neighbors
-             ? "Growing takes more and more seeds, with samples of their neighbours.\n"
-             : "Growing takes larger and larger random subgraphs.\n";
-}
-
 /// The choice called `word`, if any is.
 template <class Choice>
 std::optional<Choice> choice_called(const std::string& word) {

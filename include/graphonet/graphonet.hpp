@@ -97,6 +97,8 @@
 #include <graphonet/shift/shift.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
 #include <graphonet/train/automatic_growth.hpp>
+#include <graphonet/train/batch_size.hpp>
+#include <graphonet/train/block_source.hpp>
 #include <graphonet/train/class_weights.hpp>
 #include <graphonet/train/collection_source.hpp>
 #include <graphonet/train/graphon_source.hpp>

@@ -52,6 +52,25 @@ TEST_CASE("A model with pairs gives its whole output too") {
                  predict(model, parameters, batch)) < 1e-12);
 }
 
+TEST_CASE("An output on pairs is found in pieces, with the inputs of those pairs") {
+  const auto score = [](Builder<double>& builder, const Value<double>& x) {
+    const Domain pairs = Domain::pairs();
+    return at_source(x, pairs) * at_target(builder.input(), pairs) +
+           builder.input("bonus", pairs, 2);
+  };
+  const Model<double> model = Model<double>(2).add(Gcn{.width = 2}).add(Gcn{.width = 2}).add(score);
+  Batch<double> batch{awkward_graph(20, 60, 1), random_matrix(20, 2, 1)};
+  batch.pairs["pairs"] = {{0, 19}, {7, 3}, {3, 3}, {7, 3}, {12, 0}};
+  batch.inputs["bonus"] = random_matrix(5, 2, 2);
+  const Vector<double> parameters = lively_parameters(model);
+  const Matrix<double> expected = predict(model, parameters, batch);
+  const PiecewisePredictor pieces(model, batch, {.piece_size = 20});
+  CHECK(distance(pieces.predict(parameters), expected) < 1e-12);
+  const std::vector<Index> rows{4, 1, 4};
+  CHECK(distance(pieces.predict(parameters, rows), expected(rows, Eigen::indexing::all)) < 1e-12);
+  CHECK_THROWS_WITH(pieces.predict(parameters, std::vector<Index>{5}), says("5 pairs"));
+}
+
 /// Y = X, and notes the most rows that it has seen.
 struct Probe {
   Index* most_rows;

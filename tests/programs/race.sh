@@ -3,7 +3,7 @@ source "$(dirname "$0")/../support/programs.sh"
 has_usage
 
 # The margin is so wide that a lap meets the target when it is first scored, on any machine.
-arrives='all(.methods[]; .reached == 2 and .seconds > 0 and has("score"))'
+arrives='all(.methods[]; .reached == 2 and .seconds > 0 and has("score") and has("final_score"))'
 expect "(.methods | keys) == [\"fixed\", \"full\", \"growing\"] and .target > 10 and $arrives" \
   --nodes 16 --runs 2 --margin 10 --out plots
 has_plot plots/race

@@ -1,4 +1,3 @@
-#include <functional>
 #include <graphonet/nn/layers/activations.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/train/automatic_growth.hpp>
@@ -13,68 +12,94 @@
 namespace graphonet::test::automatic_growth_tests {
 
 using Sizes = std::vector<Index>;
+constexpr Index all = BatchSize::all;
 
-/// A run whose loss and validation are given functions of the epoch and its size.
+/// A source of known statistics. Each entry of a gradient has a mean of `signal`, a bias of
+/// `bias`/fanout, and noise of 1/√nodes.
 struct Course {
-  std::function<double(Index epoch, double nodes)> loss;
-  std::function<double(double nodes)> validation{};
-  Index parameters = 5000;
+  double signal = 1;
+  double bias = 0;
+  Index rows = 1'000'000;
+  Index degree = 1000;  ///< A block costs as its nodes times their neighbours.
+  double nodes = 1e9;   ///< Of the whole graph.
+  Index parameters = 2000;
 
-  Sizes sizes(Index limit, Index epochs) const {
+  GrowthContext context(std::span<const EpochRecord> history, Index epochs = 1000) const {
+    const auto kept = [this](BatchSize size) {
+      return static_cast<double>(std::min(size.fanout, degree));
+    };
+    return {.epoch = std::ssize(history),
+            .epochs = epochs,
+            .gradient = [this, kept](BatchSize size, std::uint64_t draw) -> Vector<double> {
+              const Matrix<double> noise = Random(Key{draw}).normal_matrix<double>(parameters, 1);
+              return signal + (size.fanout < degree ? bias / kept(size) : 0) +
+                     noise.array() / std::sqrt(size.nodes);
+            },
+            .history = history,
+            .parameter_count = parameters,
+            .max_nodes = rows,
+            .share =
+                [this, kept](BatchSize size) {
+                  return static_cast<double>(size.nodes) * kept(size) / nodes;
+                }};
+  }
+
+  std::vector<EpochRecord> run(Index epochs, Index planned = 1000) const {
     std::vector<EpochRecord> history;
-    Sizes all;
-    for (Index epoch = 0; epoch < epochs; ++epoch) {
-      all.push_back(AutomaticGrowth{}({.epoch = epoch,
-                                       .epochs = epochs,
-                                       .nodes = all.empty() ? 0 : all.back(),
-                                       .history = history,
-                                       .parameter_count = parameters,
-                                       .max_nodes = limit}));
-      const auto nodes = static_cast<double>(all.back());
-      history.push_back({.nodes = all.back(), .loss = loss(epoch, nodes)});
-      if (validation) {
-        history.back().validation = validation(nodes);
-      }
+    while (std::ssize(history) < epochs) {
+      const BatchSize size = AutomaticGrowth{}(context(history, planned));
+      history.push_back({.nodes = size.nodes, .fanout = size.fanout});
     }
-    return all;
+    return history;
+  }
+
+  BatchSize after(Index epochs, Index planned = 1000) const {
+    const EpochRecord last = run(epochs + 1, planned).back();
+    return {last.nodes, last.fanout};
   }
 };
 
-double level(Index /*epoch*/, double /*nodes*/) { return 1; }
+TEST_CASE("The test of gradients finds a known signal and gap") {
+  // A gradient has the square 0.05² + 1/400, and the gap between fanouts of 2 and all is 0.025.
+  const Course course{.signal = 0.05, .bias = 0.05, .parameters = 20'000};
+  const auto [signal, gap] = detail::test_gradient(course.context({}), {400, 2}, {400, all});
+  CHECK_THAT(signal, near(0.5, 0.1));
+  CHECK_THAT(gap, near(0.125, 0.06));
+  const Course silent{.signal = 0, .parameters = 20'000};
+  CHECK_THAT(detail::test_gradient(silent.context({}), {400, 2}, {400, 2}).signal, near(0, 0.02));
+}
 
-TEST_CASE("Automatic growth starts by the size of the model, and within the source") {
-  CHECK(Course{level}.sizes(10'000, 100)[0] == 512);
-  CHECK(Course{.loss = level, .parameters = 1'000'000}.sizes(10'000, 100)[0] == 1000);
-  CHECK(Course{.loss = level, .parameters = 1600}.sizes(10'000, 100)[0] == 200);
-  CHECK(Course{.loss = level, .parameters = 10}.sizes(10'000, 100)[0] == 64);
-  CHECK(Course{level}.sizes(300, 3) == Sizes{300, 300, 300});
+TEST_CASE("Automatic growth starts small, or at full size where that would save little") {
+  CHECK(Course{}.after(0) == BatchSize{256, 2});
+  CHECK(Course{.parameters = 1'000'000}.after(0) == BatchSize{500, 2});
+  CHECK(Course{.degree = 2}.after(0) == BatchSize{256, all});
+  CHECK(Course{.rows = 2000}.after(0) == BatchSize{2000, all});
+  CHECK(Course{.nodes = 4000}.after(0) == BatchSize{1'000'000, all});
   CHECK_THROWS_WITH(AutomaticGrowth{}({}), says("needs a limit"));
   CHECK_THROWS_WITH(AutomaticGrowth{0}({}), says("limit"));
 }
 
-TEST_CASE("Automatic growth waits while the loss falls, and yet ends at the limit") {
-  const Course falling{[](Index epoch, double /*nodes*/) { return std::pow(0.9, epoch); }};
-  CHECK(falling.sizes(4096, 10) == Sizes{512, 512, 512, 512, 512, 512, 1024, 2048, 4096, 4096});
+TEST_CASE("Noise calls for more nodes, and a gap for more neighbours") {
+  CHECK(Course{}.after(20) == BatchSize{256, 2});
+  CHECK(Course{.signal = 0}.after(20) == BatchSize{256 << 5, 2});
+  CHECK(Course{.signal = 0, .nodes = 10'000}.after(20) == BatchSize{1024, 2});
+  // The gap to four times the fanout is 3/4 of 1/fanout, beside a gradient of about 1.
+  CHECK(Course{.bias = 1}.after(20) == BatchSize{256, 8});
+  CHECK(Course{.bias = 100, .nodes = 10'000}.after(20) == BatchSize{1'000'000, all});
 }
 
-TEST_CASE("Automatic growth waits while larger graphs score no better, and yet ends at the limit") {
-  const Course helped{level, [](double nodes) { return 1 / nodes; }};
-  CHECK(helped.sizes(100'000, 200)[100] == 100'000);
-
-  // The score is level from 3,000 nodes on, which shows at four times that.
-  const Course sated{level, [](double nodes) { return 1 / std::min(nodes, 3000.0); }};
-  const Sizes sizes = sated.sizes(100'000, 200);
-  CHECK(std::ranges::is_sorted(sizes));
-  CHECK(sizes[150] >= 12'000);
-  CHECK(sizes[150] < 15'000);
-  CHECK(sizes[180] == 100'000);
-  CHECK(Course{level}.sizes(100'000, 200)[150] == 2048);
+TEST_CASE("Automatic growth ends with every neighbour, unless they are shown not to matter") {
+  CHECK(Course{}.after(17, 20).fanout == all);
+  CHECK(Course{}.after(16, 20).fanout == 2);
+  const std::vector<EpochRecord> history{{.nodes = 256, .fanout = 2}};
+  CHECK(AutomaticGrowth{}.final_size(Course{}.context(history)) == BatchSize{256, 2});
+  CHECK(AutomaticGrowth{}.final_size(Course{.bias = 1}.context(history)) == BatchSize{256, all});
 }
 
-TEST_CASE("A run that stalls on small graphs has its whole patience again at the limit") {
+TEST_CASE("A run that stalls on small graphs has its patience again at the limit") {
   const GraphonSource source(ExponentialGraphon{}, [](const SampledGraph<float>& graph, Key key) {
     const Matrix<float> x = Random(key).normal_matrix(graph.size(), 1);
-    return Batch<float>{graph, x, x};
+    return Batch<float>{graph, x, 100 * x};
   });
   const Model model = Model<float>(1).add(GraphFilter{.width = 1});
   std::vector<TrainState<float>> states;
@@ -85,19 +110,19 @@ TEST_CASE("A run that stalls on small graphs has its whole patience again at the
       .on_epoch = [&](const TrainState<float>& state) { states.push_back(state); }};
   const auto sizes = [&](const auto& schedule) {
     Vector<float> parameters = model.initialize({});
-    Sizes all;
+    Sizes seen;
     for (const EpochRecord& epoch :
          train(model, parameters, source, schedule, MeanSquaredError{}, Adam{}, options).history) {
-      all.push_back(epoch.nodes == 300 ? 300 : 0);
+      seen.push_back(epoch.nodes == 3000 ? 3000 : 0);
     }
-    return all;
+    return seen;
   };
-  CHECK(sizes(LinearGrowth{.start = 10, .limit = 300}) == Sizes{0, 0, 0});
+  CHECK(sizes(LinearGrowth{.start = 10, .limit = 3000}) == Sizes{0, 0, 0});
   states.clear();
-  CHECK(sizes(AutomaticGrowth{300}) == Sizes{0, 0, 0, 300, 300, 300});
+  CHECK(sizes(AutomaticGrowth{3000}) == Sizes{0, 0, 0, 3000, 3000});
   for (const std::size_t epoch : {2, 3}) {
     options.resume = states[epoch];
-    CHECK(sizes(AutomaticGrowth{300}) == Sizes{0, 0, 0, 300, 300, 300});
+    CHECK(sizes(AutomaticGrowth{3000}) == Sizes{0, 0, 0, 3000, 3000});
   }
 }
 

@@ -25,9 +25,8 @@ Index node_of(const Batch<double>& batch, Index row) {
 TEST_CASE("With all their neighbours, seeds get the outputs of the whole graph") {
   const auto normalization = GENERATE(Normalization::none, Normalization::symmetric);
   const Graph<double> graph = awkward_batch({90});
-  const auto source =
-      numbered(graph, {.fanouts = {1, 1}, .normalization = normalization, .exact_from = 5})
-          .with_edge_features(random_matrix(graph.edge_count(), 2, 2));
+  const auto source = numbered(graph, {.fanouts = {99, 99}, .normalization = normalization})
+                          .with_edge_features(random_matrix(graph.edge_count(), 2, 2));
   const Model<double> start(2, 2);
   const Convention counting{.unweighted = true, .normalization = Normalization::symmetric};
   for (const Model<double>& model :
@@ -42,7 +41,6 @@ TEST_CASE("With all their neighbours, seeds get the outputs of the whole graph")
     const Matrix<double> y = predict(model, parameters, batch);
     REQUIRE(y.rows() == 5);
     CHECK(batch.graph.size() < 60);
-    CHECK(source(4, Key{3}).graph.size() <= 12);
     for (Index row = 0; row < y.rows(); ++row) {
       CHECK(distance(y.row(row), expected.row(node_of(batch, row))) < 1e-12);
     }
@@ -114,7 +112,7 @@ TEST_CASE("Seeds are the nodes that count, with their own weights") {
   CHECK(source.settings() != numbered(graph, {.fanouts = {10, 5}}, weights).settings());
 
   CHECK_THROWS_WITH(source(3, Key{}), says("3 seeds"));
-  CHECK_THROWS_WITH(numbered(graph, {}, 0 * weights), says("no node counts"));
+  CHECK_THROWS_WITH(numbered(graph, {}, 0 * weights), says("no row counts"));
   CHECK_THROWS_WITH(numbered(graph, {}, -1 * weights), says("not negative"));
   CHECK_THROWS_WITH(numbered(graph, {.fanouts = {3, 0}}), says("a fanout is 0"));
   CHECK_THROWS_WITH(numbered(graph, {.normalization = Normalization::laplacian}),

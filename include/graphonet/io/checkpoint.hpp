@@ -23,6 +23,8 @@ enum HistoryColumn : std::uint8_t {
   validated_column,
   validation_column,
   seconds_column,
+  fanout_column,  ///< Files before release 1.2 end before this one.
+  seen_column,
   history_columns,
 };
 
@@ -30,16 +32,18 @@ template <class = void>
 Matrix<double> history_table(const std::vector<EpochRecord>& history) {
   Matrix<double> table(std::ssize(history), Index{history_columns});
   for (Index epoch = 0; epoch < table.rows(); ++epoch) {
-    const auto& [nodes, steps, loss, validation, seconds] = history[epoch];
+    const auto& [nodes, steps, loss, validation, seconds, fanout, seen] = history[epoch];
     table.row(epoch) << static_cast<double>(nodes), static_cast<double>(steps), loss,
-        validation ? 1.0 : 0.0, validation.value_or(0), seconds;
+        validation ? 1.0 : 0.0, validation.value_or(0), seconds, static_cast<double>(fanout),
+        static_cast<double>(seen);
   }
   return table;
 }
 
 template <class = void>
 std::vector<EpochRecord> read_history(const Tensor& tensor) {
-  require(tensor.shape.size() == 2 && tensor.shape[1] == history_columns,
+  require(tensor.shape.size() == 2 &&
+              (tensor.shape[1] == history_columns || tensor.shape[1] == fanout_column),
           "'history' has the shape ", shape_text(tensor.shape));
   const auto count = [](double value) {
     require(is_within(value, 0, 0x1p53) && value == std::floor(value), "'history' holds ", value,
@@ -49,11 +53,16 @@ std::vector<EpochRecord> read_history(const Tensor& tensor) {
   const Vector<double> values = values_of<double>(tensor);
   std::vector<EpochRecord> history;
   for (Index epoch = 0; epoch < tensor.shape[0]; ++epoch) {
-    const double* const row = values.data() + epoch * history_columns;
+    const double* const row = values.data() + epoch * tensor.shape[1];
+    const bool is_older = tensor.shape[1] == fanout_column;
+    const EpochRecord before = history.empty() ? EpochRecord{} : history.back();
+    const double steps = row[steps_column] - static_cast<double>(before.steps);
     history.push_back(
         {count(row[nodes_column]), count(row[steps_column]), row[loss_column],
          row[validated_column] != 0 ? std::optional(row[validation_column]) : std::nullopt,
-         row[seconds_column]});
+         row[seconds_column], is_older ? 0 : count(row[fanout_column]),
+         count(is_older ? static_cast<double>(before.nodes_seen) + steps * row[nodes_column]
+                        : row[seen_column])});
   }
   return history;
 }

@@ -14,16 +14,26 @@ namespace detail {
 /// Makes all ranks take the same number of steps, on graphs of the same size, along one gradient.
 template <Real T>
 TrainParts<T> joint_parts(const mpi::Communicator& ranks, TrainParts<T> parts) {
-  parts.source = [&ranks, own = std::move(parts.source)](Index nodes, Key key) {
-    std::vector<Batch<T>> batches = own(nodes, key);
+  AnySource<T>& source = parts.source;
+  source.draws_in_parallel = false;
+  source.draw = [&ranks, own = std::move(source.draw)](BatchSize size, Key key) {
+    std::vector<Batch<T>> batches = own(size, key);
     batches.resize(ranks.maximum(std::ssize(batches)));
     return batches;
   };
-  parts.schedule = [&ranks, own = std::move(parts.schedule)](const GrowthContext& context) {
-    Index nodes = own(context);
-    from_root(ranks.channel(), nodes);
-    return nodes;
+  const auto as_on_root = [&ranks](auto& function) {
+    if (function) {
+      function = [&ranks, own = std::move(function)](const auto& argument) {
+        auto result = own(argument);
+        from_root(ranks.channel(), result);
+        return result;
+      };
+    }
   };
+  as_on_root(source.cost);
+  as_on_root(parts.schedule);
+  as_on_root(parts.final_size);
+  from_root(ranks.channel(), source.whole_cost);
   parts.joint_sums = std::bind_front(joint_sums<T>, ranks, parts.loss);
   return parts;
 }

@@ -40,6 +40,15 @@ const ModelData<T>& data_of(const Model<T>& model) {
   return *model.data_;
 }
 
+/// The data of `model`, to change. No copy shares them.
+template <Real T>
+[[gnu::cold]] ModelData<T>& own_data(Model<T>& model) {
+  if (model.data_.use_count() > 1) {
+    model.data_ = std::make_shared<ModelData<T>>(*model.data_);
+  }
+  return *model.data_;
+}
+
 template <Real T>
 void require_length(const Model<T>& model, const Vector<T>& parameters) {
   require(parameters.size() == model.parameter_count(), "the model has ", model.parameter_count(),
@@ -158,9 +167,8 @@ class Model {
 
  private:
   friend const detail::ModelData<T>& detail::data_of<T>(const Model& model);
+  friend detail::ModelData<T>& detail::own_data<T>(Model& model);
 
-  /// The data, which no copy shares.
-  detail::ModelData<T>& own_data();
   std::vector<ValueInfo> listed(std::vector<ValueInfo> first,
                                 const std::vector<detail::NamedValue>& values) const;
   const ParameterSlot& find(const Vector<T>& parameters, std::string_view name) const;
@@ -192,7 +200,8 @@ template <detail::SingleLayer<T> L>
   const auto held = std::make_shared<const L>(std::move(layer));
   std::vector<Index> numbers;
   while (true) {  // At most twice.
-    detail::LayerTrace<T> trace(own_data(), info ? info->type : detail::name_of(*held), numbers);
+    detail::LayerTrace<T> trace(detail::own_data(*this), info ? info->type : detail::name_of(*held),
+                                numbers);
     const Value<T> x = trace.input_of(depth());
     Builder<T> builder(trace);
     const Value<T> y = detail::record_layer(builder, *held, x);
@@ -203,14 +212,6 @@ template <detail::SingleLayer<T> L>
   }
 }
 /// \endcond
-
-template <Real T>
-[[gnu::cold]] detail::ModelData<T>& Model<T>::own_data() {
-  if (data_.use_count() > 1) {
-    data_ = std::make_shared<detail::ModelData<T>>(*data_);
-  }
-  return *data_;
-}
 
 template <Real T>
 [[gnu::cold]] std::vector<ValueInfo> Model<T>::listed(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/nn/detail/can_run_in_parts.hpp>
 #include <graphonet/nn/detail/staged_pass.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <map>
@@ -28,30 +29,29 @@ struct PiecewiseOptions {
 /// An operation that looks further than one hop, such as a pooling or a sum at the sources, runs on
 /// the whole graph at once, between the others' pieces, and the layers before it then find all
 /// their rows. So does a hand-written layer, unless its `LayerInfo` shows that it looks no further
-/// than one hop. The whole model does if it has pairs, relations or further sets of nodes, if it
-/// takes a `gradient`, if there are several signals, or if the graph is a Laplacian of a
-/// `SubgraphSource` or stores no entries.
+/// than one hop. The whole model does if it has relations, further sets of nodes or pairs other
+/// than its output's, if it takes a `gradient`, if there are several signals, or if the graph is a
+/// Laplacian of a `SubgraphSource` or stores no entries.
 template <Real T = float>
 class PiecewisePredictor {
  public:
   /// Shares the graph and the inputs of `whole`. Throws unless the model's output lies on the nodes
-  /// and the options are sound.
+  /// or on pairs, and the options are sound.
   PiecewisePredictor(const Model<T>& model, const std::type_identity_t<Batch<T>>& whole,
                      const PiecewiseOptions& options = {});
 
-  /// The rows of the output at `nodes`, in that order. Throws on a node out of range, and as
+  /// Those `rows` of the output, in that order. Throws on one out of range, and as
   /// `Workspace::predict` does.
-  Matrix<T> predict(const Vector<T>& parameters, std::span<const Index> nodes) const;
+  Matrix<T> predict(const Vector<T>& parameters, std::span<const Index> rows) const;
   /// The whole output.
   Matrix<T> predict(const Vector<T>& parameters) const;
 
  private:
-  const Features<T>* input_called(const std::string& name) const;
-  bool has_plain_inputs() const;
-  Matrix<T> predict_sorted(const Vector<T>& parameters, std::vector<Index> nodes) const;
+  Matrix<T> predict_sorted(const Vector<T>& parameters, const std::vector<Index>& rows) const;
 
   Model<T> model_;
   Batch<T> whole_;
+  Index rows_ = whole_.graph.size();                      ///< Of the output.
   std::shared_ptr<const detail::StagedModel<T>> staged_;  ///< Null if the model runs at once.
 };
 
@@ -63,80 +63,54 @@ PiecewisePredictor<T>::PiecewisePredictor(const Model<T>& model,
       whole_{whole.graph,         whole.input,  {},          {},
              whole.edge_features, whole.inputs, whole.pairs, detail::signals_in(whole, model),
              whole.relations} {
-  detail::require(model.output_domain() == Domain::nodes(),
-                  "prediction in pieces needs an output on the nodes, not on the ",
-                  model.output_domain().text());
+  const Domain answers = model.output_domain();
+  detail::require(answers == Domain::nodes() || answers.kind == DomainKind::pairs,
+                  "prediction in pieces needs an output on the nodes or on pairs, not on the ",
+                  answers.text());
+  const auto asked =
+      answers.kind == DomainKind::pairs ? whole_.pairs.find(answers.name) : whole_.pairs.end();
+  rows_ = asked != whole_.pairs.end() ? std::ssize(asked->second) : rows_;
   detail::require_positive("PiecewiseOptions", "piece_size", options.piece_size);
   const detail::Csr<T>* const rows = detail::stored_rows(whole.graph);
-  if (!detail::PartCutter<T>::can_cut(whole.graph) || !has_plain_inputs() ||
-      rows->rows() + rows->entries() <= options.piece_size) {
+  if (!detail::PartCutter<T>::can_cut(whole.graph) || !detail::can_run_in_parts(model, whole_) ||
+      rows_ == 0 || rows->rows() + rows->entries() <= options.piece_size) {
     return;
   }
   const detail::Network& program = detail::data_of(model).program;
   std::map<Index, Features<T>> inputs;
   for (const detail::NamedValue& input : program.inputs) {
-    inputs.emplace(input.value, *input_called(input.name));
+    inputs.emplace(input.value, *detail::input_called(whole_, input.name));
   }
   staged_ = std::make_shared<const detail::StagedModel<T>>(detail::StagedModel<T>{
       detail::StageCutter(program).stages(), detail::data_of(model).kernels, whole.graph,
-      detail::PartCutter<T>(whole.graph), std::move(inputs), options.piece_size});
-}
-
-template <Real T>
-const Features<T>* PiecewisePredictor<T>::input_called(const std::string& name) const {
-  if (const auto named = whole_.inputs.find(name); named != whole_.inputs.end()) {
-    return &named->second;
-  }
-  return name == "input"              ? &whole_.input
-         : name == detail::edge_input ? &whole_.edge_features
-                                      : nullptr;
-}
-
-// Whatever is wrong with an input, the pass on the whole graph will say.
-template <Real T>
-bool PiecewisePredictor<T>::has_plain_inputs() const {
-  const detail::Csr<T>& graph = *detail::stored_rows(whole_.graph);
-  const auto is_plain = [&](const ValueInfo& input) {
-    const Features<T>* const x = input_called(input.name);
-    const Index rows = input.domain == Domain::nodes()   ? graph.rows()
-                       : input.domain == Domain::edges() ? detail::listed_count(graph)
-                                                         : -1;
-    return x != nullptr && x->rows() == rows && x->cols() == input.width;
-  };
-  const detail::Program& program = detail::data_of(model_).program;
-  return whole_.signals == 1 && !program.uses(DomainKind::pairs) &&
-         std::ranges::all_of(program.domains,
-                             [](const Domain& rows) { return rows.name.empty(); }) &&
-         std::ranges::none_of(program.records,
-                              [](const detail::Record& record) {
-                                return record.kind == detail::KindName("gradient");
-                              }) &&
-         std::ranges::all_of(model_.inputs(), is_plain);
+      detail::PartCutter<T>(whole.graph), std::move(inputs), options.piece_size,
+      asked != whole_.pairs.end() ? std::move(asked->second) : std::vector<Pair>()});
 }
 
 template <Real T>
 Matrix<T> PiecewisePredictor<T>::predict_sorted(const Vector<T>& parameters,
-                                                std::vector<Index> nodes) const {
+                                                const std::vector<Index>& rows) const {
   detail::require_length(model_, parameters);
   detail::require_finite<T>({parameters.data(), parameters.size(), 1}, "the vector of parameters");
-  return detail::StagedPass<T>(*staged_, parameters.data()).run(std::move(nodes));
+  return detail::StagedPass<T>(*staged_, parameters.data()).run(rows);
 }
 
 template <Real T>
 Matrix<T> PiecewisePredictor<T>::predict(const Vector<T>& parameters,
-                                         std::span<const Index> nodes) const {
-  for (const Index node : nodes) {
-    detail::require_node(node, whole_.graph.size());
+                                         std::span<const Index> rows) const {
+  for (const Index row : rows) {
+    detail::require(row >= 0 && row < rows_, "there is no row ", row, " in an output on ", rows_,
+                    " ", model_.output_domain().text());
   }
   if (!staged_) {
-    return detail::select_rows(predict(parameters), nodes);
+    return detail::select_rows(predict(parameters), rows);
   }
-  std::vector<Index> distinct(nodes.begin(), nodes.end());
-  detail::sort_distinct(distinct, whole_.graph.size());
-  const detail::NodeMap row_of = detail::numbered(distinct, whole_.graph.size());
-  std::vector<Index> rows(nodes.size());
-  std::ranges::transform(nodes, rows.begin(), [&](Index node) { return row_of.find(node); });
-  return detail::select_rows(predict_sorted(parameters, std::move(distinct)), rows);
+  std::vector<Index> distinct(rows.begin(), rows.end());
+  detail::sort_distinct(distinct, rows_);
+  const detail::NodeMap place_of = detail::numbered(distinct, rows_);
+  std::vector<Index> places(rows.size());
+  std::ranges::transform(rows, places.begin(), [&](Index row) { return place_of.find(row); });
+  return detail::select_rows(predict_sorted(parameters, distinct), places);
 }
 
 template <Real T>
@@ -144,9 +118,9 @@ Matrix<T> PiecewisePredictor<T>::predict(const Vector<T>& parameters) const {
   if (!staged_) {
     return graphonet::predict(model_, parameters, whole_);
   }
-  std::vector<Index> all(whole_.graph.size());
+  std::vector<Index> all(rows_);
   std::iota(all.begin(), all.end(), Index{0});
-  return predict_sorted(parameters, std::move(all));
+  return predict_sorted(parameters, all);
 }
 
 }  // namespace graphonet

@@ -62,7 +62,6 @@ inline FitSetup setup_of(const Job& job) {
           job.recipe,
           task.model.parameter_count(),
           job.plan.training,
-          job.plan.samples_neighbors,
           job.data->notes};
 }
 
@@ -139,9 +138,6 @@ FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
   const Preparation how = choose_preparation(raw, options);
   const std::shared_ptr<const TaskData> data = prepare_task(std::move(raw), options, how);
   const Recipe recipe = choose_recipe(*data, options);
-  if (how.release == Release::v1_1 && data->task == TaskKind::nodes && !options.own_model) {
-    options.training = options.training.value_or(Training::growing);  // As its checkpoint began.
-  }
   FitResult result = train_runs(make_job(data, recipe, options), options, how);
   if (options.baseline) {
     result.baseline = baseline_score(data, recipe, options);

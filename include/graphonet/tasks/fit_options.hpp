@@ -43,8 +43,7 @@ struct FitSetup {
   Recipe recipe{};                     ///< With a model of one's own, only Adam's settings count.
   Index parameter_count = 0;           ///< Of the network.
   Training training = Training::full;  ///< What each step sees.
-  bool samples_neighbors = false;  ///< Whether that is some nodes and a sample of their neighbours.
-  std::vector<std::string> notes{};  ///< What was assumed of the data. Show these to the user.
+  std::vector<std::string> notes{};    ///< What was assumed of the data. Show these to the user.
 };
 
 /// Where `fit` stands after an epoch.

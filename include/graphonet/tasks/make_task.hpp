@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <graphonet/tasks/detail/network.hpp>
 #include <graphonet/tasks/detail/scores.hpp>
 #include <graphonet/tasks/detail/sources.hpp>
 #include <memory>
-#include <optional>
 #include <string>
 
 namespace graphonet {
@@ -43,10 +43,10 @@ inline void require_fit_for(const Model<float>& model, const TaskData& data) {
 }
 
 template <class = void>
-Task task_of(const std::shared_ptr<const TaskData>& data, const Model<float>& model,
-             std::optional<Index> hops, Index size) {
+Task task_of(const std::shared_ptr<const TaskData>& data, const Model<float>& model, Index size) {
   require_fit_for(model, *data);
-  RowPredictor predict = predictor_for(*data, model);
+  const auto runner = std::make_shared<TaskRunner>(data, model, size);
+  RowPredictor predict = std::bind_front(&TaskRunner::predict, runner);
   if (data->classes() == 2 && model.output_width() == 2) {
     predict = [both = predict](const Vector<float>& parameters,
                                const std::vector<Index>& rows) -> Matrix<float> {
@@ -64,7 +64,7 @@ Task task_of(const std::shared_ptr<const TaskData>& data, const Model<float>& mo
       .size = data->task == TaskKind::links ? data->graph.size() : data->target.rows(),
       .model = model,
       .loss = loss_for(*data, model.output_width()),
-      .source = [=](Training training) { return source_for(*data, model, hops, size, training); },
+      .source = std::bind_front(&TaskRunner::source, runner),
       .metric = data->metric,
       .higher_is_better = !data->is_regression(),
       .score_scale = data->is_regression() ? data->target_scaling.deviation.mean() : 1,
@@ -87,13 +87,13 @@ Task task_of(const std::shared_ptr<const TaskData>& data, const Model<float>& mo
 /// graphs in a batch; 0 chooses.
 inline Task make_task(const std::shared_ptr<const TaskData>& data, const Recipe& recipe,
                       Index size = 0) {
-  return detail::task_of(data, detail::make_network(recipe, *data), detail::hops_of(recipe), size);
+  return detail::task_of(data, detail::make_network(recipe, *data), size);
 }
 
 /// The same with a model of one's own. Throws unless that suits `data->shape()`.
 inline Task make_task(const std::shared_ptr<const TaskData>& data, const Model<float>& model,
                       Index size = 0) {
-  return detail::task_of(data, model, std::nullopt, size);
+  return detail::task_of(data, model, size);
 }
 
 }  // namespace graphonet

@@ -17,13 +17,15 @@ struct AnySchedule {
   std::variant<FixedSize, LinearGrowth, GeometricGrowth, AdaptiveGrowth, AutomaticGrowth> held;
 
   /// See `Schedule`.
-  Index operator()(const GrowthContext& context) const {
-    return std::visit([&](const auto& schedule) { return schedule(context); }, held);
+  BatchSize operator()(const GrowthContext& context) const {
+    return std::visit([&](const auto& schedule) { return detail::as_size(schedule(context)); },
+                      held);
   }
   /// See `Schedule`.
-  std::optional<Index> final_size(std::optional<Index> max_nodes) const {
+  BatchSize final_size(const GrowthContext& context) const {
     const auto* const automatic = std::get_if<AutomaticGrowth>(&held);
-    return automatic != nullptr ? automatic->final_size(max_nodes) : std::nullopt;
+    return automatic != nullptr ? automatic->final_size(context)
+                                : BatchSize{context.nodes, context.history.back().fanout};
   }
   /// See `Settings`.
   Settings settings() const {
@@ -46,6 +48,8 @@ TrainResult train_task(const Task& task, Vector<float>& parameters, const TaskSo
 /// How to train a `Task`. An epoch is one step on the whole graph, ten steps that each have a fresh
 /// sample, or a pass through a collection of graphs.
 struct Plan {
+  static constexpr Index steps_on_samples = 10;  ///< In an epoch.
+
   Training training = Training::growing;  ///< What each step sees.
   Index size = 0;  ///< Of a batch; for growing, the largest. If 0, all that the source has.
   double learning_rate = 0.01;  ///< Adam's.
@@ -53,19 +57,53 @@ struct Plan {
   Index epochs = 0;             ///< The most. If 0, more than any run needs.
   Index patience = 0;  ///< The validations without a gain that end a run. If 0, it is chosen.
   TaskKind task = TaskKind::nodes;  ///< What is predicted.
-  bool samples_neighbors = false;  ///< Whether the size counts seeds, whose neighbours come on top.
-  Index batches = 0;               ///< For a collection, their number in an epoch.
+  Index fanout = 10;                ///< For `Training::neighbors`.
+  Index batches = 0;                ///< For a collection, their number in an epoch.
   Index start = 0;  ///< For a collection, the size of the graphs that growing starts with.
+
+  /// The source for `trained`. If growing would start at full size, this becomes the plan for the
+  /// whole graph, with as many steps.
+  TaskSource begin(const Task& trained) {
+    TaskSource source = trained.source(training);
+    const detail::AnySource<float>& any = source.erased();
+    const GrowthContext first{.epochs = detail::unlimited,
+                              .parameter_count = trained.model.parameter_count(),
+                              .max_nodes = any.max_nodes,
+                              .share = [&](BatchSize tried) { return any.share(tried); }};
+    if (training != Training::growing || !any.cost || size > 0 ||
+        AutomaticGrowth{}(first) != BatchSize{source.max_nodes(), BatchSize::all}) {
+      return source;
+    }
+    // On edges and links, a user's epochs have always been single steps.
+    const Index steps = task == TaskKind::nodes ? steps_on_samples : 1;
+    training = Training::full;
+    epochs = steps * std::min(epochs, detail::unlimited / steps);
+    patience = steps * std::min(patience, detail::unlimited / steps);
+    // With few labels, all that they depend on may be a small part of the graph.
+    const bool is_part = task != TaskKind::links && source(source.max_nodes(), {})[0].seeds;
+    return is_part ? source : trained.source(training);
+  }
 
   /// The sizes to draw from `source`.
   AnySchedule schedule(const TaskSource& source) const {
-    const Index nodes = size > 0 ? std::min(size, source.max_nodes()) : source.max_nodes();
+    const Index most = source.max_nodes();
+    const Index usual = training == Training::neighbors ? 512
+                        : training == Training::fixed || training == Training::clusters
+                            ? std::clamp<Index>(most / 4, 1024, 16384)
+                        : training == Training::full && task == TaskKind::links
+                            ? std::clamp<Index>(most / 2, 1, 1 << 16)
+                            : most;
+    const Index nodes = std::min(size > 0 ? size : usual, most);
     if (training == Training::growing && task == TaskKind::graphs) {
       return {GeometricGrowth{.start = std::min(start, nodes), .limit = nodes, .factor = 1.2}};
     }
-    return training == Training::growing ? AnySchedule{AutomaticGrowth{nodes}}
-                                         : AnySchedule{FixedSize{nodes}};
+    return training == Training::growing
+               ? AnySchedule{AutomaticGrowth{nodes}}
+               : AnySchedule{FixedSize{nodes, training == Training::neighbors ? fanout : 0}};
   }
+
+  /// Equal plans train alike.
+  friend bool operator==(const Plan&, const Plan&) = default;
 
   /// The optimiser.
   Adam optimizer() const { return {.learning_rate = learning_rate, .weight_decay = weight_decay}; }
@@ -83,19 +121,19 @@ struct Plan {
               .average_parameters = true};
     }
     const bool samples = training != Training::full;
-    // Waiting costs little on a small graph, and a low learning rate needs more of it.
-    const Index waits = samples ? std::clamp<Index>(30'000 / trained.size, 3, 15) : 50;
+    const Index waits = samples ? 5 : 50;  // A low learning rate needs more.
     const Index usual_patience = std::lround(
         static_cast<double>(waits) * std::clamp(std::sqrt(0.01 / learning_rate), 1.0, 10.0));
     return {.epochs = epochs > 0 ? epochs : 5000,
-            .steps_per_epoch = samples ? 10 : 1,
+            .steps_per_epoch = samples ? steps_on_samples : 1,
             .key = key,
             .validate = validate,
             .patience = patience > 0 ? patience : usual_patience,
             .fresh_batches = true,
             .average_parameters = samples || task == TaskKind::links,
-            .nodes_between_validations = samples ? 8 * source.validation_cost() : 0,
-            .min_improvement = (samples ? 1e-3 : 5e-4) * trained.score_scale};
+            .nodes_between_validations = samples ? 2 * source.validation_cost() : 0,
+            .min_improvement = (samples ? 1e-3 : 5e-4) * trained.score_scale,
+            .validation_spacing = samples ? 0.1 : 0};
   }
 };
 
@@ -103,50 +141,30 @@ struct Plan {
 /// way of training or a size that the task does not have.
 template <class = void>
 Plan make_plan(const TaskData& data, const Recipe& recipe, const FitOptions& options) {
-  const bool on_nodes = data.task == TaskKind::nodes;
-  const std::optional<Index> hops =
-      options.own_model ? std::nullopt : std::optional(detail::hops_of(recipe));
-  const bool grows =
-      on_nodes && hops && (options.size > 0 || detail::grows_by_default(data, *hops));
+  const bool on_graphs = data.task == TaskKind::graphs;
+  // A size for links has always been that of a step on the whole graph.
+  const bool grows = !on_graphs && !(data.links && options.size > 0);
   const Training training = options.training.value_or(grows ? Training::growing : Training::full);
   const bool is_full = training == Training::full;
   detail::require(options.size >= 0 && options.epochs >= 0 && options.patience >= 0, "the size is ",
                   options.size, ", the epochs ", options.epochs, " and the patience ",
                   options.patience, "; none may be negative");
-  detail::require(
-      is_full || on_nodes || (data.task == TaskKind::graphs && training == Training::growing),
-      "the option `training` ", choice_name(training), " is not offered for ",
-      choice_name(data.task));
-  detail::require(hops || training != Training::neighbors,
-                  "the option `training` neighbors is not offered for a model of one's own");
-  // The user's epochs mean as many steps on any graph, whether or not it is large enough to grow
-  // on.
-  const Index steps = on_nodes && hops && !options.training && is_full ? 10 : 1;
-  const auto in_steps = [&](Index epochs) {
-    return steps * std::min(epochs, detail::unlimited / steps);
-  };
-  Plan plan{training,
-            options.size,
-            recipe.learning_rate,
-            recipe.weight_decay,
-            in_steps(options.epochs),
-            in_steps(options.patience),
-            data.task,
-            detail::samples_neighbors(data, hops, training)};
-  if (data.task == TaskKind::graphs) {
+  detail::require(is_full || training == Training::growing || data.task == TaskKind::nodes ||
+                      (training == Training::neighbors && !on_graphs),
+                  "the option `training` ", choice_name(training), " is not offered for ",
+                  choice_name(data.task));
+  detail::require(!is_full || options.size == 0 || on_graphs || data.links,
+                  "the option `training` full has no `size` for ", choice_name(data.task));
+  Plan plan{
+      training,         options.size, recipe.learning_rate, recipe.weight_decay, options.epochs,
+      options.patience, data.task};
+  if (on_graphs) {
     std::vector<Index> sizes = graph_sizes(data.graph);
     std::ranges::sort(sizes);
     plan.start = std::max<Index>(1, sizes[sizes.size() / 4]);
     plan.batches =
         1 + (std::ssize(data.split.train) - 1) / detail::graphs_per_batch(data, options.size);
     plan.size = 0;
-  } else if (data.task == TaskKind::links) {
-    plan.size =
-        plan.size > 0 ? plan.size : std::clamp<Index>(data.links->max_nodes() / 2, 1, 1 << 16);
-  } else {
-    detail::require(!is_full || plan.size == 0, "the option `training` full has no `size` for ",
-                    choice_name(data.task));
-    plan.size = plan.size > 0 ? plan.size : detail::usual_size(data, hops, training);
   }
   return plan;
 }

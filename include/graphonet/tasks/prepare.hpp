@@ -119,14 +119,15 @@ inline void choose_metric(TaskData& data, const FitOptions& options) {
   data.balances_classes = options.balance_classes;
 }
 
-/// Keeps about 5,000 of a large graph's validation nodes, since each brings in all that it depends
+/// Keeps about 5,000 of a large graph's validation rows, since each brings in all that it depends
 /// on. Every class stays. Under ROC AUC, which ignores their ratio, two classes keep up to half
 /// each.
 inline void sample_validation(TaskData& data) {
   constexpr Index enough = 5000;
   const std::vector<Index>& all = data.split.validation;
   const Index stride = std::ssize(all) / enough;
-  if (!data.is_large() || stride < 2) {
+  if (!data.is_large() || stride < 2 ||
+      (data.task != TaskKind::nodes && data.release != Release::current)) {
     return;
   }
   std::vector<Index> met(std::max<Index>(1, data.classes()));
@@ -140,7 +141,8 @@ inline void sample_validation(TaskData& data) {
     }
   }
   std::ranges::sort(nodes);
-  data.notes.push_back(text("validation uses ", nodes.size(), " of its ", all.size(), " nodes"));
+  data.notes.push_back(text("validation uses ", nodes.size(), " of its ", all.size(), " ",
+                            data.links ? "pairs" : choice_name(data.task)));
   data.split.validation = std::move(nodes);
 }
 
@@ -173,7 +175,8 @@ std::shared_ptr<const TaskData> prepare_task(Dataset<double> raw, const FitOptio
   const Key key = Key{options.seed}.child(0);
   detail::complete_nodes(raw);
   detail::complete_labels(raw);
-  const auto data = std::make_shared<TaskData>(TaskData{.task = detail::task_for(raw, options)});
+  const auto data = std::make_shared<TaskData>(
+      TaskData{.task = detail::task_for(raw, options), .release = how.release});
   detail::take_graph(raw, *data, options.undirected);
   if (data->task != TaskKind::links) {
     detail::take_split(raw, *data, options.split, how.release, key);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <graphonet/tasks/detail/sampling.hpp>
+#include <graphonet/tasks/task_data.hpp>
 #include <optional>
 
 namespace graphonet {
@@ -13,8 +13,12 @@ namespace detail {
 /// sees twice as far.
 inline Recipe node_recipe(const TaskData& data, std::optional<Convolution> model) {
   const bool has_many_features = data.nodes.breadth > 100;
-  const bool filters =
-      model ? model == Convolution::filter : !has_many_features && suits_random_subsets(data);
+  const Index n = data.graph.size();
+  // A checkpoint of release 1.1 has no filter on a large sparse graph.
+  const bool had_none =
+      data.release != Release::current && n > 16'384 && 4096 * data.graph.entries() / n < n;
+  const bool filters = model ? model == Convolution::filter
+                             : !has_many_features && !data.has_few_labels() && !had_none;
   Recipe recipe{.learning_rate = filters && !has_many_features ? 0.03 : 0.01,
                 .weight_decay = data.nodes.is_mostly_zero ? 5e-4 : 0};
   if (has_many_features) {

@@ -4,7 +4,7 @@
 #include <graphonet/nn/losses.hpp>
 #include <graphonet/nn/model.hpp>
 #include <graphonet/tasks/choices.hpp>
-#include <graphonet/train/source.hpp>
+#include <graphonet/train/detail/train_parts.hpp>
 #include <memory>
 #include <string>
 #include <utility>
@@ -16,23 +16,26 @@ namespace graphonet {
 /// Any source, as one type.
 class TaskSource {
  public:
-  /// `validation_cost` is the size of a batch whose step takes about as long as a validation.
+  /// `validation_cost` is the number of nodes in a batch whose step takes about as long as a
+  /// validation.
   template <Source<float> S>
-  TaskSource(S source, Index max_nodes, Index validation_cost)
-      : max_nodes_(max_nodes), validation_cost_(validation_cost) {
+  TaskSource(S source, Index max_nodes, Index validation_cost) : validation_cost_(validation_cost) {
     const auto held = std::make_shared<const S>(std::move(source));
-    draw_ = [held](Index nodes, Key key) { return detail::as_batches<float>((*held)(nodes, key)); };
-    if constexpr (requires { held->settings(); }) {
-      describe_ = [held] { return held->settings(); };
-    }
+    erased_ = detail::erase_source<float>(*held);
+    erased_.max_nodes = max_nodes;
+    describe_ = [held] { return detail::settings_of(*held); };
   }
 
   /// See `Source`.
-  std::vector<Batch<float>> operator()(Index nodes, Key key) const { return draw_(nodes, key); }
+  std::vector<Batch<float>> operator()(Index nodes, Key key) const {
+    return erased_.draw({nodes}, key);
+  }
   /// The largest size.
-  Index max_nodes() const { return max_nodes_; }
+  Index max_nodes() const { return erased_.max_nodes.value_or(0); }
   /// As it was given.
   Index validation_cost() const { return validation_cost_; }
+  /// For `train`.
+  const detail::AnySource<float>& erased() const { return erased_; }
 
   /// Finds the settings that a checkpoint compares. That reads all the data, so it waits for this.
   void describe() { settings_ = describe_(); }
@@ -40,10 +43,9 @@ class TaskSource {
   const Settings& settings() const { return settings_; }
 
  private:
-  std::function<std::vector<Batch<float>>(Index, Key)> draw_;
-  std::function<Settings()> describe_ = [] { return Settings{}; };
+  detail::AnySource<float> erased_;
+  std::function<Settings()> describe_;  ///< It keeps the source alive.
   Settings settings_;
-  Index max_nodes_;
   Index validation_cost_;
 };
 

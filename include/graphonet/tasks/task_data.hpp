@@ -5,6 +5,7 @@
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/tasks/detail/scaling.hpp>
 #include <graphonet/tasks/fit_options.hpp>
+#include <graphonet/tasks/preparation.hpp>
 #include <graphonet/train/class_weights.hpp>
 #include <graphonet/train/link_source.hpp>
 #include <optional>
@@ -42,6 +43,7 @@ struct TaskData {
   Batch<float> held_out{};           ///< For links, the pairs for validation and then for the test.
   ModelUsage usage{};                ///< What a model of this data must remember.
   std::vector<std::string> notes{};  ///< What was assumed or left out.
+  Release release = Release::current;  ///< Whose rules prepared it.
 
   /// The number of classes; 0 unless each row has one.
   Index classes() const { return task == TaskKind::links ? 2 : std::ssize(usage.class_names); }
@@ -56,7 +58,7 @@ struct TaskData {
   bool has_few_labels() const { return 10 * std::ssize(split.train) < graph.size(); }
   /// Whether passes over the whole graph should go in pieces.
   bool is_large() const {
-    return task == TaskKind::nodes && graph.size() + graph.entries() > 4'000'000;
+    return task != TaskKind::graphs && graph.size() + graph.entries() > 4'000'000;
   }
 
   /// The inputs, on the whole graph.

@@ -35,8 +35,8 @@ struct AdaptiveGrowth {
       wanted = 2;  // There is no half to compare with.
     } else if (context.nodes > 0 && context.nodes < limit &&
                to_finish < std::numbers::sqrt2 * wanted) {
-      const Vector<double> gradient = context.gradient(context.nodes, 0);
-      const double gap = (gradient - context.gradient((context.nodes + 1) / 2, 0)).norm();
+      const Vector<double> gradient = context.gradient({context.nodes}, 0);
+      const double gap = (gradient - context.gradient({(context.nodes + 1) / 2}, 0)).norm();
       const double allowed = tolerance * gradient.norm();
       // Without any gradient the graph was too small to hold a training node.
       wanted *= std::sqrt(gap < 2 * allowed ? std::max(1.0, gap / allowed) : 2);

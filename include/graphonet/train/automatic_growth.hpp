@@ -1,58 +1,76 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <graphonet/nn/detail/fields.hpp>
-#include <graphonet/train/schedules.hpp>
+#include <graphonet/train/detail/gradient_test.hpp>
 #include <optional>
-#include <span>
 #include <string>
+#include <utility>
 
 namespace graphonet {
 
-/// Growth that needs no tuning. It measures nothing of its own: it reads the run's history. It is
-/// made for epochs of about ten steps, with `TrainOptions::fresh_batches`.
+/// Growth that needs no tuning. It raises the number of nodes, and on a `BlockSource` the fanout
+/// too, by the test of the growing-graphs paper: a gradient is a good guide only while its error is
+/// small beside it. It is made for epochs of about ten steps, with `TrainOptions::fresh_batches`.
 ///
-/// - For P parameters, its unit is P/16 nodes, but from 16 to 256: a small model learns from few.
-/// - The first size is two units, and at least 64 and √P. On fewer nodes, a step's fixed costs
-///   outweigh the graph's.
-/// - While the loss falls by 2% an epoch, the size still has something to teach, and stays as it
-///   is. Otherwise it grows by a tenth, and by at least a unit.
-/// - It stops growing while its best score is no better, by a thousandth, than the best at up to a
-///   quarter of the size. The score is the validation value, or without any the loss.
-/// - It always ends at the limit, since small graphs can hide what larger ones would teach. It goes
-///   there when `TrainOptions::patience` runs out, and is at least limit/2ᵏ when a tenth of the
-///   epochs and k more are to follow.
+/// - It starts with 256 nodes and a fanout of 2. A model of P parameters gets √P/2 nodes if that is
+/// more, or its updates would outweigh
+///   the graph. On a `BlockSource` it starts at full size if that batch has over an eighth of the
+///   rows or of the cost.
+/// - Whenever the number of epochs has doubled, it compares the gradients of four batches with
+/// those at a higher fidelity: four times
+///   the fanout, or without a fanout twice the nodes. If their *gap* is over 1/40 of a batch's
+///   gradient, in squares, the fidelity doubles; and over 1/10, it doubles twice. If under 1/10 of
+///   that gradient is not noise, the nodes double.
+/// - A fanout is raised further, for as long as that adds under half to a block's cost.
+/// - Noise takes a block to at most a quarter of the full cost. A gap that takes it past half makes
+/// it full size.
+/// - It never shrinks, and it ends exact: with every neighbour, or without a fanout at the limit.
+/// It goes there for the last tenth of the
+///   epochs, and when `TrainOptions::patience` runs out, unless a block then has no gap to the
+///   exact one.
 struct AutomaticGrowth {
   /// The largest size; at least 1. If empty, it is the source's `max_nodes()`.
   std::optional<Index> limit{};
 
   /// See `Schedule`. Throws if there is no limit, or it is below 1.
-  Index operator()(const GrowthContext& context) const {
-    constexpr double least_start = 64;
-    constexpr double least_progress = 0.02;
-    detail::require(limit || context.max_nodes,
-                    "AutomaticGrowth needs a limit, since the source has no max_nodes()");
-    const Index most = limit ? *limit : *context.max_nodes;
-    detail::require_positive("AutomaticGrowth", "limit", most);
-    const std::span<const EpochRecord> past = context.history;
-    const auto parameters = static_cast<double>(context.parameter_count);
-    const double unit = std::clamp(parameters / 16, 16.0, 256.0);
-    double wanted = std::max({2 * unit, least_start, std::sqrt(parameters)});
-    if (!past.empty()) {
-      const double before = past.size() > 1 ? past[past.size() - 2].loss : detail::unbounded;
-      const bool stalls = before - past.back().loss <= least_progress * std::abs(past.back().loss);
-      const auto nodes = static_cast<double>(context.nodes);
-      wanted = nodes + (stalls && larger_graphs_help(past) ? std::max(unit, nodes / 10) : 0);
+  BatchSize operator()(const GrowthContext& context) const {
+    const std::optional<BatchSize> last = last_size(context);
+    const BatchSize size = last ? *last : first_size(context);
+    if (context.epochs - 1 - context.epoch <= context.epochs / 10) {
+      return exact(context, size);
     }
-    const Index to_spare = context.epochs - 1 - context.epoch - context.epochs / 10;
-    const double to_finish = static_cast<double>(most) * std::exp2(-static_cast<double>(to_spare));
-    return detail::at_most(most, std::max(wanted, to_finish));
+    if (!last || size == full(context) ||
+        !std::has_single_bit(static_cast<std::uint64_t>(context.epoch))) {
+      return size;
+    }
+    const auto [signal, gap] =
+        detail::test_gradient(context, size, finer(context, size, context.share ? 4 : 2));
+    const BatchSize next =
+        gap > most_gap
+            ? within(context, topped_up(context, finer(context, size, gap > 4 * most_gap ? 4 : 2)),
+                     0.5)
+            : size;
+    const Index nodes = std::min(most(context), 2 * next.nodes);
+    const auto fits = [&](BatchSize larger, double share) {
+      return within(context, larger, share) == larger;
+    };
+    const bool grows = signal < least_signal && fits({nodes, size.fanout}, 0.25) &&
+                       (next == size || fits({nodes, next.fanout}, 0.5));
+    return {grows ? nodes : next.nodes, next.fanout};
   }
 
   /// See `Schedule`.
-  std::optional<Index> final_size(std::optional<Index> max_nodes) const {
-    return limit ? limit : max_nodes;
+  BatchSize final_size(const GrowthContext& context) const {
+    const std::optional<BatchSize> last = last_size(context);
+    const BatchSize size = last ? *last : first_size(context);
+    const bool has_no_gap =
+        last && context.share && size.fanout < BatchSize::all &&
+        detail::test_gradient(context, size, {size.nodes, BatchSize::all}).gap <= most_gap;
+    return has_no_gap ? size : exact(context, size);
   }
 
   /// See `Settings`.
@@ -61,21 +79,72 @@ struct AutomaticGrowth {
   }
 
  private:
-  static bool larger_graphs_help(std::span<const EpochRecord> past) {
-    constexpr double least_gain = 1e-3;
-    const bool validates = std::ranges::any_of(
-        past, [](const EpochRecord& epoch) { return epoch.validation.has_value(); });
-    std::optional<double> best_small;
-    std::optional<double> best_large;
-    for (const EpochRecord& epoch : past) {
-      const std::optional<double> score = validates ? epoch.validation : epoch.loss;
-      std::optional<double>& best = 4 * epoch.nodes <= past.back().nodes ? best_small : best_large;
-      if (score && !detail::is_nan(*score)) {
-        best = std::min(*score, best.value_or(*score));
-      }
+  static constexpr double most_gap = 1.0 / 40;
+  static constexpr double least_signal = 1.0 / 10;
+
+  Index most(const GrowthContext& context) const {
+    detail::require(limit || context.max_nodes,
+                    "AutomaticGrowth needs a limit, since the source has no max_nodes()");
+    const Index nodes = limit ? *limit : *context.max_nodes;
+    detail::require_positive("AutomaticGrowth", "limit", nodes);
+    return nodes;
+  }
+
+  BatchSize full(const GrowthContext& context) const {
+    return {most(context), context.share ? BatchSize::all : 0};
+  }
+
+  /// Nothing at the start, or after epochs on another kind of source.
+  static std::optional<BatchSize> last_size(const GrowthContext& context) {
+    if (context.history.empty() ||
+        (context.history.back().fanout > 0) != static_cast<bool>(context.share)) {
+      return std::nullopt;
     }
-    return !best_small || !best_large ||
-           *best_large < *best_small - least_gain * std::abs(*best_small);
+    return BatchSize{context.history.back().nodes, context.history.back().fanout};
+  }
+
+  BatchSize first_size(const GrowthContext& context) const {
+    const double nodes =
+        std::max(256.0, std::sqrt(static_cast<double>(context.parameter_count)) / 2);
+    const BatchSize size{detail::at_most(most(context), nodes), context.share ? 2 : 0};
+    return within(context, size, 0.125) == size ? topped_up(context, size) : full(context);
+  }
+
+  /// `size` with its fidelity multiplied by `factor`.
+  BatchSize finer(const GrowthContext& context, BatchSize size, Index factor) const {
+    return context.share ? BatchSize{size.nodes, std::min(BatchSize::all, size.fanout * factor)}
+                         : BatchSize{std::min(most(context), size.nodes * factor)};
+  }
+
+  /// `size` with as many more neighbours as cost under half as much again. A sample that saves
+  /// little is not worth its bias.
+  BatchSize topped_up(const GrowthContext& context, BatchSize size) const {
+    const double least = context.share ? context.share(size) : 0;
+    for (double share = least; context.share && size.fanout < BatchSize::all;) {
+      const double before = std::exchange(share, context.share(finer(context, size, 2)));
+      if (share >= 1.5 * least) {
+        break;
+      }
+      size = finer(context, size, share == before ? BatchSize::all : 2);
+    }
+    return size;
+  }
+
+  BatchSize exact(const GrowthContext& context, BatchSize size) const {
+    if (size.fanout == BatchSize::all) {
+      return size;
+    }
+    return context.share ? within(context, {size.nodes, BatchSize::all}, 0.5) : full(context);
+  }
+
+  /// `size`, or the full size if a block of that has more than such a `share` of its rows or its
+  /// cost. A limit below the source's rules the whole graph out.
+  BatchSize within(const GrowthContext& context, BatchSize size, double share) const {
+    const bool is_dear =
+        context.share && most(context) == context.max_nodes &&
+        (static_cast<double>(size.nodes) > share * static_cast<double>(most(context)) ||
+         context.share(size) > share);
+    return is_dear ? full(context) : size;
   }
 };
 

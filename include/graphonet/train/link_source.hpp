@@ -6,6 +6,7 @@
 #include <graphonet/train/detail/link_table.hpp>
 #include <graphonet/train/detail/node_selection.hpp>
 #include <graphonet/train/source.hpp>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -39,57 +40,68 @@ class LinkSource {
   LinkSource with_edge_features(std::type_identity_t<Features<T>> edge_features) const;
 
   /// The most links in a batch: half of those for training, since the others carry the messages.
-  Index max_nodes() const { return (std::ssize(training_) + 1) / 2; }
+  Index max_nodes() const { return (training_count() + 1) / 2; }
 
-  /// The links for validation, on the graph of the training links. It is the same at each call.
-  Batch<T> validation() const { return ask(graph_, validation_, options_.key.child(1)); }
+  /// The graph of the training links, with the inputs, and no pairs.
+  const Batch<T>& whole() const& { return whole_; }
+  /// The same of a temporary, as a copy.
+  Batch<T> whole() const&& { return whole(); }
+  /// The links for validation, on that graph. It is the same at each call.
+  Batch<T> validation() const { return held_out(tests_, held_, options_.key.child(1)); }
   /// The same for the test.
-  Batch<T> test() const { return ask(graph_, test_, options_.key.child(2)); }
+  Batch<T> test() const { return held_out(0, tests_, options_.key.child(2)); }
 
-  /// A batch of `links` training links. It costs time for the whole graph. Throws unless that is
-  /// from 1 to `max_nodes()`.
+  /// What a batch asks about: `links` training links, and then as many negatives. Throws unless
+  /// that is from 1 to `max_nodes()`.
+  std::vector<Pair> pairs(Index links, Key key) const;
+  /// The batch for those. It costs time for the whole graph, which a `BlockSource` does not.
   Batch<T> operator()(Index links, Key key) const;
 
   /// See `Settings`. They hold digests of the graph and the data.
   Settings settings() const;
 
  private:
-  Batch<T> ask(const Graph<T>& graph, std::vector<Pair> pairs, Key key) const;
+  Index training_count() const { return links_->size() - held_; }
+  std::vector<Pair> links_between(Index first, Index last) const;
+  std::vector<Pair> with_negatives(std::vector<Pair> pairs, Key key) const;
+  Batch<T> ask(std::vector<Pair> pairs) const;
+  Batch<T> held_out(Index first, Index last, Key key) const {
+    return ask(with_negatives(links_between(first, last), key));
+  }
 
   LinkSourceOptions options_;
-  detail::LinkTable links_;
+  std::shared_ptr<const detail::LinkTable> links_;
+  /// The links for the test, for validation, and for training.
+  std::shared_ptr<const std::vector<Index>> order_;
+  Index tests_ = 0;
+  Index held_ = 0;  ///< With those for validation.
   Graph<T> graph_;  ///< Less the held-out links.
-  Features<T> input_;
-  Features<T> edge_features_;
-  std::vector<Pair> training_;
-  std::vector<Pair> validation_;
-  std::vector<Pair> test_;
+  Batch<T> whole_;
 };
 
 template <Real T>
 LinkSource<T>::LinkSource(const Graph<T>& graph, std::type_identity_t<Features<T>> input,
                           LinkSourceOptions options)
-    : options_(options), links_(detail::rows(graph)), input_(std::move(input)) {
-  detail::require(input_.rows() == graph.size(), "the graph has ", graph.size(),
-                  " nodes, but the input has ", input_.rows(), " rows");
+    : options_(options), links_(std::make_shared<const detail::LinkTable>(detail::rows(graph))) {
+  detail::require(input.rows() == graph.size(), "the graph has ", graph.size(),
+                  " nodes, but the input has ", input.rows(), " rows");
   detail::require(
       detail::is_within(options.validation, 0, 1) && detail::is_within(options.test, 0, 1),
       "the shares of held-out links are ", options.validation, " and ", options.test,
       "; each must lie in 0 to 1");
   const auto count_of = [&](double share) {
-    return static_cast<std::size_t>(std::ceil(share * static_cast<double>(links_.size())));
+    return static_cast<Index>(std::ceil(share * static_cast<double>(links_->size())));
   };
-  for (const Index link : Random(options.key.child(0)).permutation(links_.size())) {
-    (test_.size() < count_of(options.test)               ? test_
-     : validation_.size() < count_of(options.validation) ? validation_
-                                                         : training_)
-        .push_back(links_[link]);
-  }
-  detail::require(!training_.empty(), "the graph has ", links_.size(),
+  tests_ = count_of(options.test);
+  held_ = tests_ + count_of(options.validation);
+  detail::require(training_count() > 0, "the graph has ", links_->size(),
                   " link(s), and none is left for training");
-  detail::require(links_.gaps() > 0, "every two of the graph's ", graph.size(),
+  detail::require(links_->gaps() > 0, "every two of the graph's ", graph.size(),
                   " nodes are linked, so no link is missing");
-  graph_ = detail::LinkTable::without(detail::LinkTable::without(graph, test_), validation_);
+  order_ = std::make_shared<const std::vector<Index>>(
+      Random(options.key.child(0)).permutation(links_->size()));
+  graph_ = detail::LinkTable::without(graph, links_between(0, held_));
+  whole_ = {.graph = graph_, .input = std::move(input)};
 }
 
 template <Real T>
@@ -97,34 +109,51 @@ LinkSource<T> LinkSource<T>::with_edge_features(
     std::type_identity_t<Features<T>> edge_features) const {
   detail::require_edge_rows(detail::rows(graph_), edge_features);
   LinkSource source = *this;
-  source.edge_features_ = std::move(edge_features);
+  source.whole_.edge_features = std::move(edge_features);
   return source;
 }
 
 template <Real T>
-Batch<T> LinkSource<T>::operator()(Index links, Key key) const {
+std::vector<Pair> LinkSource<T>::links_between(Index first, Index last) const {
+  std::vector<Pair> pairs(last - first);
+  detail::for_rows(last - first, 64, [&](Index k) { pairs[k] = (*links_)[(*order_)[first + k]]; });
+  return pairs;
+}
+
+template <Real T>
+std::vector<Pair> LinkSource<T>::with_negatives(std::vector<Pair> pairs, Key key) const {
+  Random random(key);
+  for (std::size_t left = pairs.size(); left > 0; --left) {
+    pairs.push_back(links_->draw_gap(random));
+  }
+  return pairs;
+}
+
+template <Real T>
+std::vector<Pair> LinkSource<T>::pairs(Index links, Key key) const {
   detail::require(links >= 1 && links <= max_nodes(), "cannot draw ", links,
                   " links; a batch has 1 to ", max_nodes());
   Random random(key.child(0));
   std::vector<Pair> asked;
-  for (const Index link : detail::pick_uniformly(std::ssize(training_), links, random)) {
-    asked.push_back(training_[link]);
+  for (const Index link : detail::pick_uniformly(training_count(), links, random)) {
+    asked.push_back((*links_)[(*order_)[held_ + link]]);
   }
-  return ask(detail::LinkTable::without(graph_, asked), asked, key.child(1));
+  return with_negatives(std::move(asked), key.child(1));
 }
 
 template <Real T>
-Batch<T> LinkSource<T>::ask(const Graph<T>& graph, std::vector<Pair> pairs, Key key) const {
-  const Index links = std::ssize(pairs);
-  Random random(key);
-  for (Index negative = 0; negative < links; ++negative) {
-    pairs.push_back(links_.draw_gap(random));
-  }
-  Batch<T> batch{.graph = graph,
-                 .input = input_,
-                 .target = Matrix<T>::Zero(2 * links, 1),
-                 .edge_features = edge_features_};
-  batch.target.topRows(links).setOnes();
+Batch<T> LinkSource<T>::operator()(Index links, Key key) const {
+  Batch<T> batch = ask(pairs(links, key));
+  batch.graph =
+      detail::LinkTable::without(graph_, std::span(batch.pairs.begin()->second).first(links));
+  return batch;
+}
+
+template <Real T>
+Batch<T> LinkSource<T>::ask(std::vector<Pair> pairs) const {
+  Batch<T> batch = whole_;
+  batch.target = Matrix<T>::Zero(std::ssize(pairs), 1);
+  batch.target.topRows(std::ssize(pairs) / 2).setOnes();
   batch.pairs[Domain::pairs().name] = std::move(pairs);
   return batch;
 }
@@ -133,7 +162,7 @@ template <Real T>
 Settings LinkSource<T>::settings() const {
   Settings all = detail::batch_settings(validation());
   all.insert({{"type", "LinkSource"},
-              {"links", std::to_string(links_.size())},
+              {"links", std::to_string(links_->size())},
               {"key", std::to_string(options_.key.seed)}});
   return all;
 }

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <graphonet/nn/detail/edge_rows.hpp>
-#include <graphonet/train/detail/neighbor_sample.hpp>
+#include <graphonet/shift/detail/part_shift.hpp>
 #include <graphonet/train/detail/node_data.hpp>
 #include <graphonet/train/detail/node_selection.hpp>
 #include <graphonet/train/source.hpp>
-#include <limits>
 #include <memory>
-#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -24,9 +22,6 @@ struct NeighborSourceOptions {
   /// Applied once to the whole graph, for layers that use S as given; not a Laplacian. A layer
   /// whose `Convention` normalises, such as `Gcn`, starts from the graph as it was before.
   Normalization normalization = Normalization::symmetric;
-  /// A batch of so many seeds, or more, keeps every neighbour. A schedule that grows to this size
-  /// ends without the bias that a sample has after an activation.
-  std::optional<Index> exact_from{};
 };
 
 /// A `Source` for neighbour sampling (Hamilton, Ying and Leskovec, "Inductive Representation
@@ -38,7 +33,7 @@ struct NeighborSourceOptions {
 /// A node that keeps k of its d neighbours has their weights multiplied by d/k, and keeps its
 /// loops. Degrees are those of the whole graph, so S·x at such a node is an unbiased estimate of
 /// the whole graph's. So is a sum through `shifted` that ignores weights. `aggregate` and attention
-/// see just the k neighbours.
+/// see just the k neighbours. A `BlockSource` finds the hops itself, and lets a schedule raise k.
 template <Real T = float>
 class NeighborSource {
  public:
@@ -63,6 +58,9 @@ class NeighborSource {
   /// The batch around `seeds` seeds, with its nodes in order of hop. Under one key, the seeds
   /// of a larger draw include those of a smaller. Throws unless `seeds` is from 1 to `max_nodes()`.
   Batch<T> operator()(Index seeds, Key key) const;
+
+  /// See `Source`.
+  static bool draws_in_parallel() { return true; }
 
   /// See `Settings`. They hold digests of the graph and the data.
   Settings settings() const;
@@ -91,12 +89,7 @@ NeighborSource<T>::NeighborSource(Graph<T> graph, std::type_identity_t<Features<
   for (const Index fanout : options_.fanouts) {
     detail::require(fanout >= 1, "a fanout is ", fanout, "; each must be at least 1");
   }
-  for (Index node = 0; node < graph.size(); ++node) {
-    if (detail::counts_in_loss(whole_, node)) {
-      counted_.push_back(static_cast<detail::NodeId>(node));
-    }
-  }
-  detail::require(!counted_.empty(), "no node counts in the loss, so there are no seeds to draw");
+  counted_ = detail::rows_in_loss(whole_);
 }
 
 template <Real T>
@@ -113,17 +106,9 @@ template <Real T>
 Batch<T> NeighborSource<T>::operator()(Index seeds, Key key) const {
   detail::require(seeds >= 1 && seeds <= max_nodes(), "cannot draw ", seeds, " seeds from the ",
                   max_nodes(), " nodes that count in the loss");
-  Random random(key);
-  std::vector<Index> chosen = detail::pick_uniformly(max_nodes(), seeds, random);
-  for (Index& seed : chosen) {
-    seed = counted_[seed];
-  }
-  const bool is_exact = options_.exact_from && seeds >= *options_.exact_from;
-  const std::vector<Index> fanouts =
-      is_exact ? std::vector(options_.fanouts.size(), std::numeric_limits<Index>::max())
-               : options_.fanouts;
-  const auto layout = std::make_shared<const detail::PartLayout>(
-      detail::sample_neighbors(cutter_.rows(), std::move(chosen), fanouts, random));
+  const auto layout =
+      detail::lay_out_part(cutter_.rows(), detail::pick_among(counted_, seeds, key.child(0)),
+                           {.fanouts = options_.fanouts, .key = key.child(1)});
   const std::vector<Index> counted(layout->nodes.begin(), layout->nodes.begin() + seeds);
   Batch<T> batch{.graph = cutter_.cut(layout),
                  .input = whole_.input.select(layout->nodes),

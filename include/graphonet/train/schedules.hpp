@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/settings.hpp>
+#include <graphonet/train/batch_size.hpp>
 #include <graphonet/train/state.hpp>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace graphonet {
 
@@ -20,26 +21,31 @@ struct GrowthContext {
   Index epoch = 0;   ///< From 0.
   Index epochs = 1;  ///< How many are planned.
   Index nodes = 0;   ///< The size of the last epoch's graph; 0 before the first.
-  /// The gradient at the present parameters, without dropout, on the first batch that the source
-  /// gives for a number of nodes. Calls with an equal `draw` share one key, so
-  /// their graphs are nested; others are independent. Each call costs a graph and a step.
-  std::function<Vector<double>(Index nodes, std::uint64_t draw)> gradient{};
+  /// The gradient at the present parameters, or at their average if one is kept, without dropout,
+  /// on the first batch that the source gives for a size. Calls with an equal `draw` share one key,
+  /// so their graphs are nested; others are independent. Each call costs a graph and a step.
+  std::function<Vector<double>(BatchSize size, std::uint64_t draw)> gradient{};
   std::span<const EpochRecord> history{};  ///< One record for each finished epoch.
   Index parameter_count = 0;               ///< That of the model.
   std::optional<Index> max_nodes{};        ///< That of the source, if it has one.
+  /// What a step of a size costs, as a share of one on the whole graph. It is set only if the
+  /// source takes a fanout. Each call costs a graph.
+  std::function<double(BatchSize size)> share{};
 };
 
-/// Gives the number of nodes for an epoch: `Index operator()(const GrowthContext&) const`. It may
-/// also name a size, given the source's largest, short of which `patience` ends no run. A run that
-/// stalls goes there at once:
+/// Gives the number of nodes for an epoch, or its `BatchSize`:
+/// `Index operator()(const GrowthContext&) const`. It may also name a size that a run must have
+/// tried before `patience` ends it. A run that stalls goes there, and has its patience again:
 ///
-///     std::optional<Index> final_size(std::optional<Index> max_nodes) const;
+///     BatchSize final_size(const GrowthContext&) const;
 template <class S>
-concept Schedule = requires(const S& schedule, const GrowthContext& context) {
-  { schedule(context) } -> std::convertible_to<Index>;
-};
+concept Schedule = std::is_invocable_r_v<Index, const S&, const GrowthContext&> ||
+                   std::is_invocable_r_v<BatchSize, const S&, const GrowthContext&>;
 
 namespace detail {
+
+inline BatchSize as_size(Index nodes) { return {nodes}; }
+inline BatchSize as_size(BatchSize size) { return size; }
 
 inline void require_growth(std::string_view type, Index start, Index limit) {
   require(start >= 1 && start <= limit, type, " has start = ", start, " and limit = ", limit,
@@ -62,12 +68,19 @@ Settings growth_settings(const std::string& type, Index start, Index limit, cons
 
 /// The same size in every epoch.
 struct FixedSize {
-  Index nodes = 0;  ///< At least 1.
+  Index nodes = 0;   ///< At least 1.
+  Index fanout = 0;  ///< See `BatchSize`.
 
   /// See `Schedule`.
-  Index operator()(const GrowthContext& /*context*/) const { return nodes; }
+  BatchSize operator()(const GrowthContext& /*context*/) const { return {nodes, fanout}; }
   /// See `Settings`.
-  Settings settings() const { return {{"type", "FixedSize"}, {"nodes", std::to_string(nodes)}}; }
+  Settings settings() const {
+    Settings all{{"type", "FixedSize"}, {"nodes", std::to_string(nodes)}};
+    if (fanout != 0) {
+      all["fanout"] = std::to_string(fanout);
+    }
+    return all;
+  }
 };
 
 /// n = min(start + step · epoch, limit), as in the paper's experiments.

@@ -86,7 +86,16 @@ struct FixedSource {
 
 /// Gives an epoch its data: any function of `(Index nodes, Key key)` that returns a `Batch<T>` or
 /// a `std::vector` of them. For a run to be repeatable, it must draw from `key` alone. If it
-/// has a member `max_nodes()`, a schedule's `limit` past that is refused before training starts.
+/// has one of these members, `train` uses it:
+///
+/// | Member | Says |
+/// |---|---|
+/// | `max_nodes()` | The largest size. A schedule's `limit` past it is refused at the start |
+/// | `draws_in_parallel()` | That each draw is one batch, and threads may draw at once |
+/// | `operator()(BatchSize, Key)` | The batch for a size with a fanout |
+/// | `cost(batch)`, `whole_cost()` | How many nodes of the whole graph cost as much as a batch; and
+/// all of them | | `stand_in_for(model)` | A model of the same parameters, which runs on its
+/// batches |
 template <class S, class T>
 concept Source = requires(const S& source) {
   { source(Index{}, Key{}) } -> detail::Batches<T>;

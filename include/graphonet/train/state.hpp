@@ -18,6 +18,9 @@ struct EpochRecord {
   double loss = 0;                     ///< The mean loss of this epoch's steps.
   std::optional<double> validation{};  ///< What `TrainOptions::validate` gave after it.
   double seconds = 0;                  ///< Wall time so far, with sampling and validation.
+  Index fanout = 0;                    ///< The `BatchSize::fanout` that the schedule gave.
+  /// What all steps so far have seen: their sizes, or their costs if the `Source` tells those.
+  Index nodes_seen = 0;
 };
 
 /// All that a run needs to go on from the end of an epoch. Random draws follow from the key in
@@ -48,8 +51,8 @@ struct TrainOptions {
 
   /// Scores the parameters after each epoch. Lower is better, so negate an accuracy.
   std::function<double(const Vector<T>& parameters)> validate{};
-  /// Stop after this many epochs in a row without a better score, once the run is at any final
-  /// size that its `Schedule` has. It needs `validate`.
+  /// Stop after this many epochs in a row without a better score, unless the `Schedule` has a final
+  /// size to try. It needs `validate`.
   std::optional<Index> patience{};
   /// With `validate`, end with the best epoch's parameters instead of the last.
   bool keep_best = true;
@@ -70,8 +73,8 @@ struct TrainOptions {
   /// Validate, and end with, a running average of the parameters, which has less of the noise of
   /// small batches. Step t moves it 8/(t + 7) of the way, so it lags by a ninth of the run.
   bool average_parameters = false;
-  /// Validate only once the steps since the last validation have seen this many nodes, by the
-  /// schedule's sizes, and after the last epoch. `patience` then counts validations.
+  /// Validate only once `EpochRecord::nodes_seen` has risen by this much since the last validation,
+  /// and after the last epoch. `patience` then counts validations.
   Index nodes_between_validations = 0;
   /// For `patience`, a score is better only if it is lower by more than this than the last that
   /// was.
@@ -79,6 +82,9 @@ struct TrainOptions {
   /// Called after each step. The state's history lacks the epoch under way, so it cannot be
   /// resumed.
   std::function<void(const TrainState<T>&)> on_step{};
+  /// Also wait with a validation until `EpochRecord::nodes_seen` has risen by this share, so that
+  /// a longer run validates less often, and has more patience.
+  double validation_spacing = 0;
 };
 
 /// Why training ended.

@@ -80,6 +80,9 @@ class SubgraphSource {
   /// The batch on `nodes(count, key)`.
   Batch<T> operator()(Index count, Key key) const;
 
+  /// See `Source`.
+  static bool draws_in_parallel() { return true; }
+
   /// See `Settings`. They hold digests of the graph and the data.
   Settings settings() const;
 

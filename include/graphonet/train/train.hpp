@@ -5,51 +5,11 @@
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/source.hpp>
 #include <graphonet/train/state.hpp>
-#include <optional>
-#include <string>
 #include <type_traits>
 #include <utility>
 
 namespace graphonet {
 namespace detail {
-
-/// Borrows its arguments.
-template <Real T, class S, class G, class L, class O>
-[[gnu::cold]] TrainParts<T> erase_parts(const S& source, const G& schedule, const L& loss,
-                                        const O& optimizer) {
-  if constexpr (requires { schedule.limit <= source.max_nodes(); }) {
-    if (const std::optional limit = schedule.limit) {
-      require(*limit <= source.max_nodes(), "the schedule's limit is ", *limit,
-              " nodes, but the source has ", source.max_nodes());
-    }
-  }
-  std::optional<Index> max_nodes;
-  if constexpr (requires { static_cast<Index>(source.max_nodes()); }) {
-    max_nodes = static_cast<Index>(source.max_nodes());
-  }
-  std::optional<Index> final_size;
-  if constexpr (requires { schedule.final_size(max_nodes); }) {
-    final_size = schedule.final_size(max_nodes);
-  }
-  Settings settings;
-  add_settings(settings, "source.", settings_of(source));
-  add_settings(settings, "schedule.", settings_of(schedule));
-  add_settings(settings, "loss.", settings_of(loss));
-  add_settings(settings, "optimizer.", settings_of(optimizer));
-  return {
-      .source = [&source](Index nodes, Key key) { return as_batches<T>(source(nodes, key)); },
-      .schedule = [&schedule](const GrowthContext& context) -> Index { return schedule(context); },
-      .loss = AnyLoss<T>(loss),
-      .update =
-          [&optimizer, scaled = optimizer](Vector<T>& parameters, const Vector<T>& gradient,
-                                           OptimizerState<T>& state, double factor) mutable {
-            scaled.learning_rate = optimizer.learning_rate * factor;
-            scaled.step(parameters, gradient, state);
-          },
-      .settings = std::move(settings),
-      .max_nodes = max_nodes,
-      .final_size = final_size};
-}
 
 template <Real T>
 TrainResult train_parts(const Model<T>& model, Vector<T>& parameters, TrainParts<T>&& parts,

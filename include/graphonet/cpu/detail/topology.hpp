@@ -131,6 +131,7 @@ class Topology {
   std::optional<Graph<T>> quadrature_entries_;
   std::optional<Key> training_key_;
   std::optional<Index> seeds_;
+  Index paired_ = 0;  ///< How many first nodes hold the ends of all pairs, if there are seeds.
   Index batch_ = 1;
   Index pass_ = 0;
   Index version_ = absent;  ///< Of all bound graphs together, in the last pass.
@@ -149,10 +150,18 @@ void Topology<T>::begin_pass(BoundGraph<T>& whole, Index batch, std::optional<In
                              std::optional<Key> training_key) {
   ++pass_;
   Index version = whole.version();
-  for (const Counted& domain : domains_) {
-    version += domain.given.relation != nullptr ? domain.given.relation->version() : 0;
+  Index paired = 0;
+  for (Index domain = 0; domain < std::ssize(domains_); ++domain) {
+    const auto& [size, pairs, relation] = given(domain);
+    const RowSet& set = layout.domains[domain];
+    version += relation != nullptr ? relation->version() : 0;
+    for (const auto [source, target] : pairs.first(seeds ? pairs.size() : 0)) {
+      paired = std::max(
+          {paired, set.source.empty() ? source + 1 : 0, set.target.empty() ? target + 1 : 0});
+    }
   }
-  if (&whole != whole_ || version != version_ || batch != batch_ || seeds != seeds_) {
+  if (std::exchange(paired_, paired) != paired || &whole != whole_ || version != version_ ||
+      batch != batch_ || seeds != seeds_) {
     changed_in_ = pass_;
     quadrature_entries_.reset();
     levels_.clear();
@@ -208,7 +217,7 @@ Index Topology<T>::nodes_at(Index level) {
   }
   while (std::ssize(levels_) <= level) {
     const bool hops = levels_.size() >= 2;
-    Index nodes = hops ? levels_.back() : *seeds_;
+    Index nodes = hops ? levels_.back() : std::max(*seeds_, levels_.empty() ? 0 : paired_);
     // The rows of the level before the last were looked at for the last.
     const Index seen = levels_.size() > 2 ? levels_[levels_.size() - 2] : 0;
     for (Index entry = hops && nodes > 0 ? stored->offsets[seen] : 0;

@@ -13,6 +13,8 @@ Graph<T> filter_entries(const Graph<T>& graph, const Keeps& keeps) {
   const EdgeOrigins before(listing_of(in));
   Csr<T> out;
   Buffer<Origin> origins;
+  out.reserve(in.rows(), in.entries());  // Pages that stay untouched cost no memory.
+  origins.reserve(in.entries());
   for (Index row = 0; row < in.rows(); ++row) {
     for (Index entry = in.offsets[row]; entry < in.offsets[row + 1]; ++entry) {
       if (keeps(row, entry)) {

@@ -28,7 +28,23 @@ class NodeMap {
     values_[slot] = static_cast<NodeId>(value);
     const bool is_new = std::exchange(keys_[slot], static_cast<NodeId>(node)) < 0;
     if (is_new && ++count_ * slots_per_node > std::ssize(keys_)) {
-      grow();
+      reserve(2 * count_);
+    }
+  }
+
+  /// Makes room for about so many numbers in all.
+  [[gnu::noinline]] void reserve(Index expected) {
+    if (keys_.empty() || expected * slots_per_node <= std::ssize(keys_)) {
+      return;
+    }
+    const std::vector<NodeId> keys = std::move(keys_);
+    const std::vector<NodeId> values = std::move(values_);
+    allocate(expected);
+    count_ = 0;
+    for (std::size_t slot = 0; slot < keys.size(); ++slot) {
+      if (keys[slot] >= 0) {
+        set(keys[slot], values[slot]);
+      }
     }
   }
 
@@ -60,17 +76,6 @@ class NodeMap {
     keys_.assign(hashes ? slots : 0, -1);
     values_.assign(hashes ? slots : bound_, -1);
     shift_ = 64 - std::countr_zero(slots);
-  }
-
-  [[gnu::noinline]] void grow() {
-    const std::vector<NodeId> keys = std::move(keys_);
-    const std::vector<NodeId> values = std::move(values_);
-    allocate(2 * std::exchange(count_, 0));
-    for (std::size_t slot = 0; slot < keys.size(); ++slot) {
-      if (keys[slot] >= 0) {
-        set(keys[slot], values[slot]);
-      }
-    }
   }
 
   Index bound_;

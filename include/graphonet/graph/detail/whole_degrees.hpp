@@ -29,6 +29,10 @@ class WholeDegrees {
   explicit WholeDegrees(const Csr<T>& rows) : rows_(rows) {}
 
   const std::vector<double>& under(const DegreeRule& rule) const;
+  /// What `entry`, which is no loop, adds to one of them.
+  double part_of(Index entry, const DegreeRule& rule) const {
+    return rule.unweighted ? 1 : rows_.weights[entry];
+  }
 
  private:
   const Csr<T>& rows_;

@@ -165,6 +165,15 @@ void Runner<T>::scale_input_gradients(T factor) {
   }
 }
 
+/// The input of `batch` that a model calls `name`, or null.
+template <Real T>
+const Features<T>* input_called(const Batch<T>& batch, const std::string& name) {
+  if (const auto named = batch.inputs.find(name); named != batch.inputs.end()) {
+    return &named->second;
+  }
+  return name == "input" ? &batch.input : name == edge_input ? &batch.edge_features : nullptr;
+}
+
 /// The number of signals that so many `columns` of input can be.
 template <Real T>
 Index signals_that_fit(Index columns, const Model<T>& model) {

@@ -24,6 +24,7 @@ struct StagedModel {
   PartCutter<T> cutter;
   std::map<Index, Features<T>> inputs;  ///< By value.
   Index piece_size;
+  std::vector<Pair> pairs;  ///< Those that the output lies on, if it does.
 };
 
 /// One pass of inference, stage by stage and piece by piece: see `program/detail/stages.hpp`. A
@@ -35,8 +36,8 @@ class StagedPass {
   StagedPass(const StagedModel<T>& model, const T* parameters)
       : model_(model), graph_(model.cutter.rows()), parameters_(parameters) {}
 
-  /// The output at `nodes`, which are distinct and in increasing order.
-  Matrix<T> run(std::vector<Index> nodes);
+  /// Those `rows` of the output, which are distinct and in increasing order.
+  Matrix<T> run(const std::vector<Index>& rows);
 
  private:
   /// A value on some nodes, and where each node's row is.
@@ -46,9 +47,18 @@ class StagedPass {
   };
 
   std::vector<Index> with_neighbors(std::vector<Index> nodes, Extent extent) const;
-  std::shared_ptr<PartLayout> layout_around(std::span<const Index> seeds, bool has_edges) const;
-  Signal<T> signal_for(const Stage& stage, Index k, const PartLayout* part, Index seeds);
-  void run_stage(const Stage& stage, const std::vector<Index>& nodes);
+  std::span<const Index> next_piece(const Stage& stage, std::span<const Index> rows) const;
+  Signal<T> signal_for(const Stage& stage, Index k, const PartLayout* part,
+                       std::span<const Index> rows);
+  void run_stage(const Stage& stage, const std::vector<Index>& rows);
+  bool is_on_pairs(const Stage& stage) const {
+    return !model_.pairs.empty() && &stage == &model_.stages.back();
+  }
+  std::vector<Pair> pairs_at(std::span<const Index> rows) const {
+    std::vector<Pair> pairs(rows.size());
+    std::ranges::transform(rows, pairs.begin(), [&](Index row) { return model_.pairs[row]; });
+    return pairs;
+  }
 
   const StagedModel<T>& model_;
   const Csr<T>& graph_;
@@ -76,49 +86,34 @@ std::vector<Index> StagedPass<T>::with_neighbors(std::vector<Index> nodes, Exten
   return nodes;
 }
 
-// The seeds come first and their other neighbours after them, each in increasing order. So in a
-// row, the entries from seeds go before the others.
 template <Real T>
-std::shared_ptr<PartLayout> StagedPass<T>::layout_around(std::span<const Index> seeds,
-                                                         bool has_edges) const {
-  auto layout = std::make_shared<PartLayout>();
-  std::vector<Index> others;
-  numbered(seeds, graph_.rows()).with_lookup([&](const auto find) {
-    for (const Index node : seeds) {
-      const Index first = graph_.offsets[node];
-      const Index end = has_edges ? graph_.offsets[node + 1] : first;
-      for (const bool from_seeds : {true, false}) {
-        for (Index entry = first; entry < end; ++entry) {
-          if ((find(graph_.columns[entry]) >= 0) == from_seeds) {
-            layout->entries.push_back(entry);
-            others.resize(others.size() + (from_seeds ? 0 : 1), graph_.columns[entry]);
-          }
-        }
-      }
-      layout->offsets.push_back(std::ssize(layout->entries));
-    }
-  });
-  sort_distinct(others, graph_.rows());
-  layout->nodes.assign(seeds.begin(), seeds.end());
-  layout->nodes.insert(layout->nodes.end(), others.begin(), others.end());
-  layout->offsets.resize(layout->nodes.size() + 1, layout->offsets.back());
-  return layout;
+std::span<const Index> StagedPass<T>::next_piece(const Stage& stage,
+                                                 std::span<const Index> rows) const {
+  constexpr Index size_of_pair = 16;  // Its two nodes' rows are copied, and it is about as wide.
+  std::size_t count = 0;
+  for (Index size = 0;
+       count < rows.size() && (stage.extent == Extent::all || size < model_.piece_size); ++count) {
+    size += is_on_pairs(stage) ? size_of_pair
+                               : 1 + graph_.offsets[rows[count] + 1] - graph_.offsets[rows[count]];
+  }
+  return rows.first(count);
 }
 
 // Without a `part`, on the whole graph, the inputs are as given: its edges are listed in the user's
 // order.
 template <Real T>
 Signal<T> StagedPass<T>::signal_for(const Stage& stage, Index k, const PartLayout* part,
-                                    Index seeds) {
+                                    std::span<const Index> rows) {
   const Index value = stage.network.inputs[k].value;
   const std::span<const Index> nodes =
-      part != nullptr ? std::span(part->nodes).first(stage.is_own[k] ? seeds : part->nodes.size())
-                      : std::span<const Index>();
+      part == nullptr || (stage.is_own[k] && !is_on_pairs(stage)) ? rows : std::span(part->nodes);
   if (const auto input = model_.inputs.find(value); input != model_.inputs.end()) {
     const Features<T>& all = input->second;
-    return signal_of(selected_.emplace_back(part == nullptr ? all
-                                            : stage.network[value].domain == 0
-                                                ? all.select(nodes)
+    const DomainKind kind = stage.network.domain_of(value).kind;
+    return signal_of(selected_.emplace_back(part == nullptr             ? all
+                                            : kind == DomainKind::nodes ? all.select(nodes)
+                                            : kind == DomainKind::pairs
+                                                ? all.select(rows)
                                                 : edge_rows(graph_, part->entries, all)));
   }
   const Known& known = known_.at(value);
@@ -135,49 +130,53 @@ Signal<T> StagedPass<T>::signal_for(const Stage& stage, Index k, const PartLayou
 }
 
 template <Real T>
-void StagedPass<T>::run_stage(const Stage& stage, const std::vector<Index>& nodes) {
+void StagedPass<T>::run_stage(const Stage& stage, const std::vector<Index>& rows) {
   const std::vector<NamedValue>& outputs = stage.network.outputs;
-  const auto row_of = std::make_shared<const NodeMap>(numbered(nodes, graph_.rows()));
+  const auto row_of =
+      is_on_pairs(stage) ? nullptr : std::make_shared<const NodeMap>(numbered(rows, graph_.rows()));
   for (const NamedValue& output : outputs) {
-    known_[output.value] = {Matrix<T>(std::ssize(nodes), stage.network[output.value].width),
-                            row_of};
+    known_[output.value] = {Matrix<T>(std::ssize(rows), stage.network[output.value].width), row_of};
   }
   Executor<T> executor(stage.network, model_.kernels);
   BoundGraph<T> graph;
   std::vector<Signal<T>> inputs(stage.network.inputs.size());
   const bool is_whole = stage.extent == Extent::all;
-  for (Index first = 0, last = 0; first < std::ssize(nodes) && !outputs.empty(); first = last) {
-    for (Index size = 0; last < std::ssize(nodes) && (is_whole || size < model_.piece_size);
-         ++last) {
-      size += 1 + graph_.offsets[nodes[last] + 1] - graph_.offsets[nodes[last]];
-    }
-    const std::span<const Index> seeds(nodes.data() + first, nodes.data() + last);
-    const auto part = is_whole ? nullptr : layout_around(seeds, stage.extent == Extent::neighbors);
+  const std::vector<Index> fanouts(stage.extent == Extent::neighbors ? 1 : 0, unlimited);
+  for (std::size_t first = 0; first < rows.size() && !outputs.empty();) {
+    const std::span<const Index> piece = next_piece(stage, std::span(rows).subspan(first));
+    std::vector<Pair> pairs = pairs_at(piece.first(is_on_pairs(stage) ? piece.size() : 0));
+    std::vector<Index> seeds =
+        pairs.empty() ? std::vector(piece.begin(), piece.end()) : number_ends(pairs, graph_.rows());
+    const std::optional<Index> count = is_whole ? std::nullopt : std::optional(std::ssize(seeds));
+    const auto part =
+        is_whole ? nullptr : lay_out_part(graph_, std::move(seeds), {.fanouts = fanouts});
     graph.bind(is_whole ? model_.graph : model_.cutter.cut(part));
+    executor.pass.topology.given(stage.network[outputs.back().value].domain).pairs = pairs;
     selected_.clear();
     for (Index k = 0; k < std::ssize(inputs); ++k) {
-      inputs[k] = signal_for(stage, k, part.get(), last - first);
+      inputs[k] = signal_for(stage, k, part.get(), piece);
     }
-    executor.forward(
-        graph, parameters_, inputs,
-        {.seeds = is_whole ? std::nullopt : std::optional(last - first), .is_piece = true});
+    executor.forward(graph, parameters_, inputs, {.seeds = count, .is_piece = true});
     for (Index k = 0; k < std::ssize(outputs); ++k) {
       const View<T> found = executor.result(k + 1);
       T* const stored = known_.at(outputs[k].value).rows.data() + first * found.cols();
-      for_rows(last - first, found.cols(), [&](Index i) {
+      for_rows(std::ssize(piece), found.cols(), [&](Index i) {
         copy_row(stored + i * found.cols(), found.cols(), false,
-                 found.data() + (is_whole ? seeds[i] : i) * found.cols());
+                 found.data() + (is_whole ? piece[i] : i) * found.cols());
       });
     }
+    first += piece.size();
   }
 }
 
 template <Real T>
-Matrix<T> StagedPass<T>::run(std::vector<Index> nodes) {
+Matrix<T> StagedPass<T>::run(const std::vector<Index>& rows) {
   const std::vector<Stage>& stages = model_.stages;
-  std::vector<std::vector<Index>> needed{std::move(nodes)};
+  std::vector<std::vector<Index>> needed{rows};
   for (Index stage = std::ssize(stages) - 1; stage > 0; --stage) {
-    needed.push_back(with_neighbors(needed.back(), stages[stage].extent));
+    needed.push_back(is_on_pairs(stages[stage])
+                         ? ends_of(pairs_at(rows), graph_.rows())
+                         : with_neighbors(needed.back(), stages[stage].extent));
   }
   for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
     std::erase_if(known_, [&](const auto& held) {

@@ -86,6 +86,7 @@ struct Record {
   bool is_statistic = false;  ///< It is a parameter that is not trained.
   bool is_learnt = false;     ///< It depends on a parameter.
   bool is_transient = false;  ///< It is cheaper to find again than to store.
+  bool is_of_seeds = false;   ///< A statistic that a trimmed pass takes over its seeds alone.
 
   Kind kind{};
   std::vector<Index> inputs{};

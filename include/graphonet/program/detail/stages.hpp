@@ -10,7 +10,7 @@
 // A program, cut where information crosses an edge. Stage s holds the values on nodes that lie s
 // hops from the inputs. Once the earlier stages are known, its rows can be found a few at a time,
 // by trimming it to those. Only values on nodes pass between stages. One on edges is found anew by
-// each stage that needs it.
+// each stage that needs it. Values on pairs make a last stage.
 namespace graphonet::detail {
 
 /// Which nodes a row of a value depends on.
@@ -26,7 +26,8 @@ struct Stage {
 
 class StageCutter {
  public:
-  /// The output of `network` must lie on the graph's nodes, and it must take no gradients.
+  /// The output of `network` must lie on the graph's nodes, or on pairs that only gather from them.
+  /// It must take no gradients.
   [[gnu::cold]] explicit StageCutter(const Network& network)
       : network_(network), values_(network.size()) {
     for (Index value = 0; value < network.size(); ++value) {
@@ -37,7 +38,7 @@ class StageCutter {
         own.stage = std::max(own.stage, values_[input].stage);
         own.extent = std::max(own.extent, on_nodes(input) ? Extent::own : values_[input].extent);
       }
-      own.stage += on_nodes(value) && own.extent != Extent::own ? 1 : 0;
+      own.stage += (on_nodes(value) ? own.extent != Extent::own : gathers_pairs(record)) ? 1 : 0;
       const bool keeps_zeros =
           record.kind == "dropout" || record.kind == "drop_edges" || record.declared.keeps_zeros;
       own.may_be_sparse =
@@ -70,7 +71,14 @@ class StageCutter {
 
   bool on_nodes(Index value) const { return network_[value].domain == 0; }
 
+  bool gathers_pairs(const Record& record) const {
+    return record.kind == "gather" && network_.domains[record.domain].kind == DomainKind::pairs;
+  }
+
   Extent extent_of(const Record& record) const {
+    if (gathers_pairs(record)) {
+      return Extent::own;
+    }
     if (record.map != absent) {
       const bool is_local = record.link != Link::graph && record.link != Link::whole;
       const bool stays_at_target = record.reach == Reach::linked || record.link == Link::target;

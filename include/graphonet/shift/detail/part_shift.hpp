@@ -1,6 +1,7 @@
 #pragma once
 
-#include <graphonet/graph/detail/node_map.hpp>
+#include <algorithm>
+#include <graphonet/graph/detail/part_layout.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <memory>
 #include <utility>
@@ -10,14 +11,6 @@
 // it is normalised by the degrees of the whole, so a node with all its entries gets what it would
 // get there.
 namespace graphonet::detail {
-
-/// Which of a graph's entries a part has.
-struct PartLayout {
-  std::vector<Index> nodes;       ///< Distinct.
-  std::vector<Index> entries;     ///< Of the whole: row by row, in the order of `nodes`.
-  std::vector<Index> offsets{0};  ///< Where each node's entries start in that list, and their end.
-  bool is_sample = false;         ///< The entries of a row stand for all that it has in the whole.
-};
 
 /// The operator of a part.
 template <Real T>
@@ -39,11 +32,21 @@ class PartShift {
     const std::vector<double>& all = degrees_->under(rule);
     const double loop = rule.adds_loops() ? rule.loop_weight : 0;
     // A plain mean over a sample stays a mean, however many of its edges are then dropped.
-    const bool counts_own = layout_->is_sample && rule.unweighted && !rule.outgoing;
+    const auto is_from_whole = [&](Index row) {
+      return !rule.unweighted || rule.outgoing ||
+             layout_->offsets[row] == layout_->offsets[row + 1];
+    };
     for (Index row = 0; row < size(); ++row) {
-      if (!counts_own || layout_->offsets[row] == layout_->offsets[row + 1]) {
+      if (is_from_whole(row)) {
         degrees[row] = kept_share * all[layout_->nodes[row]] + (1 - kept_share) * loop;
       }
+    }
+    for (const auto [row, column, entry] : layout_->hidden) {
+      double& degree = degrees[rule.outgoing ? column : row];
+      // What rounding leaves of a degree that is all hidden must not be negative.
+      degree = is_from_whole(row)
+                   ? std::max(0.0, degree - kept_share * degrees_->part_of(entry, rule))
+                   : degree;
     }
   }
 
@@ -115,16 +118,10 @@ PartCutter<T>::PartCutter(const AnyShift<T>& whole) : whole_(std::make_shared<Wh
 
 template <Real T>
 AnyShift<T> PartCutter<T>::cut(const std::shared_ptr<const PartLayout>& layout) const {
-  const Csr<T>& all = rows();
   Csr<T> part;
   part.offsets.assign(layout->offsets.begin(), layout->offsets.end());
-  part.columns.resize(part.entries());
+  part.columns.assign(layout->columns.begin(), layout->columns.end());
   part.weights.resize(part.entries());
-  numbered(layout->nodes, all.rows()).with_lookup([&](const auto find) {
-    for (Index k = 0; k < part.entries(); ++k) {
-      part.columns[k] = find(all.columns[layout->entries[k]]);
-    }
-  });
   if (!original_) {
     return weigh(std::move(part), layout, whole_);
   }
@@ -136,19 +133,9 @@ PartShift<T> PartCutter<T>::weigh(Csr<T> part, const std::shared_ptr<const PartL
                                   const std::shared_ptr<const Whole>& whole) {
   const Csr<T>& all = *stored_rows(whole->shift);
   Buffer<T> scales(part.rows(), T{1});
-  for (Index row = 0; row < part.rows(); ++row) {
-    const Index first = part.offsets[row];
-    const Index count = part.offsets[row + 1] - first;
-    if (count == 0) {
-      continue;
-    }
-    // A sample keeps a node's loops, and a share of its other entries.
-    const Index node = layout->nodes[row];
-    const Index missing = all.offsets[node + 1] - all.offsets[node] - count;
-    const Index others =
-        count - std::count(&part.columns[first], &part.columns[first] + count, row);
-    scales[row] += static_cast<T>(missing) / static_cast<T>(std::max<Index>(others, 1));
-    for (Index k = first; k < first + count; ++k) {
+  for (Index row = 0; row < std::ssize(layout->stands_for); ++row) {
+    scales[row] = static_cast<T>(layout->stands_for[row]);
+    for (Index k = part.offsets[row]; k < part.offsets[row + 1]; ++k) {
       part.weights[k] =
           all.weights[layout->entries[k]] * (part.columns[k] == row ? 1 : scales[row]);
     }

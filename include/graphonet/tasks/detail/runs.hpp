@@ -35,10 +35,11 @@ Job make_job(const std::shared_ptr<const TaskData>& data, const Recipe& recipe,
 
 /// About when a run with patience will end, if it gains nothing more.
 inline double expected_epochs(const TrainState<float>& state, const TrainOptions<float>& options) {
-  const auto epoch_nodes =
-      static_cast<double>(state.history.back().nodes * options.steps_per_epoch.value_or(1));
+  const std::vector<EpochRecord>& past = state.history;
+  const Index validations = std::ranges::count_if(
+      past, [](const EpochRecord& epoch) { return epoch.validation.has_value(); });
   const double between =
-      std::max(1.0, static_cast<double>(options.nodes_between_validations) / epoch_nodes);
+      static_cast<double>(past.size()) / static_cast<double>(std::max<Index>(1, validations));
   const double end = static_cast<double>(state.best_epoch.value_or(0) + 1) +
                      between * static_cast<double>(*options.patience);
   return std::min(static_cast<double>(options.epochs),
@@ -70,9 +71,10 @@ struct RunHooks {
 template <class = void>
 FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
                 Vector<float>& parameters) {
-  const auto& [data, recipe, plan, task] = job;
+  const auto& [data, recipe, asked, task] = job;
   const auto start = std::chrono::steady_clock::now();
-  TaskSource source = job.task.source(plan.training);
+  Plan plan = asked;
+  TaskSource source = plan.begin(task);
   TrainOptions<float> options = plan.options(task, source, Key{seed}.child(1));
   if (hooks.on_step) {
     options.on_step = [&](const TrainState<float>& /*state*/) { hooks.on_step(); };
@@ -90,7 +92,7 @@ FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
   };
   if (!hooks.checkpoint.empty()) {
     const bool names_score = saved_settings(hooks.checkpoint) != Settings{};
-    options = with_run_checkpoint(hooks.checkpoint, task.model, options, hooks.settings);
+    options = with_run_checkpoint(hooks.checkpoint, task.model, options, hooks.settings, *data);
     source.describe();
     if (!names_score) {
       require_same_score(task, options);
@@ -131,11 +133,8 @@ std::optional<double> baseline_score(std::shared_ptr<const TaskData> data, Recip
   recipe.model = Convolution::none;
   recipe.residual = false;
   recipe.learning_rate = std::min(recipe.learning_rate, 0.01);
-  const bool on_nodes = data->task == TaskKind::nodes;
-  const Job job = make_job(data, recipe,
-                           {.training = on_nodes ? Training::growing : Training::full,
-                            .epochs = on_nodes ? 0 : options.epochs,
-                            .patience = on_nodes ? 15 : 0});
+  const Job job =
+      make_job(data, recipe, {.epochs = data->task == TaskKind::nodes ? 0 : options.epochs});
   const auto report = [&](FitProgress progress) {
     progress.is_baseline = true;
     if (options.on_epoch) {

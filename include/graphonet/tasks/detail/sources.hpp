@@ -1,10 +1,10 @@
 #pragma once
 
 #include <graphonet/nn/piecewise_predictor.hpp>
-#include <graphonet/tasks/detail/sampling.hpp>
 #include <graphonet/tasks/task.hpp>
+#include <graphonet/tasks/task_data.hpp>
+#include <graphonet/train/block_source.hpp>
 #include <graphonet/train/collection_source.hpp>
-#include <graphonet/train/neighbor_source.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <memory>
 #include <optional>
@@ -18,60 +18,35 @@ S for_model(const S& source, const TaskData& data, const Model<float>& model) {
   return model.edge_width() > 0 ? source.with_edge_features(data.edges.values) : source;
 }
 
-/// Seeds with samples of their neighbours, and from the size `whole_from` on the whole graph.
-struct SeedsThenWhole {
-  NeighborSource<float> seeds;
-  Index whole_from;
-
-  Batch<float> operator()(Index size, Key key) const {
-    return size < whole_from ? seeds(size, key) : seeds.whole();
-  }
-  Settings settings() const { return seeds.settings(); }
-};
-
-/// `size` is the user's, or 0.
-template <class = void>
-TaskSource node_source(const TaskData& data, const Model<float>& model, std::optional<Index> hops,
-                       Index size, Training training) {
-  const Index n = data.graph.size();
-  if (samples_neighbors(data, hops, training)) {
-    // Growing ends with every neighbour, and on the whole graph if that is then much the same.
-    const Index last = training != Training::growing
-                           ? unlimited
-                           : std::min(std::ssize(data.split.train),
-                                      size > 0 ? size : usual_size(data, hops, training));
-    const bool ends_whole =
-        size == 0 && *hops > 0 && 4 * nodes_reached(data, last, *hops - 1) > static_cast<double>(n);
-    // If one batch can hold all the labels, noise in their neighbourhoods would be learnt by heart.
-    const Index exact_from = last == std::ssize(data.split.train) ? 1 : last;
-    const NeighborSource source(data.graph, data.nodes.values, data.target, data.training_weights(),
-                                {.fanouts = fanouts_of(*hops),
-                                 .normalization = Normalization::none,
-                                 .exact_from = exact_from});
-    return {SeedsThenWhole{for_model(source, data, model), ends_whole ? last : unlimited},
-            source.max_nodes(), std::ssize(data.split.validation) / 4};
-  }
-  const NodeSelection selection = training == Training::clusters ? NodeSelection::clusters
-                                  : training == Training::full || suits_random_subsets(data)
-                                      ? NodeSelection::stratified
-                                      : NodeSelection::regions;
-  const SubgraphSource source(data.graph, data.nodes.values, data.target, data.training_weights(),
-                              {.selection = selection, .normalization = Normalization::none});
-  return {for_model(source, data, model), n, std::min<Index>(n, 100'000)};
+/// The whole graph with the labels of its nodes or edges, and what each counts for.
+inline Batch<float> labeled_whole(const TaskData& data, const Model<float>& model) {
+  return {data.graph, data.nodes.values, data.target, data.training_weights(),
+          model.edge_width() > 0 ? data.edges.values : Features<float>()};
 }
+
+/// Subgraphs of the data as `blocks` has hoisted it.
+struct HoistedSubgraphs {
+  BlockSource<float> blocks;
+  SubgraphSource<float> subgraphs;
+
+  Batch<float> operator()(Index nodes, Key key) const { return subgraphs(nodes, key); }
+  const Model<float>& stand_in_for(const Model<float>& model) const {
+    return blocks.stand_in_for(model);
+  }
+  static bool draws_in_parallel() { return true; }
+  Settings settings() const {
+    Settings all = blocks.settings();
+    all["selection"] = subgraphs.settings().at("selection");
+    return all;
+  }
+};
 
 /// The same batch in every step.
 struct WholeGraph {
   Batch<float> batch;
 
   Batch<float> operator()(Index /*nodes*/, Key /*key*/) const { return batch; }
-  Settings settings() const {
-    const auto by_columns = [](const Matrix<float>& all) { return digest(all.reshaped()); };
-    return {{"target", by_columns(batch.target)},
-            {"weights", by_columns(batch.weights)},
-            {"input", by_columns(batch.input.to_dense())},
-            {"edge_features", by_columns(batch.edge_features.to_dense())}};
-  }
+  Settings settings() const { return batch_settings(batch); }
 };
 
 /// `size` is the user's, or 0.
@@ -86,25 +61,6 @@ CollectionSource<float> collection_source(const TaskData& data, const Model<floa
       CollectionSource(data.graph, data.nodes.values, data.target, data.training_weights(),
                        {.graphs_per_batch = graphs_per_batch(data, size)}),
       data, model);
-}
-
-template <class = void>
-TaskSource source_for(const TaskData& data, const Model<float>& model, std::optional<Index> hops,
-                      Index size, Training training) {
-  if (data.task == TaskKind::graphs) {
-    const CollectionSource<float> source = collection_source(data, model, size);
-    return {source, source.max_nodes(), 0};
-  }
-  if (data.task == TaskKind::links) {
-    return {for_model(*data.links, data, model), data.links->max_nodes(), 0};
-  }
-  if (data.task == TaskKind::edges) {
-    WholeGraph source{data.whole()};
-    source.batch.target = data.target;
-    source.batch.weights = data.training_weights();
-    return {source, data.graph.size(), 0};
-  }
-  return node_source(data, model, hops, size, training);
 }
 
 /// The output for some `graphs` of a collection, a few of them at a time.
@@ -122,27 +78,96 @@ Matrix<T> predict_graphs(Workspace<T>& workspace, const Vector<T>& parameters,
   return output;
 }
 
-template <class = void>
-RowPredictor predictor_for(const TaskData& data, const Model<float>& model) {
-  using Rows = std::vector<Index>;
-  if (data.is_large()) {
-    return [pieces = PiecewisePredictor(model, data.whole())](const Vector<float>& parameters,
-                                                              const Rows& nodes) {
-      return pieces.predict(parameters, nodes);
-    };
+/// Makes the sources of one model on one task, and runs it on the whole data.
+class TaskRunner {
+ public:
+  /// `size` is the user's, or 0.
+  TaskRunner(std::shared_ptr<const TaskData> data, const Model<float>& model, Index size)
+      : data_(std::move(data)), model_(model), size_(size) {}
+
+  /// Each is made anew, so that a run's time counts all that it needs.
+  TaskSource source(Training training) {
+    const TaskData& data = *data_;
+    const Index n = data.graph.size();
+    if (data.task == TaskKind::graphs) {
+      const CollectionSource<float> source = collection_source(data, model_, size_);
+      return {source, source.max_nodes(), 0};
+    }
+    if (training == Training::full) {
+      return data.links
+                 ? TaskSource(for_model(*data.links, data, model_), data.links->max_nodes(), 0)
+                 : TaskSource(WholeGraph{labeled_whole(data, model_)}, n, 0);
+    }
+    const BlockSource<float> blocks = make_blocks();
+    if (training == Training::growing || training == Training::neighbors) {
+      return {blocks, blocks.max_nodes(), validation_cost(blocks)};
+    }
+    // A uniform subset must have labels to learn from, and at a few thousand nodes a neighbour for
+    // each.
+    const bool suits_subsets =
+        !data.has_few_labels() && (n <= 16'384 || 4096 * data.graph.entries() / n >= n);
+    const NodeSelection selection = training == Training::clusters ? NodeSelection::clusters
+                                    : suits_subsets                ? NodeSelection::stratified
+                                                                   : NodeSelection::regions;
+    const SubgraphSource subgraphs(data.graph, blocks.whole().input, data.target,
+                                   data.training_weights(),
+                                   {.selection = selection, .normalization = Normalization::none});
+    return {HoistedSubgraphs{blocks, for_model(subgraphs, data, model_)}, n,
+            validation_cost(blocks)};
   }
-  const auto workspace = std::make_shared<Workspace<float>>(model);
-  if (data.task == TaskKind::graphs) {
-    return [workspace, source = collection_source(data, model, 0)](const Vector<float>& parameters,
-                                                                   const Rows& graphs) {
-      return predict_graphs<float>(*workspace, parameters, source, graphs);
-    };
+
+  /// Those `rows` of the output.
+  Matrix<float> predict(const Vector<float>& parameters, const std::vector<Index>& rows) {
+    const TaskData& data = *data_;
+    if (data.is_large() && !pieces_) {
+      make_blocks();
+    }
+    if (pieces_) {
+      return pieces_->predict(parameters, rows);
+    }
+    if (!workspace_) {
+      workspace_.emplace(model_).bind_batch(data.links ? data.held_out : data.whole());
+    }
+    if (data.task != TaskKind::graphs) {
+      return workspace_->predict(parameters, data.nodes.values)(rows, Eigen::indexing::all);
+    }
+    if (!graphs_) {
+      graphs_ = collection_source(data, model_, 0);
+    }
+    return predict_graphs<float>(*workspace_, parameters, *graphs_, rows);
   }
-  workspace->bind_batch(data.task == TaskKind::links ? data.held_out : data.whole());
-  return [workspace, input = data.nodes.values](const Vector<float>& parameters,
-                                                const Rows& rows) -> Matrix<float> {
-    return workspace->predict(parameters, input)(rows, Eigen::indexing::all);
-  };
-}
+
+ private:
+  /// A large graph is then scored in pieces of the same data.
+  BlockSource<float> make_blocks() {
+    const TaskData& data = *data_;
+    pieces_.reset();
+    BlockSource<float> blocks = data.links
+                                    ? BlockSource(model_, for_model(*data.links, data, model_))
+                                    : BlockSource(model_, labeled_whole(data, model_));
+    const Model<float>& scorer = blocks.stand_in_for(model_);
+    if (data.is_large() && scorer.output_domain() != Domain::edges()) {
+      pieces_.emplace(scorer, data.links ? data.held_out : blocks.whole());
+    }
+    return blocks;
+  }
+
+  /// A pass forward costs a third of a step, and one in pieces reads only what the validation rows
+  /// depend on.
+  Index validation_cost(const BlockSource<float>& blocks) const {
+    const auto n = static_cast<double>(data_->graph.size());
+    const double each =
+        std::pow(1 + static_cast<double>(data_->graph.entries()) / n, blocks.hops().value_or(1));
+    const double reached = pieces_ ? static_cast<double>(data_->split.validation.size()) * each : n;
+    return std::llround(std::min(n, reached) / 3);
+  }
+
+  std::shared_ptr<const TaskData> data_;
+  Model<float> model_;
+  Index size_;
+  std::optional<PiecewisePredictor<float>> pieces_;
+  std::optional<Workspace<float>> workspace_;
+  std::optional<CollectionSource<float>> graphs_;
+};
 
 }  // namespace graphonet::detail

@@ -2,6 +2,7 @@
 
 #include <graphonet/nn/batch.hpp>
 #include <graphonet/shift/detail/normalized_once.hpp>
+#include <vector>
 
 // What the sources that draw from one large graph share.
 namespace graphonet::detail {
@@ -33,6 +34,19 @@ void require_loss_weights(const Batch<T>& whole) {
 template <Real T>
 bool counts_in_loss(const Batch<T>& whole, Index node) {
   return whole.weights.size() == 0 || whole.weights.row(node).sum() > 0;
+}
+
+/// The rows that count in the loss. Throws if there are none.
+template <Real T>
+std::vector<NodeId> rows_in_loss(const Batch<T>& whole) {
+  std::vector<NodeId> rows;
+  for (Index row = 0; row < whole.target.rows(); ++row) {
+    if (counts_in_loss(whole, row)) {
+      rows.push_back(static_cast<NodeId>(row));
+    }
+  }
+  require(!rows.empty(), "no row counts in the loss, so there are no seeds to draw");
+  return rows;
 }
 
 }  // namespace graphonet::detail

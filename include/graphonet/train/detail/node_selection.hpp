@@ -19,6 +19,17 @@ inline std::vector<Index> pick_uniformly(Index nodes, Index count, Random& rando
   return chosen;
 }
 
+/// `count` of the increasing `rows`, in order.
+inline std::vector<Index> pick_among(const std::vector<NodeId>& rows, Index count, Key key) {
+  Random random(key);
+  std::vector<Index> chosen = pick_uniformly(std::ssize(rows), count, random);
+  sort_distinct(chosen, std::ssize(rows));
+  for (Index& row : chosen) {
+    row = rows[row];
+  }
+  return chosen;
+}
+
 /// All nodes, in groups.
 struct NodeGroups {
   std::vector<NodeId> members;

@@ -5,9 +5,13 @@
 #include <graphonet/core/settings.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 
 // What the settings of a saved run say about going on with it.
 namespace graphonet::detail {
+
+/// Saved settings with this name among them are compared only as far as they go.
+inline constexpr std::string_view others_may_differ = "others_may_differ";
 
 inline std::string setting_text(const Settings& settings, const std::string& name) {
   return settings.contains(name) ? settings.at(name) : "not set";

@@ -4,34 +4,19 @@
 #include <chrono>
 #include <cmath>
 #include <functional>
-#include <graphonet/nn/objective.hpp>
 #include <graphonet/train/detail/resuming.hpp>
+#include <graphonet/train/detail/train_parts.hpp>
 #include <graphonet/train/detail/validation.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/state.hpp>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace graphonet::detail {
-
-/// The parts of a run with their types erased, so that the loop is compiled once.
-template <Real T>
-struct TrainParts {
-  std::function<std::vector<Batch<T>>(Index, Key)> source;
-  std::function<Index(const GrowthContext&)> schedule;
-  AnyLoss<T> loss;
-  std::function<void(Vector<T>&, const Vector<T>&, OptimizerState<T>&, double rate_factor)> update;
-  Settings settings;
-  std::optional<Index> max_nodes{};
-  std::optional<Index> final_size{};  ///< See `Schedule`.
-  /// If set, stands in for `loss.sums`, to give the sums and undivided gradient of all processes.
-  std::function<LossSums(Workspace<T>&, const Vector<T>&, const Batch<T>&, Vector<T>*,
-                         const ForwardOptions&)>
-      joint_sums{};
-};
 
 template <Real T>
 double norm_of(const Vector<T>& vector) {
@@ -71,14 +56,14 @@ class Trainer {
     return digest(rates);
   }
 
-  [[gnu::cold]] Settings all_settings() const {
-    std::string layers = std::to_string(workspace_.model().input_width());
-    for (const LayerInfo& info : workspace_.model().layers()) {
+  [[gnu::cold]] Settings all_settings(const Model<T>& model) const {
+    std::string layers = std::to_string(model.input_width());
+    for (const LayerInfo& info : model.layers()) {
       layers += text(", ", info.type, " ", info.width);
     }
     Settings settings = parts_.settings;
     settings.insert({{"model.layers", layers},
-                     {"model.parameters", std::to_string(workspace_.model().parameter_count())},
+                     {"model.parameters", std::to_string(model.parameter_count())},
                      {"epochs", std::to_string(options_.epochs)},
                      {"steps_per_epoch", std::to_string(options_.steps_per_epoch.value_or(0))},
                      {"key", std::to_string(options_.key.seed)},
@@ -95,8 +80,12 @@ class Trainer {
         settings[name] = std::to_string(value);
       }
     }
-    if (options_.min_improvement != 0) {
-      settings["min_improvement"] = exact_text(options_.min_improvement);
+    for (const auto& [name, value] :
+         {std::pair<const char*, double>("min_improvement", options_.min_improvement),
+          {"validation_spacing", options_.validation_spacing}}) {
+      if (value != 0) {
+        settings[name] = exact_text(value);
+      }
     }
     return settings;
   }
@@ -117,6 +106,9 @@ class Trainer {
   }
 
   [[gnu::cold]] void resume(TrainState<T> saved) {
+    if (saved.settings.erase(std::string(others_may_differ)) > 0) {
+      saved.settings.insert(state_.settings.begin(), state_.settings.end());
+    }
     if (extends(saved)) {
       for (const char* name : {"epochs", "learning_rate_factor"}) {
         saved.settings[name] = state_.settings.at(name);
@@ -136,18 +128,43 @@ class Trainer {
             "cannot resume: the state is from the middle of an epoch; save it in on_epoch");
     state_ = std::move(saved);
     for (const EpochRecord& record : state_.history) {
-      stall_.observe(record, options_.min_improvement);
+      stall_.observe(record);
     }
   }
 
-  bool has_stalled() const { return options_.patience && stall_.validations >= *options_.patience; }
+  /// Nothing if the run has stalled for good.
+  std::optional<BatchSize> next_size() {
+    const EpochRecord last = epoch() == 0 ? EpochRecord{} : state_.history.back();
+    GrowthContext context{epoch(),
+                          options_.epochs,
+                          last.nodes,
+                          {},
+                          state_.history,
+                          state_.parameters.size(),
+                          parts_.source.max_nodes};
+    context.gradient = [this](BatchSize size, std::uint64_t number) -> Vector<double> {
+      const Key key = options_.key.child(for_probes).child(epoch()).child(number);
+      find_gradient(outcome(), draw(size, {&key, 1}).front(), {});
+      return gradient_.template cast<double>();
+    };
+    if (parts_.source.cost) {
+      context.share = [this](BatchSize size) { return parts_.source.share(size); };
+    }
+    if (!stall_.has_run_out()) {
+      return parts_.schedule(context);
+    }
+    const BatchSize stalled{last.nodes, last.fanout};
+    const BatchSize size = parts_.final_size ? parts_.final_size(context) : stalled;
+    return size != stalled ? std::optional(size) : std::nullopt;
+  }
 
   TrainEnd run_epochs() {
     while (epoch() < options_.epochs) {
-      if (has_stalled() && stall_.is_final()) {
+      const std::optional<BatchSize> size = next_size();
+      if (!size) {
         return TrainEnd::no_improvement;
       }
-      if (!run_epoch()) {
+      if (!run_epoch(*size)) {
         return TrainEnd::diverged;
       }
       if (options_.on_epoch) {
@@ -160,30 +177,40 @@ class Trainer {
     return TrainEnd::finished;
   }
 
-  bool run_epoch() {
-    const auto probe = [this](Index nodes, std::uint64_t number) -> Vector<double> {
-      find_gradient(
-          draw(nodes, options_.key.child(for_probes).child(epoch()).child(number)).front(), {});
-      return gradient_.template cast<double>();
-    };
-    EpochRecord record;
-    record.nodes =
-        has_stalled()
-            ? stall_.final_size
-            : parts_.schedule({epoch(), options_.epochs,
-                               epoch() == 0 ? 0 : state_.history.back().nodes, probe,
-                               state_.history, state_.parameters.size(), parts_.max_nodes});
+  /// The keys of the draws from step `first` on that are made at once, each by a thread.
+  std::vector<Key> draw_keys(BatchSize size, Index first) const {
+    constexpr Index most_held = 8;
+    const bool draws_ahead = options_.fresh_batches && parts_.source.draws_in_parallel;
+    const Index count =
+        draws_ahead
+            ? std::min({options_.steps_per_epoch.value_or(1) - first, Index{thread_count()},
+                        most_held,
+                        parts_.source.max_nodes.value_or(1) / std::max<Index>(size.nodes, 1)})
+            : 1;
     const Key key = options_.key.child(for_graphs).child(epoch());
-    std::vector<Batch<T>> batches = draw(record.nodes, key);
+    std::vector<Key> keys;
+    for (Index i = first; i < first + std::max<Index>(count, 1); ++i) {
+      keys.push_back(i == 0 ? key : key.child(later_draws + i));
+    }
+    return keys;
+  }
+
+  bool run_epoch(BatchSize size) {
+    EpochRecord record{.nodes = size.nodes,
+                       .fanout = size.fanout,
+                       .nodes_seen = epoch() == 0 ? 0 : state_.history.back().nodes_seen};
+    std::vector<Batch<T>> batches = draw(size, draw_keys(size, 0));
     const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
     const double factor = rate_factor(epoch(), options_.epochs);
     for (Index i = 0, used = 0; i < steps; ++i) {
       if (used == std::ssize(batches) && options_.fresh_batches) {
         batches.clear();
-        batches = draw(record.nodes, key.child(later_draws + i));
+        batches = draw(size, draw_keys(size, i));
         used = 0;
       }
-      const std::optional<double> loss = step(batches[used++ % std::ssize(batches)], factor);
+      const Batch<T>& batch = batches[used++ % std::ssize(batches)];
+      record.nodes_seen += parts_.source.cost ? parts_.source.cost(batch) : size.nodes;
+      const std::optional<double> loss = step(batch, factor);
       if (!loss) {
         return false;
       }
@@ -195,7 +222,7 @@ class Trainer {
     }
     batches.clear();
     validate(record);
-    stall_.observe(record, options_.min_improvement);
+    stall_.observe(record);
     record.seconds =
         earlier_seconds_ +
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
@@ -203,27 +230,33 @@ class Trainer {
     return true;
   }
 
-  std::vector<Batch<T>> draw(Index nodes, Key key) {
-    require(nodes >= 1, "the schedule gives ", nodes, " nodes for epoch ", epoch(),
+  std::vector<Batch<T>> draw(BatchSize size, std::span<const Key> keys) {
+    require(size.nodes >= 1, "the schedule gives ", size.nodes, " nodes for epoch ", epoch(),
             "; it must give at least 1");
     // The last graph may take most of the memory there is, so it goes before the next is drawn,
     // unless someone else holds it too and may hand it in again.
     if (object_of(runner_of(workspace_).graph.shift()).use_count() == 1) {
       workspace_.bind({});
     }
-    std::vector<Batch<T>> batches = parts_.source(nodes, key);
-    require(!batches.empty(), "the source gives no batch for ", nodes, " nodes");
-    return batches;
+    std::vector<std::vector<Batch<T>>> drawn(keys.size());
+    parallel_tasks(std::ssize(keys), [&](Index k) {
+      drawn[k] = parts_.source.draw(size, keys[k]);
+      require(!drawn[k].empty(), "the source gives no batch for ", size.nodes, " nodes");
+    });
+    for (std::size_t k = 1; k < keys.size(); ++k) {
+      drawn[0].push_back(std::move(drawn[k][0]));
+    }
+    return std::move(drawn[0]);
   }
 
-  LossSums find_gradient(const Batch<T>& batch, const ForwardOptions& options) {
+  LossSums find_gradient(const Vector<T>& parameters, const Batch<T>& batch,
+                         const ForwardOptions& options) {
     if (!parts_.joint_sums) {
       require_whole(batch);
     }
     const LossSums sums =
-        parts_.joint_sums
-            ? parts_.joint_sums(workspace_, state_.parameters, batch, &gradient_, options)
-            : parts_.loss.sums(workspace_, state_.parameters, batch, &gradient_, options);
+        parts_.joint_sums ? parts_.joint_sums(workspace_, parameters, batch, &gradient_, options)
+                          : parts_.loss.sums(workspace_, parameters, batch, &gradient_, options);
     take_mean(sums, workspace_, gradient_);
     return sums;
   }
@@ -231,7 +264,7 @@ class Trainer {
   /// The loss, or nothing if the step went wrong.
   std::optional<double> step(const Batch<T>& batch, double factor) {
     const LossSums sums = find_gradient(
-        batch,
+        state_.parameters, batch,
         {.training = true, .key = options_.key.child(for_dropout).child(steps_), .hoist = true});
     const double norm = options_.clip_norm ? norm_of(gradient_) : 0;
     if (!is_finite(sums.loss) || !is_finite(norm) || !all_finite(gradient_)) {
@@ -266,9 +299,11 @@ class Trainer {
   }
 
   void validate(EpochRecord& record) {
+    const Index before = nodes_at_validation(state_.history);
+    const double wait = std::max(static_cast<double>(options_.nodes_between_validations),
+                                 options_.validation_spacing * static_cast<double>(before));
     if (!options_.validate ||
-        (epoch() + 1 < options_.epochs &&
-         nodes_since_validation(state_.history, record) < options_.nodes_between_validations)) {
+        (epoch() + 1 < options_.epochs && static_cast<double>(record.nodes_seen - before) < wait)) {
       return;
     }
     record.validation = options_.validate(outcome());
@@ -297,7 +332,7 @@ class Trainer {
   TrainState<T> state_;
   Vector<T> gradient_;
   Vector<T> last_good_;
-  Stall stall_{.final_size = parts_.final_size.value_or(0)};
+  Stall stall_{options_.patience.value_or(unlimited), options_.min_improvement};
   Index steps_ = 0;
   double earlier_seconds_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -305,7 +340,9 @@ class Trainer {
 
 template <Real T>
 Trainer<T>::Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptions<T>& options)
-    : parts_(std::move(parts)), options_(options), workspace_(model) {
+    : parts_(std::move(parts)),
+      options_(options),
+      workspace_(parts_.source.stand_in_for ? parts_.source.stand_in_for(model) : model) {
   require(options.epochs >= 0, "the number of epochs is ", options.epochs,
           "; it must not be negative");
   require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
@@ -315,9 +352,12 @@ Trainer<T>::Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptio
           options.nodes_between_validations, "; it must not be negative");
   require(is_finite(options.min_improvement) && options.min_improvement >= 0, "min_improvement is ",
           options.min_improvement, "; it must be finite and not negative");
+  require(is_finite(options.validation_spacing) && options.validation_spacing >= 0,
+          "validation_spacing is ", options.validation_spacing,
+          "; it must be finite and not negative");
   require(is_positive(options.clip_norm.value_or(1)), "clip_norm is ",
           options.clip_norm.value_or(1), "; it must be positive");
-  state_.settings = all_settings();
+  state_.settings = all_settings(model);
 }
 
 template <Real T>

@@ -1,45 +1,35 @@
 #pragma once
 
+#include <algorithm>
 #include <graphonet/train/state.hpp>
 #include <span>
 
 // When a run validates, and how long that has shown no gain.
 namespace graphonet::detail {
 
-/// The nodes that the steps since the last validation have seen, with those of `latest`.
-inline Index nodes_since_validation(std::span<const EpochRecord> past, const EpochRecord& latest) {
-  Index seen = 0;
-  const EpochRecord* later = &latest;
-  for (auto epoch = past.rbegin(); epoch != past.rend(); later = &*epoch++) {
-    seen += later->nodes * (later->steps - epoch->steps);
-    if (epoch->validation) {
-      return seen;
-    }
-  }
-  return seen + later->nodes * later->steps;
+/// What the steps had seen at the last validation.
+inline Index nodes_at_validation(std::span<const EpochRecord> past) {
+  const auto last = std::find_if(past.rbegin(), past.rend(), [](const EpochRecord& epoch) {
+    return epoch.validation.has_value();
+  });
+  return last != past.rend() ? last->nodes_seen : 0;
 }
 
-/// The validations since the last that counted as an improvement. The count starts afresh at the
-/// final size, since what smaller graphs reached says nothing of what that can.
+/// Counts the validations since the last that was an improvement.
 struct Stall {
-  Index final_size = 0;
-  Index nodes = 0;  ///< Of the last epoch.
+  Index patience = 0;
+  double min_improvement = 0;
   double score_to_beat = unbounded;
   Index validations = 0;
 
-  bool is_final() const { return nodes >= final_size; }
+  bool has_run_out() const { return validations >= patience; }
 
-  void observe(const EpochRecord& epoch, double min_improvement) {
-    if (!is_final() && epoch.nodes >= final_size) {
-      *this = {final_size};
-    }
-    nodes = epoch.nodes;
-    if (!epoch.validation) {
-      return;
-    }
-    ++validations;
-    if (!is_nan(*epoch.validation) && *epoch.validation < score_to_beat) {
-      *this = {final_size, nodes, *epoch.validation - min_improvement, 0};
+  void observe(const EpochRecord& epoch) {
+    validations = has_run_out() ? 0 : validations;  // The run has gone on at its final size.
+    validations += epoch.validation ? 1 : 0;
+    if (epoch.validation && !is_nan(*epoch.validation) && *epoch.validation < score_to_beat) {
+      score_to_beat = *epoch.validation - min_improvement;
+      validations = 0;
     }
   }
 };

@@ -81,11 +81,13 @@ inline Term layer_norm_gradient(const Site& s) {
   Term variance;
   if (s.emit.training) {
     const Index map = map_from(s.emit.program, r.domain, Link::all, r.thinning);
-    const Term shares = s.emit("shares", {}, {.map = map});
-    const Term mean = apply("outer", shares, s.x());
+    const Record pooled{.is_of_seeds = r.is_of_seeds};
+    const Term shares = s.emit("shares", {}, {.map = map, .is_of_seeds = r.is_of_seeds});
+    const Term mean = s.emit("outer", {shares, s.x()}, pooled);
     centered = s.x() - mean;
-    variance = s.emit("track_moments", {apply("outer", shares, centered * centered), mean},
-                      {.first = r.first, .map = map});
+    variance =
+        s.emit("track_moments", {s.emit("outer", {shares, centered * centered}, pooled), mean},
+               {.first = r.first, .map = map, .is_of_seeds = r.is_of_seeds});
   } else {
     centered = s.x() - s.x(1);
     variance = s.x(2).then("check_sign");

@@ -12,8 +12,10 @@ inline bool varies_between_passes(const Program& program, const Record& record, 
       program.domains[program.maps[record.map].from].kind == DomainKind::pairs;
   const bool is_thinned = record.map != absent ? program.maps[record.map].thinning != absent
                                                : record.convention && record.thinning != absent;
-  return record.is_learnt || record.kind == "drop_entries" || record.kind == "dropped_shift" ||
-         record.kind == "track_moments" || is_hand_written(record) || follows_pairs ||
+  const bool draws = record.kind == "drop_entries" || record.kind == "dropped_shift" ||
+                     record.kind == "dropout" || record.kind == "shift_with_dropout";
+  return record.is_learnt || record.is_statistic || draws || record.kind == "track_moments" ||
+         is_hand_written(record) || follows_pairs ||
          program.domains[record.domain].kind == DomainKind::pairs || (training && is_thinned);
 }
 

@@ -10,7 +10,8 @@
 // are in order of their distance from the seeds.
 namespace graphonet::detail {
 
-/// Level 0 is the seeds, and level 1 is the same if the graph stores its rows, or else all nodes.
+/// Level 0 is the seeds. Level 1 also holds the ends of any pairs, or all nodes if the graph does
+/// not store its rows.
 inline constexpr Index seed_level = 0;
 
 /// Whether `rows` are the graph's own nodes or edges, which alone have levels.
@@ -53,13 +54,20 @@ inline Index lookup_map(const Record& record, std::size_t k) {
       continue;
     }
     const Record& record = program[value];
-    const Index own = levels[value] = can_trim(program, value) ? levels[value] : unlimited;
+    const bool pools_seeds = record.is_of_seeds && record.reach > Reach::row;
+    const Index own = levels[value] = pools_seeds                ? seed_level + 1
+                                      : can_trim(program, value) ? levels[value]
+                                                                 : unlimited;
     for (std::size_t k = 0; k < record.inputs.size(); ++k) {
       const Index map = lookup_map(record, k);
       const bool hops =
           map != absent ? program.maps[map].link == Link::source : record.reach == Reach::neighbors;
+      const bool is_paired =
+          map != absent && program.domains[program.maps[map].from].kind == DomainKind::pairs;
       Index& needed = levels[record.inputs[k]];
-      needed = std::max(needed, own != unlimited && hops ? own + 1 : own);
+      needed = std::max(needed, is_paired                  ? seed_level + 1
+                                : own != unlimited && hops ? own + 1
+                                                           : own);
     }
   }
   return levels;
@@ -90,7 +98,7 @@ inline Index lookup_map(const Record& record, std::size_t k) {
     Record& record = copy.record;
     const Index level = levels[copy.value];
     record.domain = at(record.domain, level);
-    if (record.reach == Reach::group) {
+    if (record.reach >= Reach::group && record.map != absent) {
       record.map = remapped(record.map, level, at(program.maps[record.map].to, level));
     }
     // What looks rows up, or shifts them, may be given more than it reads.
