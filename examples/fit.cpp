@@ -74,9 +74,9 @@ void report_runs(Program& program, const FitResult& result) {
     seconds.push_back(run.seconds);
   }
   program.print(table);
-  program.say("\n{} {} {}{}. A model that ignores the graph {}.",
-              result.score ? "Test" : "Validation", setup.metric, shown(mean(scores)),
-              scores.size() > 1 ? " ± " + shown(deviation(scores)) : "",
+  program.say("\n{} {} {}{}. {} {}.", result.score ? "Test" : "Validation", setup.metric,
+              shown(mean(scores)), scores.size() > 1 ? " ± " + shown(deviation(scores)) : "",
+              setup.ranks ? "Ranking by popularity" : "A model that ignores the graph",
               result.baseline ? "gets " + shown(result.baseline) : "diverges");
   const Results results = program.results();
   results["task"] = choice_name(setup.task);
@@ -160,12 +160,12 @@ int main(int argc, char** argv) {
   fit_program::Arguments arguments;
   FitOptions& options = arguments.options;
   program
-      .option(
-          "--training", arguments.training,
-          "What each step sees; by default growing for the nodes of a large graph, or else full")
+      .option("--training", arguments.training,
+              "What each step sees; by default growing, or for graphs full")
       .choices(choice_names(Training{}));
   program
-      .option("--link-score", arguments.link_score, "What scores a pair of nodes; by default mlp")
+      .option("--link-score", arguments.link_score,
+              "What scores a pair of nodes; by default dot for a ranking, or else mlp")
       .choices(choice_names(PairScore{}));
   program.option("--top", options.top, "How many missing links --output lists").between(1, 1e7);
   program

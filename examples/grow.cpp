@@ -51,6 +51,7 @@ Setup load_task(const Program& program, const Arguments& arguments, DatasetOptio
   reading = with_raw_tables(reading);
   reading.keep_raw_columns = release != Release::v1_0;
   reading.weight_by_place = release != Release::current;
+  reading.one_sided |= release != Release::current;
   const auto data = prepare_task(read_dataset<double>(arguments.graph, reading),
                                  {.task = TaskKind::nodes,
                                   .undirected = arguments.undirected,

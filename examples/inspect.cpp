@@ -76,6 +76,13 @@ void report(const Program& program, const Dataset<double>& data) {
     table.add({key, fmt::format("{}", value)});
   };
   add("nodes", graph.size());
+  const std::vector<Index> sides =
+      data.sides.empty() ? std::vector{graph.size()}
+                         : std::vector<Index>{std::ranges::count(data.sides, Side::source),
+                                              std::ranges::count(data.sides, Side::target)};
+  results["sides"] = std::vector<double>(sides.begin(), sides.end());
+  table.add({"sides", fmt::format("{}", fmt::join(sides, " and "))});
+  add("relations", std::max<std::size_t>(1, data.relation_names.size()));
   add("entries", graph.entries());
   add("weight_sum", totals.weight);
   add("symmetric", graph.is_symmetric());

@@ -99,7 +99,13 @@ void report(const Program& program, const Arguments& arguments, const FittedMode
   require(rows.kind != DomainKind::pairs || arguments.writes_csv(),
           "the model lists missing links, which need a .csv file");
   const Ids nodes = data.ids;
-  const Predictions predictions = model.predict(std::move(data));
+  require(rows.kind == DomainKind::pairs || (arguments.top == 0 && arguments.pairs.empty()),
+          "--top and --pairs need a model of links");
+  PredictOptions asked{.top_of_each = arguments.top};
+  if (!arguments.pairs.empty()) {
+    asked.pairs = model.read_pairs(arguments.pairs);
+  }
+  const Predictions predictions = model.predict(std::move(data), asked);
   const Matrix<double>& y = predictions.output;
   write_output(arguments, arguments.output, predictions);
   const Results results = program.results();
@@ -172,6 +178,16 @@ int main(int argc, char** argv) {
       "The CSV or NPY file to write, with a row for each node, or for each edge or graph if the "
       "model says so",
       [&] { return std::vector{predict_program::ids_file(arguments)}; });
+  program
+      .option("--top", arguments.top,
+              "For a model of links: give each source its so many best new targets")
+      .between(1, 1e7)
+      .needs("--graph");
+  program
+      .option("--pairs", arguments.pairs,
+              "For a model of links: score the pairs of ids in this table")
+      .excludes("--top")
+      .needs("--graph");
   program.flag("--undirected", arguments.undirected, "Add each missing reverse edge");
   program.flag("--sum-duplicates", arguments.sum_duplicates,
                "Merge an edge that is listed twice, instead of counting both");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 
 namespace graphonet::examples::predict_program {
@@ -11,6 +12,8 @@ struct Arguments {
   std::filesystem::path inputs;
   std::filesystem::path check;
   std::filesystem::path output;
+  std::filesystem::path pairs;
+  std::ptrdiff_t top = 0;
   bool undirected = false;
   bool sum_duplicates = false;
   bool float64 = false;

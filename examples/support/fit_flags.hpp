@@ -46,11 +46,10 @@ class FitFlags {
               .at_least(0),
           program.option("--task", task_, "What to predict; by default, what the labels suit")
               .choices(tasks),
-          program
-              .option("--metric", options_.metric,
-                      "The score that chooses the epoch and is reported")
-              .choices({"accuracy", "macro_f1", "roc_auc", "average_precision", "hits@10",
-                        "hits@20", "hits@50", "hits@100", "rmse", "mae"}),
+          program.option(
+              "--metric", options_.metric,
+              "The score that chooses the epoch and is reported: accuracy, macro_f1, roc_auc, "
+              "average_precision, hits@10, 20, 50 or 100, recall@K, rmse or mae"),
           program.flag("--balance-classes", options_.balance_classes,
                        "Weigh each class alike in the loss"),
           program

@@ -32,6 +32,18 @@ class ReadFlags {
     program.flag("--text-ids", text_ids_, "Take every id as text");
     program.flag("--directed", options_.directed,
                  "Take edges as listed, even if the file calls them undirected");
+    program.flag("--two-sided", options_.two_sided,
+                 "Sources and targets are different things, even where their ids are equal");
+    program.flag("--one-sided", options_.one_sided,
+                 "They are one kind of thing, whatever the file says");
+    program.option("--target-features", options_.target_features,
+                   "A table or matrix of the targets' features; --features then has the sources'");
+    program.option("--target-id", targets_.id, "The heading of the ids' column there");
+    program.option("--target-ignore", targets_.ignored,
+                   "The headings of its columns that are no features");
+    program.option(
+        "--relation", options_.relation,
+        "The column of the edges' types, by heading, or without a header by number from 0");
     program.option("--id", id_, "The heading of the ids' column, in the features and the labels");
     program.option("--feature-id", features_.id, "The same for the features alone");
     program.option("--label-id", labels_.id, "The same for the labels alone");
@@ -59,6 +71,7 @@ class ReadFlags {
     options.edge_table = table(edges_);
     options.feature_table = table(features_);
     options.label_table = table(labels_);
+    options.target_feature_table = table(targets_);
     return options;
   }
 
@@ -87,14 +100,15 @@ class ReadFlags {
   }
 
   TableOptions table(const TableFlags& flags) const {
-    TableOptions options{.separator = separator_,
-                         .header = answer(flags.header),
-                         .decimal_comma = answer(decimal_comma_),
-                         .id_column = answer(flags.id_column),
-                         .text_ids = text_ids_,
-                         .id_heading = flags.id.empty() && &flags != &edges_ ? id_ : flags.id,
-                         .ignored_headings = flags.ignored,
-                         .category_headings = flags.categories};
+    TableOptions options{
+        .separator = separator_,
+        .header = answer(flags.header),
+        .decimal_comma = answer(decimal_comma_),
+        .id_column = answer(flags.id_column),
+        .text_ids = text_ids_,
+        .id_heading = flags.id.empty() && &flags != &edges_ && &flags != &targets_ ? id_ : flags.id,
+        .ignored_headings = flags.ignored,
+        .category_headings = flags.categories};
     for (const std::string& word : flags.columns) {
       Index& column = options.columns.emplace_back();
       const char* const end = word.data() + word.size();
@@ -119,6 +133,7 @@ class ReadFlags {
   TableFlags edges_;
   TableFlags features_;
   TableFlags labels_;
+  TableFlags targets_;
 };
 
 }  // namespace graphonet::examples

@@ -17,6 +17,7 @@
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/graph/relation.hpp>
+#include <graphonet/graph/side.hpp>
 #include <graphonet/graph/subgraph.hpp>
 #include <graphonet/graph/unroll.hpp>
 #include <graphonet/graphon/array_graphon.hpp>
@@ -55,6 +56,7 @@
 #include <graphonet/nn/layers/graph_conv.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/jumping_knowledge.hpp>
+#include <graphonet/nn/layers/light_gcn.hpp>
 #include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/nn/layers/link_scores.hpp>
 #include <graphonet/nn/layers/mlp.hpp>
@@ -62,6 +64,7 @@
 #include <graphonet/nn/layers/pooling.hpp>
 #include <graphonet/nn/layers/prelu.hpp>
 #include <graphonet/nn/layers/residual.hpp>
+#include <graphonet/nn/layers/rgcn.hpp>
 #include <graphonet/nn/layers/sage.hpp>
 #include <graphonet/nn/layers/sequence.hpp>
 #include <graphonet/nn/layers/softmax.hpp>
@@ -103,10 +106,13 @@
 #include <graphonet/train/collection_source.hpp>
 #include <graphonet/train/graphon_source.hpp>
 #include <graphonet/train/learning_rate.hpp>
+#include <graphonet/train/link_ranker.hpp>
 #include <graphonet/train/link_source.hpp>
 #include <graphonet/train/metrics.hpp>
 #include <graphonet/train/neighbor_source.hpp>
 #include <graphonet/train/optimizers.hpp>
+#include <graphonet/train/ranking_source.hpp>
 #include <graphonet/train/schedules.hpp>
 #include <graphonet/train/subgraph_source.hpp>
+#include <graphonet/train/target_softmax.hpp>
 #include <graphonet/train/train.hpp>

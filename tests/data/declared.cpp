@@ -27,7 +27,7 @@ TEST_CASE("quotes and NetworkX's braces are opaque, and a blank does not cut an 
 
 TEST_CASE("a file's word on direction is believed, unless the user overrules it") {
   CHECK(listing(read_case("konect_sym.txt")) == "1>2 2>1 2>3 3>2");
-  CHECK(listing(read_case("konect_bip.txt")) == "1>3 1>4 2>3 3>1 3>2 4>1");
+  CHECK(listing(read_case("konect_bip.txt", {.one_sided = true})) == "1>3 1>4 2>3 3>1 3>2 4>1");
   CHECK(listing(read_bytes("% asym unweighted\n1 2\n")) == "1>2");
   CHECK(listing(read_bytes("# Undirected graph: x.txt\n1\t2\n")) == "1>2 2>1");
   CHECK(listing(read_case("gephi_undirected.csv")) == "a>b:2 b>a:2 b>c:3 c>b:3");

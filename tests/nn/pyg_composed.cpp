@@ -7,11 +7,13 @@
 #include <graphonet/nn/layers/gin.hpp>
 #include <graphonet/nn/layers/graph_conv.hpp>
 #include <graphonet/nn/layers/jumping_knowledge.hpp>
+#include <graphonet/nn/layers/light_gcn.hpp>
 #include <graphonet/nn/layers/mlp.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/pooling.hpp>
 #include <graphonet/nn/layers/prelu.hpp>
 #include <graphonet/nn/layers/residual.hpp>
+#include <graphonet/nn/layers/rgcn.hpp>
 #include <graphonet/nn/layers/softmax.hpp>
 #include <graphonet/nn/layers/transformer_conv.hpp>
 #include <graphonet/nn/layers/with_edge_features.hpp>
@@ -99,6 +101,23 @@ TEST_CASE("Mlp, Embedding and the newer activations match PyTorch's") {
   compare("prelu", PRelu{});
   compare("prelu_each", PRelu{.per_feature = true});
   compare("softmax", Softmax{});
+}
+
+TEST_CASE("the relational convolution and LightGCN match PyTorch Geometric's") {
+  // The weights are multiples of 1/8, so each term steps from 0 to 1 just above its bound.
+  const auto types_by_weight = [](Builder<double>& builder, const Value<double>& x) {
+    const Value<double> weight = builder.edge_weights();
+    const auto above = [&](double bound) {
+      return 1 - maximum(1 - maximum(8 * (weight - bound), 0), 0);
+    };
+    builder.set_edge_features(above(0.5) + above(1) + above(1.5));
+    return x;
+  };
+  compare("rgcn", types_by_weight, Rgcn{2, 4});
+  compare("rgcn_sum", types_by_weight, Rgcn{2, 4, 0, Aggregation::sum});
+  compare("rgcn_bases", types_by_weight, Rgcn{2, 4, 2});
+  compare("rgcn_bases_sum", types_by_weight, Rgcn{2, 4, 2, Aggregation::sum});
+  compare("light_gcn", LightGcn{});
 }
 
 TEST_CASE("the norms match PyTorch Geometric's on a batch of graphs") {

@@ -4,8 +4,9 @@ has_usage
 expect '.nodes == 200 and .metric == "relative_error" and .growing.score < 0.9 and .full.seconds > 0
   and .growing.sizes == [50, 100, 200] and .full.seconds_to_target <= .full.seconds
   and .full.seconds_to_target > 0 and (.growing | has("seconds_to_target"))' \
-  --nodes 200 --epochs 3 --out plots
+  --nodes 200 --epochs 3 --schedule geometric --out plots
 has_plot plots/validation
+expect '.growing.sizes | first == 256 and last == 600' --nodes 600 --epochs 3 --steps 2 --only growing
 expect 'has("full") | not' --nodes 100 --epochs 3 --schedule adaptive --only growing
 
 # Two cliques of ten. A node's feature tells its clique, and its labels follow from that.
@@ -31,7 +32,7 @@ expect '.full.sizes | length == 2' "${fixed[@]}" --epochs 2 --checkpoint fixed.s
 expect '.full.sizes | length == 4' "${fixed[@]}" --epochs 4 --checkpoint fixed.safetensors --save longer
 expect '.full.sizes | length == 4' "${fixed[@]}" --epochs 4 --save unbroken
 cmp longer unbroken
-growing=(--nodes 60 --steps 2 --only growing --checkpoint growing.safetensors)
+growing=(--nodes 60 --steps 2 --only growing --schedule geometric --checkpoint growing.safetensors)
 expect '.growing.sizes | length == 2' "${growing[@]}" --epochs 2
 refuses 'epochs was 2 and is now 4' "${growing[@]}" --epochs 4
 

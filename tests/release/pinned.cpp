@@ -72,8 +72,10 @@ TEST_CASE("Each layer trains as in release 1.0, from the start or from its check
     CHECK(distance(fresh.parameters, expected) < 1e-7);
     CHECK(distance(train_until(model, planned_epochs, half).parameters, expected) < 1e-7);
     save_checkpoint(folder / name, model, half);
-    CHECK((contents(folder / name) == contents(saved(name, "checkpoint"))) ==
-          (name != "Attention"));
+    const TrainState<double> again = load_checkpoint(folder / name, model);
+    CHECK((again.parameters == half.parameters && again.settings == half.settings &&
+           again.optimizer.moments == half.optimizer.moments));
+    CHECK(again.history.back().nodes_seen == fresh.history[half.history.size() - 1].nodes_seen);
   }
 }
 

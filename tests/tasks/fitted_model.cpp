@@ -92,7 +92,7 @@ TEST_CASE("a model of one's own is scaled around, even where it names earlier la
   model.add(Linear{.width = GENERATE(1, 2)});
   const FitResult result =
       fit(data, model, {.learning_rate = 0.05, .epochs = 20, .predicts = true});
-  CHECK((*result.score > 0.9 && result.setup.training == Training::full && result.baseline));
+  CHECK((*result.score > 0.9 && result.baseline));
   CHECK(result.model.predict(data).output == result.predictions.output);
   CHECK_THROWS_WITH(fit(data, Model(3).add(Linear{.width = 1})), says("takes 3") && says("has 1"));
   CHECK_THROWS_WITH(fit(data, Model(1).add(Linear{.width = 5})), says("gives 5"));

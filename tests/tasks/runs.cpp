@@ -52,7 +52,7 @@ TEST_CASE("a run on edges does not go on once their ends have changed") {
   FitOptions options = quick(2);
   options.checkpoint = folder / "run";
   CHECK(*fit(ring(1), options).score == *fit(ring(1), options).score);
-  CHECK_THROWS_WITH(fit(ring(2), options), says("cannot resume: source.edge_order"));
+  CHECK_THROWS_WITH(fit(ring(2), options), says("cannot resume: source.graph"));
 }
 
 TEST_CASE("data that was put together wrongly is refused") {

@@ -9,12 +9,13 @@ using Sizes = std::vector<Index>;
 /// The sizes when the gradient on n nodes is (signal, bias/n).
 template <Schedule S>
 Sizes sizes(const S& schedule, Index epochs, double signal = 1, double bias = 0) {
-  const auto gradient = [=](Index nodes, std::uint64_t) -> Vector<double> {
-    return Eigen::Vector2d(signal, bias / static_cast<double>(nodes));
+  const auto gradient = [=](BatchSize size, std::uint64_t) -> Vector<double> {
+    return Eigen::Vector2d(signal, bias / static_cast<double>(size.nodes));
   };
   Sizes all;
   for (Index epoch = 0; epoch < epochs; ++epoch) {
-    all.push_back(schedule({epoch, epochs, all.empty() ? 0 : all.back(), gradient}));
+    all.push_back(
+        detail::as_size(schedule({epoch, epochs, all.empty() ? 0 : all.back(), gradient})).nodes);
   }
   return all;
 }

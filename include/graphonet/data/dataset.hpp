@@ -7,6 +7,7 @@
 #include <graphonet/data/ids.hpp>
 #include <graphonet/data/labels.hpp>
 #include <graphonet/graph/build.hpp>
+#include <graphonet/graph/side.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,14 @@ struct Dataset {
   EdgeOptions edge_options{.duplicates = DuplicatePolicy::keep};
   /// Whether it was read under `DatasetOptions::directed`.
   bool directed = false;
+  /// The side of each node, if edges lead from one kind of node to another. Otherwise it is empty.
+  std::vector<Side> sides{};
+  /// The type of each listed edge, as its place in `relation_names`. It is empty if edges have no
+  /// types.
+  std::vector<Index> edge_types{};
+  std::vector<std::string>
+      relation_names{};            ///< What the file calls each type, in increasing order.
+  std::string relation_heading{};  ///< Of their column, if it has one.
 
   /// The number of features, in whichever field they are.
   Index feature_count() const { return features.cols() + kept_sparse.cols(); }
@@ -108,6 +117,16 @@ struct DatasetOptions {
   bool find_labels = false;
   /// Take the one spare column of numbers in an edge list for the weight, whatever its heading.
   bool weight_by_place = false;
+  /// Sources and targets are different things, even where their ids are equal. `features` and
+  /// `labels` are then those of the sources.
+  bool two_sided = false;
+  /// They are one kind of thing, whatever the file or its headings say.
+  bool one_sided = false;
+  /// A table or matrix of features for the targets, which makes the graph two-sided.
+  std::filesystem::path target_features{};
+  TableOptions target_feature_table{};  ///< For those, in a text file.
+  /// The heading of the edge list's column of types, or without a header its number from 0.
+  std::string relation{};
 };
 
 namespace detail {
@@ -155,6 +174,12 @@ struct GraphFile {
   std::vector<FeatureColumn> edge_feature_columns{};
   std::string id_heading{};
   std::vector<std::string> edge_headings{};
+  bool declares_sides = false;   ///< By its format, even if no id is on both.
+  bool names_sides = false;      ///< Its headings name two kinds of thing.
+  std::string doubt_of_sides{};  ///< Why they may be two kinds, if that is unclear.
+  std::vector<Index> edge_types{};
+  std::vector<std::string> relation_names{};
+  std::string relation_heading{};
 
   Index label_rows() const {
     return label_domain == DomainKind::graphs  ? std::ssize(graph_sizes)

@@ -58,26 +58,63 @@ class Ids {
     return ids;
   }
 
+  /// Two sets, of which each may have an id that the other has too. The targets are numbered after
+  /// the sources.
+  static Ids of_sides(Ids sources, Ids targets) {
+    Ids ids;
+    ids.size_ = sources.size() + targets.size();
+    ids.sides_ = {std::move(sources), std::move(targets)};
+    return ids;
+  }
+
+  /// Whether they are two such sets.
+  bool has_sides() const { return !sides_.empty(); }
+  /// How many come before the targets; without sides, all.
+  Index source_count() const { return has_sides() ? sides_[0].size() : size_; }
+
   /// How many there are.
   Index size() const { return size_; }
 
   /// The id at `index`, as text. Throws if there is none.
   std::string operator[](Index index) const {
     const std::optional<Index> value = number(index);
-    return value ? std::to_string(*value) : names_[index];
+    return value                    ? std::to_string(*value)
+           : !has_sides()           ? names_[index]
+           : index < source_count() ? sides_[0][index]
+                                    : sides_[1][index - source_count()];
   }
 
   /// The id at `index`, unless the ids are text. Throws if there is none.
   std::optional<Index> number(Index index) const {
     detail::require(index >= 0 && index < size_, "there is no id ", index, " among ", size_);
+    if (has_sides()) {
+      return index < source_count() ? sides_[0].number(index)
+                                    : sides_[1].number(index - source_count());
+    }
     if (!names_.empty()) {
       return std::nullopt;
     }
     return numbers_.empty() ? first_ + index : numbers_[index];
   }
 
-  /// The index that has `id`, if any does, in logarithmic time.
+  /// As `find`, among the sources if there are sides.
+  std::optional<Index> find_source(std::string_view id) const {
+    return has_sides() ? sides_[0].find(id) : find(id);
+  }
+  /// The same among the targets.
+  std::optional<Index> find_target(std::string_view id) const {
+    const std::optional<Index> found = has_sides() ? sides_[1].find(id) : find(id);
+    return found && has_sides() ? std::optional(source_count() + *found) : found;
+  }
+
+  /// The index that has `id`, if any does, in logarithmic time. Throws if both sides have it.
   std::optional<Index> find(std::string_view id) const {
+    if (has_sides()) {
+      const std::optional<Index> source = find_source(id);
+      detail::require(!source || !find_target(id), "both a source and a target have the id ",
+                      detail::shown(id), "; use find_source or find_target");
+      return source ? source : find_target(id);
+    }
     if (!names_.empty()) {
       const auto at = std::partition_point(order_.begin(), order_.end(),
                                            [&](Index i) { return names_[i] < id; });
@@ -102,6 +139,7 @@ class Ids {
   std::vector<Index> numbers_;
   std::vector<std::string> names_;
   std::vector<Index> order_;  // Sorts `names_`.
+  std::vector<Ids> sides_;
 };
 
 }  // namespace graphonet

@@ -26,8 +26,8 @@ inline std::string id_field(const std::string& id) {
 /// Writes a line of source, target and weight for each entry of `graph`, separated by tabs, under
 /// the nodes' `ids`. The weights are left out if all are 1. Comments above list the nodes, so that
 /// isolated ones and their order survive. A `.csv` file gets commas and a header. An id that a
-/// spreadsheet would run as a formula is written as `csv_field` says. If this throws,
-/// an existing file is left as it was.
+/// spreadsheet would run as a formula is written as `csv_field` says. Ids that have sides get
+/// "source:" or "target:" in front. If this throws, an existing file is left as it was.
 template <Real T>
 void write_edge_list(const std::filesystem::path& path, const Graph<T>& graph, const Ids& ids) {
   const Index nodes = graph.size();
@@ -37,10 +37,16 @@ void write_edge_list(const std::filesystem::path& path, const Graph<T>& graph, c
       std::any_of(rows.weights.begin(), rows.weights.end(), [](T w) { return w != 1; });
   const bool is_csv = detail::lower_case(path.extension().string()) == ".csv";
   const char separator = is_csv ? ',' : '\t';
-  const auto field = [&](Index node) { return detail::id_field(ids[node]); };
+  const auto field = [&](Index node) {
+    return detail::id_field((!ids.has_sides()            ? ""
+                             : node < ids.source_count() ? "source:"
+                                                         : "target:") +
+                            ids[node]);
+  };
   detail::write_atomically(path, [&](detail::PendingFile& file) {
     const std::optional<Index> first = nodes == 0 ? 0 : ids.number(0);
-    if (first && (nodes == 0 || ids.number(nodes - 1) == *first + (nodes - 1))) {
+    if (first && !ids.has_sides() &&
+        (nodes == 0 || ids.number(nodes - 1) == *first + (nodes - 1))) {
       file.write(detail::text("# graphonet nodes ", nodes, " from ", *first, '\n'));
     } else {
       for (Index node = 0; node < nodes; ++node) {

@@ -51,13 +51,25 @@ struct ModelUsage {
   bool weight_by_place = false;
   /// What stands in for the nodes' features.
   MadeFeatures made_features = MadeFeatures::none;
-  /// Under `MadeFeatures::numbers`, the id of each node that has a learnt row.
+  /// Under `MadeFeatures::numbers`, the id of each node that has a learnt row. Its number follows
+  /// any features.
   std::vector<std::string> node_ids{};
   /// Whether each output is the logit of a yes, and not a quantity.
   bool gives_logits = false;
   /// A layer that normalises for itself, as `Gcn` does, starts from the graph before
   /// `normalization`, as it does on a source. False in the files of releases before 1.2.
   bool normalizes_once = true;
+  /// Whether its links lead from one side of a graph to another: see `Dataset::sides`.
+  bool has_sides = false;
+  /// Whether those sides had ids of their own, as under `DatasetOptions::two_sided`.
+  bool two_sided = false;
+  /// With sides, the targets that have a learnt row, which follow those of `node_ids`.
+  std::vector<std::string> target_ids{};
+  /// The types of edge that it tells apart. Its edge feature is the place among these, and for a
+  /// reverse edge their number more.
+  std::vector<std::string> relation_names{};
+  /// For `DatasetOptions::relation`.
+  std::string relation_heading{};
 };
 
 }  // namespace graphonet

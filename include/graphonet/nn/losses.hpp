@@ -8,15 +8,25 @@
 
 namespace graphonet {
 
+template <Real T>
+struct Batch;
+
 /// The loss at one node of one signal. Its arguments are single rows; it returns the loss and
 /// writes its derivative by the output:
 ///
 ///     T operator()(ConstView<T> output, ConstView<T> target, View<T> gradient) const;
 ///
-/// A target is as wide as the output, unless the loss has a constant `target_width`.
+/// A target is as wide as the output, unless the loss has a constant `target_width`. A loss that
+/// compares rows, as `TargetSoftmax` does, has this in its place. It returns the sum of its terms
+/// and their number, and writes the derivative of that sum:
+///
+///     std::pair<double, double> on_batch(ConstView<T> output, const Batch<T>& batch, View<T>
+///     gradient) const;
 template <class L, class T>
 concept Loss = requires(const L& loss, ConstView<T> row, View<T> gradient) {
   { loss(row, row, gradient) } -> std::convertible_to<T>;
+} || requires(const L& loss, ConstView<T> output, const Batch<T>& batch, View<T> gradient) {
+  loss.on_batch(output, batch, gradient);
 };
 
 /// The mean over features of (y − t)².

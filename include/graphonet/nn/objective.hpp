@@ -79,9 +79,16 @@ class AnyLoss {
   template <Loss<T> L>
   explicit AnyLoss(const L& loss)
       : loss_(&loss),
-        weigh_([](const void* held, const ConstView<T>& output, Index width, const Batch<T>& batch,
-                  View<T> gradient, Buffer<double>& scratch) {
-          return weigh_loss(*static_cast<const L*>(held), output, width, batch, gradient, scratch);
+        weigh_([](const void* held, const ConstView<T>& output, [[maybe_unused]] Index width,
+                  const Batch<T>& batch, View<T> gradient,
+                  [[maybe_unused]] Buffer<double>& scratch) {
+          const L& own = *static_cast<const L*>(held);
+          if constexpr (requires { own.on_batch(output, batch, gradient); }) {
+            const auto [sum, count] = own.on_batch(output, batch, gradient);
+            return LossSums{sum, count};
+          } else {
+            return weigh_loss(own, output, width, batch, gradient, scratch);
+          }
         }) {}
 
   /// The sums for `batch`, and the gradient of the undivided loss unless `gradient` is null.

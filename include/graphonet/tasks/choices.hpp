@@ -26,14 +26,16 @@ enum class Training : std::uint8_t {
 
 /// The layer that reads the graph in one of the default networks.
 enum class Convolution : std::uint8_t {
-  filter,  ///< `GraphFilter`, of three taps.
-  gcn,     ///< `Gcn`.
-  sage,    ///< `Sage`.
-  gat,     ///< `Gat`, of four heads.
-  gcnii,   ///< `Gcn2`.
-  gin,     ///< `Gin`.
-  gine,    ///< `Gine`, which alone reads the features of edges.
-  none,    ///< `Linear`, which ignores the graph.
+  filter,    ///< `GraphFilter`, of three taps.
+  gcn,       ///< `Gcn`.
+  sage,      ///< `Sage`.
+  gat,       ///< `Gat`, of four heads.
+  gcnii,     ///< `Gcn2`.
+  gin,       ///< `Gin`.
+  gine,      ///< `Gine`, which reads the features of edges.
+  none,      ///< `Linear`, which ignores the graph.
+  lightgcn,  ///< `LightGcn`, with a step for each layer and nothing between them.
+  rgcn,      ///< `Rgcn`, which reads the type and direction of edges.
 };
 
 /// What follows each convolution.
@@ -59,7 +61,7 @@ inline std::vector<std::string> choice_names(Training /*type*/) {
 }
 /// The same.
 inline std::vector<std::string> choice_names(Convolution /*type*/) {
-  return {"filter", "gcn", "sage", "gat", "gcnii", "gin", "gine", "none"};
+  return {"filter", "gcn", "sage", "gat", "gcnii", "gin", "gine", "none", "lightgcn", "rgcn"};
 }
 /// The same.
 inline std::vector<std::string> choice_names(Norm /*type*/) { return {"none", "batch", "layer"}; }

@@ -62,7 +62,8 @@ inline FitSetup setup_of(const Job& job) {
           job.recipe,
           task.model.parameter_count(),
           job.plan.training,
-          job.data->notes};
+          job.data->notes,
+          job.data->ranks()};
 }
 
 inline void average_runs(FitResult& result) {
@@ -122,7 +123,7 @@ FitResult train_runs(const Job& job, const FitOptions& options, const Preparatio
   if (options.predicts) {
     const LoadedModel<float> prepared = with_scaling(data, network, best, false);
     result.predictions = run_model(prepared.model, prepared.parameters, data.usage, data.graph,
-                                   data.whole(), options.top, {.ids = data.ids});
+                                   data.whole(), {data.sides, options.top}, {.ids = data.ids});
   }
   return result;
 }
@@ -140,7 +141,8 @@ FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
   const Recipe recipe = choose_recipe(*data, options);
   FitResult result = train_runs(make_job(data, recipe, options), options, how);
   if (options.baseline) {
-    result.baseline = baseline_score(data, recipe, options);
+    result.baseline =
+        data->ranks() ? popularity_score(*data) : baseline_score(data, recipe, options);
   }
   return result;
 }
@@ -168,7 +170,9 @@ FitResult fit(Dataset<T> data, const Model<float>& model, FitOptions options = {
 inline FitResult fit(const std::filesystem::path& graph, DatasetOptions reading = {},
                      const FitOptions& options = {}) {
   if (const std::optional<Settings> saved = detail::saved_settings(options.checkpoint)) {
-    reading.weight_by_place |= detail::preparation_of(*saved).release != Release::current;
+    const bool is_older = detail::preparation_of(*saved).release != Release::current;
+    reading.weight_by_place |= is_older;
+    reading.one_sided |= is_older;
   }
   return fit(read_for_fit(graph, reading, options), options);
 }

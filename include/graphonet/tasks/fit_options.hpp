@@ -44,6 +44,9 @@ struct FitSetup {
   Index parameter_count = 0;           ///< Of the network.
   Training training = Training::full;  ///< What each step sees.
   std::vector<std::string> notes{};    ///< What was assumed of the data. Show these to the user.
+  /// Whether the task is to put each source's targets in order. The baseline is then their
+  /// popularity.
+  bool ranks = false;
 };
 
 /// Where `fit` stands after an epoch.
@@ -64,7 +67,8 @@ struct FitOptions {
   bool undirected = false;
   Index split = 0;  ///< Which of the data's splits, or which random one.
   /// The score that chooses the epoch and is reported: "accuracy", "macro_f1", "roc_auc",
-  /// "average_precision", "hits@10", "hits@20", "hits@50", "hits@100", "rmse" or "mae".
+  /// "average_precision", "hits@10", "hits@20", "hits@50", "hits@100", for links "recall@K" with
+  /// any K, "rmse" or "mae".
   std::string metric{};
   bool balance_classes = false;  ///< Make each class count alike in the loss.
 

@@ -6,20 +6,12 @@
 #include <graphonet/tasks/detail/older_usage.hpp>
 #include <graphonet/tasks/detail/outliers.hpp>
 #include <graphonet/tasks/detail/running.hpp>
+#include <graphonet/tasks/detail/typed_edges.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace graphonet {
-
-/// What a model of links is asked. Other models ignore it.
-struct PredictOptions {
-  /// The pairs of nodes to score, by their ids. If there are none, the best missing links are
-  /// listed.
-  std::vector<std::pair<std::string, std::string>> pairs{};
-  /// How many those are. Above 10,000 nodes, only pairs with a common neighbour are tried.
-  Index top = 1000;
-};
 
 /// A trained model with all that its predictions depend on: the columns, their categories and
 /// scaling, the names of the classes, the direction of edges and the rule for repeated ones. It
@@ -67,6 +59,23 @@ class FittedModel {
                               loaded_.model.output_domain().kind, loaded_.model.edge_width());
   }
 
+  /// The two ids in each row of a table, for `PredictOptions::pairs`. Throws as `read_dataset`
+  /// does.
+  std::vector<std::pair<std::string, std::string>> read_pairs(const std::filesystem::path& path,
+                                                              TableOptions table = {}) const {
+    table.usual_headings = loaded_.usage.edge_headings;
+    table.usual_headings.resize(std::min<std::size_t>(2, table.usual_headings.size()));
+    const Dataset data = read_dataset<double>(path, {.edges = {.duplicates = DuplicatePolicy::keep},
+                                                     .edge_table = table,
+                                                     .directed = true,
+                                                     .two_sided = true});
+    std::vector<std::pair<std::string, std::string>> pairs;
+    for (const Edge& edge : edge_list(data.graph)) {
+      pairs.emplace_back(data.ids[edge.source], data.ids[edge.target]);
+    }
+    return pairs;
+  }
+
   /// The graph and the encoded features, for a `Workspace` of `loaded().model`. `data` loses its
   /// features, and gains notes. The errors are those of `predict`.
   Batch<T> batch(Dataset<double>& data) const {
@@ -89,6 +98,12 @@ template <Real T>
 Graph<T> FittedModel<T>::prepare(Dataset<double>& data) const {
   const auto& [model, parameters, usage] = loaded_;
   detail::complete_nodes(data);
+  detail::require(
+      !usage.has_sides || !data.sides.empty(),
+      "the model links sources to targets, but some node here is both, or there are too few");
+  if (!usage.relation_names.empty()) {
+    detail::use_edge_types(data, usage.relation_names, usage.undirected);
+  }
   Graph<T> graph = loaded_.prepare(data.graph.cast<T>());
   if (usage.made_features != MadeFeatures::none) {
     detail::make_features(data, graph.template cast<float>(), usage, model.input_width(),
@@ -102,7 +117,9 @@ Graph<T> FittedModel<T>::prepare(Dataset<double>& data) const {
                   "the nodes have no features; give them with `features`");
   // What `read` has encoded comes through unchanged.
   detail::encode_as_given(
-      data, usage.feature_columns,
+      data,
+      usage.made_features == MadeFeatures::none ? usage.feature_columns
+                                                : std::vector<FeatureColumn>(),
       data.edge_features.size() > 0 ? usage.edge_feature_columns : std::vector<FeatureColumn>());
   detail::require(!usage.feature_columns.empty() ||
                       std::ranges::none_of(data.feature_columns, &FeatureColumn::is_numbered),
@@ -156,15 +173,19 @@ Predictions FittedModel<T>::run(Dataset<double>& data, const PredictOptions& opt
   const std::vector<double> edge_origins =
       detail::take_origins(model, parameters, ScalingLayer::of_edges);
   Batch<T> whole = take_features(data, graph, node_origins, edge_origins);
-  const auto node = [&](const std::string& id) {
-    const std::optional<Index> found = data.ids.find(id);
-    detail::require(found.has_value(), "the graph has no node ", detail::shown(id));
-    return *found;
-  };
   for (const auto& [source, target] : options.pairs) {
-    whole.pairs[Domain::pairs().name].push_back({node(source), node(target)});
+    const std::optional<Index> from = data.ids.find_source(source);
+    const std::optional<Index> to = data.ids.find_target(target);
+    detail::require(from && to, "the graph has no ",
+                    !data.ids.has_sides() ? "node "
+                    : from                ? "target "
+                                          : "source ",
+                    detail::shown(from ? target : source));
+    whole.pairs[Domain::pairs().name].push_back({*from, *to});
   }
-  return detail::run_model(model, std::move(parameters), loaded_.usage, graph, whole, options.top,
+  return detail::run_model(model, std::move(parameters), loaded_.usage, graph, whole,
+                           {loaded_.usage.has_sides ? data.sides : std::vector<Side>(), options.top,
+                            options.top_of_each},
                            {.ids = std::move(data.ids), .notes = std::move(data.notes)});
 }
 /// \endcond

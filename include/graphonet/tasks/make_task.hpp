@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <graphonet/tasks/detail/network.hpp>
+#include <graphonet/tasks/detail/recall.hpp>
 #include <graphonet/tasks/detail/scores.hpp>
 #include <graphonet/tasks/detail/sources.hpp>
 #include <memory>
@@ -63,20 +64,24 @@ Task task_of(const std::shared_ptr<const TaskData>& data, const Model<float>& mo
                                                           " training ", choice_name(data->task)),
       .size = data->task == TaskKind::links ? data->graph.size() : data->target.rows(),
       .model = model,
-      .loss = loss_for(*data, model.output_width()),
+      .loss = runner->ranks() ? TargetSoftmax{} : loss_for(*data, model.output_width()),
       .source = std::bind_front(&TaskRunner::source, runner),
       .metric = data->metric,
       .higher_is_better = !data->is_regression(),
       .score_scale = data->is_regression() ? data->target_scaling.deviation.mean() : 1,
       .validation_score =
           [=](const Vector<float>& parameters) {
-            return validation_score_of(*data, predict(parameters, data->split.validation));
+            return data->recall_depth() > 0
+                       ? recall_of(*data, model, parameters, data->held_out, false)
+                       : validation_score_of(*data, predict(parameters, data->split.validation));
           },
       .test_score =
           [=](const Vector<float>& parameters) {
             const std::vector<Index>& test = data->split.test;
             return test.empty() ? no_label
-                                : score_of(*data, data->metric, predict(parameters, test), test);
+                   : data->recall_depth() > 0
+                       ? recall_of(*data, model, parameters, data->held_out, true)
+                       : score_of(*data, data->metric, predict(parameters, test), test);
           },
       .predict = predict};
 }

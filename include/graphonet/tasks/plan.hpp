@@ -66,6 +66,8 @@ struct Plan {
   TaskSource begin(const Task& trained) {
     TaskSource source = trained.source(training);
     const detail::AnySource<float>& any = source.erased();
+    training = task == TaskKind::links && !any.cost ? Training::full
+                                                    : training;  // A ranking takes the whole graph.
     const GrowthContext first{.epochs = detail::unlimited,
                               .parameter_count = trained.model.parameter_count(),
                               .max_nodes = any.max_nodes,

@@ -8,9 +8,20 @@
 #include <graphonet/data/ids.hpp>
 #include <graphonet/program/domain.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace graphonet {
+
+/// What a model of links is asked. Other models ignore it.
+struct PredictOptions {
+  /// The pairs of nodes to score, by their ids, as `FittedModel::read_pairs` gives them. If there
+  /// are none, the best missing links are listed.
+  std::vector<std::pair<std::string, std::string>> pairs{};
+  Index top = 1000;  ///< How many those are in all. `LinkRanker` says which are tried.
+  /// If positive, so many are listed for each source instead.
+  Index top_of_each = 0;
+};
 
 /// What a model says of some data: a row for each node, listed edge, graph or pair of nodes.
 struct Predictions {
@@ -78,7 +89,7 @@ struct Predictions {
   }
 
   std::string header() const {
-    std::string text = has_ends() ? "source,target" : "id";
+    std::string text = has_ends() ? "source,target" : ids.has_sides() ? "id,side" : "id";
     text += class_names.empty() ? "" : ",class";
     for (const std::string& name : class_names) {
       text += ',' + csv_field(name);
@@ -95,6 +106,7 @@ struct Predictions {
     std::string text =
         has_ends() ? csv_field(ids[pairs.at(row).source]) + ',' + csv_field(ids[pairs[row].target])
                    : csv_field(ids[row]);
+    text += has_ends() || !ids.has_sides() ? "" : row < ids.source_count() ? ",source" : ",target";
     text += class_names.empty() ? "" : ',' + csv_field(likeliest(numbers));
     for (const double number : numbers) {
       // A value may need more digits than a float has, as a time does.

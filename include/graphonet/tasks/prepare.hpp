@@ -6,6 +6,7 @@
 #include <graphonet/tasks/detail/inputs.hpp>
 #include <graphonet/tasks/detail/scores.hpp>
 #include <graphonet/tasks/detail/split_leaks.hpp>
+#include <graphonet/tasks/detail/typed_edges.hpp>
 #include <memory>
 #include <numeric>
 #include <vector>
@@ -93,8 +94,8 @@ void take_labels(const Dataset<double>& raw, TaskData& data, Release release) {
 /// Makes the held-out pairs the rows of `data`.
 template <class = void>
 void hold_out_links(TaskData& data, Key key) {
-  const LinkSource<float>& links =
-      data.links.emplace(data.graph, data.nodes.values, LinkSourceOptions{.key = key});
+  const LinkSource<float>& links = data.links.emplace(
+      data.graph, data.nodes.values, LinkSourceOptions{.key = key, .sides = data.sides});
   const Batch<float> test = links.test();
   Batch<float>& both = data.held_out = links.validation();
   both.edge_features = data.edges.values;
@@ -110,9 +111,11 @@ void hold_out_links(TaskData& data, Key key) {
 
 inline void choose_metric(TaskData& data, const FitOptions& options) {
   const std::vector<std::string> metrics = metrics_for(data);
-  require(options.metric.empty() || std::ranges::count(metrics, options.metric) > 0,
+  data.metric = options.metric;
+  require(options.metric.empty() || std::ranges::count(metrics, options.metric) > 0 ||
+              (data.task == TaskKind::links && data.recall_depth() > 0),
           "the option `metric` ", options.metric, " does not suit these labels; choose from ",
-          shown_list(metrics));
+          shown_list(metrics), data.task == TaskKind::links ? ", or recall@K" : "");
   require(!options.balance_classes || !data.usage.class_names.empty(),
           "the option `balance_classes` needs labels that are classes");
   data.metric = options.metric.empty() ? usual_metric(data) : options.metric;
@@ -126,7 +129,7 @@ inline void sample_validation(TaskData& data) {
   constexpr Index enough = 5000;
   const std::vector<Index>& all = data.split.validation;
   const Index stride = std::ssize(all) / enough;
-  if (!data.is_large() || stride < 2 ||
+  if (!data.is_large() || stride < 2 || data.recall_depth() > 0 ||
       (data.task != TaskKind::nodes && data.release != Release::current)) {
     return;
   }
@@ -152,7 +155,7 @@ void take_graph(Dataset<double>& raw, TaskData& data, bool undirected) {
   undirected = undirected || data.task == TaskKind::links || data.task == TaskKind::edges;
   data.graph = raw.graph.cast<float>();
   data.graph = undirected ? with_reverse_edges(data.graph) : data.graph;
-  if (!data.graph.is_symmetric()) {
+  if (!data.graph.is_symmetric() && raw.edge_types.empty()) {
     raw.notes.emplace_back(
         "the graph is directed; if its edges go both ways, set the option `undirected`");
   }
@@ -161,7 +164,42 @@ void take_graph(Dataset<double>& raw, TaskData& data, bool undirected) {
                 .edge_headings = raw.edge_headings,
                 .duplicates = raw.edge_options.duplicates,
                 .removes_loops = raw.edge_options.loops == LoopPolicy::remove,
-                .directed = raw.directed};
+                .directed = raw.directed,
+                .two_sided = raw.ids.has_sides()};
+  if (data.task == TaskKind::links && data.release == Release::current && !raw.sides.empty()) {
+    data.sides = raw.sides;
+    data.usage.has_sides = true;
+    raw.notes.emplace_back(
+        "links are sought only from the sources to the targets (see the option `one_sided`)");
+  }
+}
+
+/// Whether the default network is to tell the types of the edges apart. Throws if the options ask
+/// for that, and it cannot be.
+inline bool reads_types(Dataset<double>& raw, const TaskData& data, const FitOptions& options) {
+  const bool can = !raw.edge_types.empty() && data.release == Release::current &&
+                   (data.task == TaskKind::nodes || data.task == TaskKind::links);
+  require(can || options.model != Convolution::rgcn,
+          "the option `model` rgcn needs types on the edges, and labels on nodes or links; see the "
+          "option `relation`");
+  const bool does = can && !options.own_model &&
+                    (options.model ? options.model == Convolution::rgcn : !data.ranks());
+  if (can && !does) {
+    raw.notes.emplace_back(
+        "this network ignores the types of the edges; the option `model` rgcn reads them");
+  }
+  return does;
+}
+
+/// Gives `data` the graph and the edge feature that `Rgcn` takes.
+template <class = void>
+void take_types(Dataset<double>& raw, TaskData& data, bool undirected) {
+  data.usage.undirected =
+      undirected || (raw.graph.entries() > raw.graph.edge_count() && !raw.directed);
+  data.usage.edge_feature_columns.clear();
+  use_edge_types(raw, raw.relation_names, data.usage.undirected);
+  data.graph = raw.graph.cast<float>();
+  data.edges = {.values = raw.edge_features.cast<float>()};
 }
 
 }  // namespace detail
@@ -183,7 +221,15 @@ std::shared_ptr<const TaskData> prepare_task(Dataset<double> raw, const FitOptio
     detail::take_labels(raw, *data, how.release);
   }
   detail::choose_metric(*data, options);
+  const bool reads_types = detail::reads_types(raw, *data, options);
+  if (reads_types) {
+    data->usage.relation_names = raw.relation_names;
+    data->usage.relation_heading = raw.relation_heading;
+  }
   detail::take_features(raw, *data, how);
+  if (reads_types) {
+    detail::take_types(raw, *data, options.undirected);
+  }
   if (data->task == TaskKind::links) {
     detail::hold_out_links(*data, key.child(options.split));
   }

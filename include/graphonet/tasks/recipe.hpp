@@ -41,6 +41,19 @@ inline Recipe node_recipe(const TaskData& data, std::optional<Convolution> model
 
 inline Recipe usual_recipe(const TaskData& data, std::optional<Convolution> model) {
   const bool has_edge_features = data.edges.values.cols() > 0;
+  if (!data.usage.relation_names.empty()) {
+    return {.model = Convolution::rgcn,
+            .width = 32,
+            .dropout = data.nodes.breadth > 100 || data.links ? 0.2 : 0,
+            .norm = Norm::layer,
+            .link_score = data.ranks() ? PairScore::dot : PairScore::mlp};
+  }
+  if (data.ranks()) {
+    return {.model = Convolution::lightgcn,
+            .dropout = 0.5,
+            .link_score = PairScore::dot,
+            .learning_rate = 0.03};
+  }
   switch (data.task) {
     case TaskKind::graphs:
       return {.model = has_edge_features ? Convolution::gine : Convolution::gin,

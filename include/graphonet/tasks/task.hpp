@@ -5,6 +5,7 @@
 #include <graphonet/nn/model.hpp>
 #include <graphonet/tasks/choices.hpp>
 #include <graphonet/train/detail/train_parts.hpp>
+#include <graphonet/train/target_softmax.hpp>
 #include <memory>
 #include <string>
 #include <utility>
@@ -50,8 +51,9 @@ class TaskSource {
 };
 
 /// One of the losses that labels call for.
-using TaskLoss = std::variant<MeanSquaredError, CrossEntropy, BinaryCrossEntropy,
-                              SkipMissing<MeanSquaredError>, SkipMissing<BinaryCrossEntropy>>;
+using TaskLoss =
+    std::variant<MeanSquaredError, CrossEntropy, BinaryCrossEntropy, SkipMissing<MeanSquaredError>,
+                 SkipMissing<BinaryCrossEntropy>, TargetSoftmax>;
 
 /// Some rows of a model's output, given its parameters.
 using RowPredictor = std::function<Matrix<float>(const Vector<float>&, const std::vector<Index>&)>;

@@ -44,7 +44,17 @@ struct TaskData {
   ModelUsage usage{};                ///< What a model of this data must remember.
   std::vector<std::string> notes{};  ///< What was assumed or left out.
   Release release = Release::current;  ///< Whose rules prepared it.
+  std::vector<Side> sides{};           ///< For links, as in `Dataset`.
 
+  /// The K of the score "recall@K", or 0 for any other.
+  Index recall_depth() const {
+    constexpr std::string_view start = "recall@";
+    return metric.starts_with(start)
+               ? std::max<Index>(0, detail::parse<Index>(metric.substr(start.size())).value_or(0))
+               : 0;
+  }
+  /// Whether the task is to put each source's targets in order.
+  bool ranks() const { return task == TaskKind::links && (!sides.empty() || recall_depth() > 0); }
   /// The number of classes; 0 unless each row has one.
   Index classes() const { return task == TaskKind::links ? 2 : std::ssize(usage.class_names); }
   /// Whether the labels are quantities.

@@ -29,7 +29,11 @@ Dataset<double> widened(Dataset<float> data) {
           std::move(data.id_heading),
           std::move(data.edge_headings),
           data.edge_options,
-          data.directed};
+          data.directed,
+          std::move(data.sides),
+          std::move(data.edge_types),
+          std::move(data.relation_names),
+          std::move(data.relation_heading)};
 }
 
 /// Numbers the nodes of a data set that was put together by hand, if it has no ids. Throws if its
@@ -47,6 +51,13 @@ inline void complete_nodes(Dataset<double>& data) {
   require_rows("sparse features", data.kept_sparse.rows(), data.kept_sparse.cols(), nodes, "nodes");
   require_rows("edge features", data.edge_features.rows(), data.edge_features.cols(),
                data.graph.edge_count(), "listed edges");
+  require_rows("sides", std::ssize(data.sides), std::ssize(data.sides), nodes, "nodes");
+  require_rows("types", std::ssize(data.edge_types), std::ssize(data.edge_types),
+               data.graph.edge_count(), "listed edges");
+  for (const Index type : data.edge_types) {
+    require(type >= 0 && type < std::ssize(data.relation_names), "the type ", type,
+            " of an edge has no name");
+  }
   require(data.features.cols() == 0 || data.kept_sparse.cols() == 0,
           "the nodes have both dense and sparse features");
   data.kept_sparse.makeCompressed();

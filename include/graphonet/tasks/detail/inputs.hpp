@@ -139,13 +139,45 @@ void encode_columns(Dataset<double>& raw, const TaskData& data, bool of_edges,
   round();
 }
 
+/// Gives each node a learnt row, by one more column of `input`. The rows of targets come last.
+template <class = void>
+void add_node_rows(const Dataset<double>& raw, ModelUsage& usage, TaskInput& input) {
+  const Index n = raw.graph.size();
+  const Index width = input.values.cols();
+  usage.made_features = MadeFeatures::numbers;
+  Matrix<float> values = width > 0 ? input.values.to_dense() : Matrix<float>(n, 0);
+  values.conservativeResize(n, width + 1);
+  const bool parts = usage.has_sides || usage.two_sided;
+  for (const bool of_targets : {false, true}) {
+    for (Index node = 0; node < n; ++node) {
+      if (of_targets == (parts && raw.sides[node] == Side::target)) {
+        values(node, width) = static_cast<float>(usage.node_ids.size() + usage.target_ids.size());
+        (of_targets ? usage.target_ids : usage.node_ids).push_back(raw.ids[node]);
+      }
+    }
+  }
+  input.values = std::move(values);
+  input.categories.resize(width);
+  input.categories.push_back(n);
+  input.order.insert(input.order.end(), input.order.empty() ? 0 : 1, width);
+  if (width > 0) {
+    ++input.breadth;
+    for (FloatRow* const row :
+         {&input.scaling.origin, &input.scaling.mean, &input.scaling.deviation}) {
+      row->conservativeResize(width + 1);
+    }
+    input.scaling.leave(width, 1);
+  }
+}
+
 /// For nodes that have no features.
 template <class = void>
 TaskInput made_input(Dataset<double>& raw, TaskData& data, const std::vector<Index>& training,
                      const Preparation& how) {
   const Index n = raw.graph.size();
   ModelUsage& usage = data.usage;
-  if (data.task == TaskKind::nodes && how.release != Release::v1_0) {
+  if (data.task == TaskKind::nodes && how.release != Release::v1_0 &&
+      usage.relation_names.empty()) {
     raw.notes.emplace_back(
         "the nodes have no features, so each gets some that say where in this graph it lies");
     usage.made_features = MadeFeatures::diffusion;
@@ -157,11 +189,9 @@ TaskInput made_input(Dataset<double>& raw, TaskData& data, const std::vector<Ind
   if ((data.task == TaskKind::edges || data.task == TaskKind::links) && how.for_default_network &&
       (raw.edge_features.cols() == 0 || how.learns_nodes)) {
     raw.notes.emplace_back("the nodes have no features, so each gets a learnt vector");
-    usage.made_features = MadeFeatures::numbers;
-    for (Index node = 0; node < n; ++node) {
-      usage.node_ids.push_back(raw.ids[node]);
-    }
-    return {.values = Vector<float>::LinSpaced(n, 0, static_cast<float>(n - 1)), .categories = {n}};
+    TaskInput input;
+    add_node_rows(raw, usage, input);
+    return input;
   }
   raw.notes.emplace_back("the nodes have no features, so each gets the number 1");
   usage.made_features = MadeFeatures::ones;
@@ -208,6 +238,9 @@ void take_features(Dataset<double>& raw, TaskData& data, const Preparation& how)
     data.nodes = dense_input(
         raw.features.cols() > 0 ? std::move(raw.features) : Matrix<double>(raw.kept_sparse),
         usage.feature_columns, nodes, data.task == TaskKind::graphs, how, sparsity.is_left);
+    if (!data.sides.empty() && how.for_default_network && !usage.feature_columns.empty()) {
+      add_node_rows(raw, usage, data.nodes);  // Few features say what someone likes.
+    }
   }
   data.nodes.is_mostly_zero = sparsity.stays_sparse || !sparsity.is_left.empty();
   usage.edge_feature_columns = raw.edge_feature_columns;

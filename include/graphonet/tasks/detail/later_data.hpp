@@ -56,6 +56,7 @@ inline void compare_edge_headings(Dataset<double>& data, const std::vector<std::
 template <class = void>
 Dataset<double> read_alike(const std::filesystem::path& path, DatasetOptions reading,
                            const ModelUsage& usage, DomainKind rows, Index edge_width) {
+  edge_width = usage.relation_names.empty() ? edge_width : 0;  // Types are read as such.
   reading.keep_sparse = true;
   reading.keep_edge_features = edge_width > 0;
   reading.feature_columns = usage.feature_columns;
@@ -64,6 +65,9 @@ Dataset<double> read_alike(const std::filesystem::path& path, DatasetOptions rea
   // The columns that training left out must not be refused now.
   reading.keep_raw_columns = usage.made_features != MadeFeatures::none && edge_width == 0;
   reading.directed |= usage.directed;
+  reading.two_sided |= usage.two_sided;
+  reading.one_sided |= !reading.two_sided && !usage.has_sides;
+  reading.relation = reading.relation.empty() ? usage.relation_heading : reading.relation;
   reading.weight_by_place |= usage.weight_by_place;
   reading.edges.duplicates = usage.duplicates.value_or(DuplicatePolicy::keep);
   reading.edge_table.usual_headings = usage.edge_headings;
@@ -85,20 +89,26 @@ Dataset<double> read_alike(const std::filesystem::path& path, DatasetOptions rea
   return data;
 }
 
-/// The place of each id among the `known`. One that is not there takes the spare row after theirs,
-/// if `may_be_new`.
-inline Matrix<double> numbers_among(const std::vector<std::string>& known, Dataset<double>& data,
-                                    bool may_be_new) {
-  std::map<std::string_view, double> numbers;
-  for (const std::string& id : known) {
-    numbers.emplace(id, numbers.size());
+/// The number of each node's learnt row. One that has none takes the spare row after theirs, if
+/// `may_be_new`.
+inline Matrix<double> row_numbers(const ModelUsage& usage, Dataset<double>& data, bool may_be_new) {
+  std::map<std::pair<bool, std::string_view>, double> numbers;
+  for (const bool is_target : {false, true}) {
+    for (const std::string& id : is_target ? usage.target_ids : usage.node_ids) {
+      numbers.emplace(std::pair(is_target, std::string_view(id)), numbers.size());
+    }
   }
+  require(!usage.two_sided || data.ids.has_sides(),
+          "the model was trained on two sides with ids of their own; read the data with the option "
+          "`two_sided`");
   Matrix<double> column(data.ids.size(), 1);
   std::vector<std::string> unknown;
   for (Index node = 0; node < column.rows(); ++node) {
-    const auto found = numbers.find(data.ids[node]);
-    column(node) = found != numbers.end() ? found->second : static_cast<double>(known.size());
-    unknown.insert(unknown.end(), found == numbers.end() ? 1 : 0, data.ids[node]);
+    const std::string id = data.ids[node];
+    auto found = numbers.find({node >= data.ids.source_count(), id});
+    found = found != numbers.end() || data.ids.has_sides() ? found : numbers.find({true, id});
+    column(node) = found != numbers.end() ? found->second : static_cast<double>(numbers.size());
+    unknown.insert(unknown.end(), found == numbers.end() ? 1 : 0, id);
   }
   if (!unknown.empty()) {
     const std::string fault =
@@ -113,6 +123,15 @@ inline Matrix<double> numbers_among(const std::vector<std::string>& known, Datas
 template <class = void>
 void make_features(Dataset<double>& data, const Graph<float>& graph, const ModelUsage& usage,
                    Index width, Index edge_width) {
+  if (!usage.feature_columns.empty()) {  // They stand beside the learnt rows.
+    require(
+        data.features.cols() > 0,
+        "the nodes have no features; give them with `features`, or for targets `target_features`");
+    encode_as_given(data.features, data.feature_columns, usage.feature_columns, data.notes);
+    data.features.conservativeResize(Eigen::NoChange, data.features.cols() + 1);
+    data.features.rightCols(1) = row_numbers(usage, data, true);
+    return;
+  }
   data.kept_sparse = SparseMatrix<double>();
   data.feature_columns.clear();
   if (usage.made_features == MadeFeatures::diffusion) {
@@ -122,7 +141,7 @@ void make_features(Dataset<double>& data, const Graph<float>& graph, const Model
                            data.ids, width - 1)
             .template cast<double>();
   } else if (usage.made_features == MadeFeatures::numbers) {
-    data.features = numbers_among(usage.node_ids, data, edge_width > 0);
+    data.features = row_numbers(usage, data, edge_width > 0 || usage.has_sides);
   } else {
     data.features = Matrix<double>::Ones(graph.size(), 1);
   }

@@ -8,11 +8,13 @@
 #include <graphonet/nn/layers/gcn2.hpp>
 #include <graphonet/nn/layers/gin.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
+#include <graphonet/nn/layers/light_gcn.hpp>
 #include <graphonet/nn/layers/linear.hpp>
 #include <graphonet/nn/layers/link_scores.hpp>
 #include <graphonet/nn/layers/mlp.hpp>
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/nn/layers/residual.hpp>
+#include <graphonet/nn/layers/rgcn.hpp>
 #include <graphonet/nn/layers/sage.hpp>
 #include <graphonet/nn/model.hpp>
 #include <graphonet/tasks/detail/end_layers.hpp>
@@ -43,7 +45,8 @@ void add_activation(Model<float>& network, const Recipe& recipe) {
 
 /// `layer` counts the convolutions from 1, and the first of them is layer `first` of the network.
 template <class = void>
-void add_convolution(Model<float>& network, const Recipe& recipe, Index layer, Index first) {
+void add_convolution(Model<float>& network, const Recipe& recipe, Index layer, Index first,
+                     const ModelUsage& usage) {
   const Index width = recipe.width;
   const Index heads = width % 4 == 0 ? 4 : 1;
   const auto add = [&](const auto& convolution) {
@@ -65,6 +68,14 @@ void add_convolution(Model<float>& network, const Recipe& recipe, Index layer, I
       return add(Gin(Mlp{width, width}));
     case Convolution::gine:
       return add(Gine(Mlp{width, width}, {.project_edges = false}));
+    case Convolution::rgcn: {
+      // A sum, since a mean within each type could not count edges.
+      constexpr Index most_matrices = 12;
+      const Index types = std::ssize(usage.relation_names) * (usage.undirected ? 1 : 2);
+      return add(Rgcn{width, types, types > most_matrices ? most_matrices : 0, Aggregation::sum});
+    }
+    case Convolution::lightgcn:
+      return void(network.add(LightGcn{.steps = recipe.layers, .unweighted = true}));
     case Convolution::none:
       return add(Linear{.width = width});
   }
@@ -74,7 +85,9 @@ template <class = void>
 void add_head(Model<float>& network, const Recipe& recipe, const TaskData& data) {
   const Linear hidden{.width = recipe.width};
   if (data.task == TaskKind::links) {
-    network.add(hidden);
+    if (recipe.model != Convolution::lightgcn) {
+      network.add(hidden);
+    }
     recipe.link_score == PairScore::dot ? network.add(LinkDot{})
                                         : network.add(LinkScore(Mlp{recipe.width, 1}));
     return;
@@ -95,15 +108,16 @@ template <class = void>
 Model<float> make_network(const Recipe& recipe, const TaskData& data) {
   const Convolution model = recipe.model;
   const bool is_collection = data.task == TaskKind::graphs;
-  const bool reads_edges = model == Convolution::gine || data.task == TaskKind::edges;
+  const bool reads_edges =
+      model == Convolution::gine || model == Convolution::rgcn || data.task == TaskKind::edges;
   Model<float> network(data.nodes.values.cols(), reads_edges ? data.edges.values.cols() : 0);
   const auto encoder_for = [&](const TaskInput& input) {
     return Encoder{input.categories, recipe.width, input.breadth > input.values.cols()};
   };
-  if (network.edge_width() > 0) {
+  if (network.edge_width() > 0 && model != Convolution::rgcn) {
     network.add(OnEdges(encoder_for(data.edges)));
   }
-  if (is_collection || !data.nodes.categories.empty()) {
+  if (is_collection || !data.nodes.categories.empty() || model == Convolution::lightgcn) {
     network.add(encoder_for(data.nodes));
   } else if (model == Convolution::gcnii || model == Convolution::gin ||
              model == Convolution::gine) {
@@ -114,7 +128,13 @@ Model<float> make_network(const Recipe& recipe, const TaskData& data) {
   const Index first = network.depth();
   for (Index layer = 1; layer <= recipe.layers; ++layer) {
     const Index before = network.depth();
-    add_convolution(network, recipe, layer, first);
+    if (model == Convolution::lightgcn && recipe.dropout > 0) {
+      network.add(Dropout{recipe.dropout});
+    }
+    add_convolution(network, recipe, layer, first, data.usage);
+    if (model == Convolution::lightgcn) {
+      break;
+    }
     if (recipe.norm == Norm::batch) {
       network.add(BatchNorm{});
     } else if (recipe.norm == Norm::layer) {

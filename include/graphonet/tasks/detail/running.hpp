@@ -105,11 +105,11 @@ Matrix<T> predict_in_parts(const Model<T>& model, const Vector<T>& parameters,
 }
 
 /// What `model` says of `whole`, which holds the inputs on `graph`, and for a model of links any
-/// pairs to score; without those it lists the `top` missing links. `predictions` comes with the ids
-/// and notes.
+/// pairs to score; without those it lists the `wanted` missing links. `predictions` comes with the
+/// ids and notes.
 template <Real T>
 Predictions run_model(const Model<T>& model, Vector<T> parameters, const ModelUsage& usage,
-                      const Graph<T>& graph, const Batch<T>& whole, Index top,
+                      const Graph<T>& graph, const Batch<T>& whole, const LinksWanted& wanted,
                       Predictions predictions) {
   const std::vector<double> origins = take_origins(model, parameters, ScalingLayer::of_output);
   predictions.domain = model.output_domain().kind;
@@ -117,7 +117,7 @@ Predictions run_model(const Model<T>& model, Vector<T> parameters, const ModelUs
   predictions.are_logits = usage.gives_logits;
   const auto asked = whole.pairs.find(Domain::pairs().name);
   if (predictions.domain == DomainKind::pairs && asked == whole.pairs.end()) {
-    find_missing_links(model, parameters, with_reverse_edges(graph), whole, top, predictions);
+    find_missing_links(model, parameters, with_reverse_edges(graph), whole, wanted, predictions);
   } else {
     predictions.output = predict_in_parts(model, parameters, graph, whole).template cast<double>();
   }

@@ -105,7 +105,9 @@ FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
     return run;
   }
   const Matrix<float> output = task.predict(parameters, job.scored());
-  const double score = score_of(*data, data->metric, output, job.scored());
+  const double score = data->recall_depth() > 0
+                           ? task.test_score(parameters)
+                           : score_of(*data, data->metric, output, job.scored());
   run.test = data->split.test.empty() ? std::nullopt : std::optional(score);
   run.validation = !run.test ? score
                    : run.training.best_epoch

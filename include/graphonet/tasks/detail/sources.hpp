@@ -5,6 +5,7 @@
 #include <graphonet/tasks/task_data.hpp>
 #include <graphonet/train/block_source.hpp>
 #include <graphonet/train/collection_source.hpp>
+#include <graphonet/train/ranking_source.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <memory>
 #include <optional>
@@ -85,6 +86,9 @@ class TaskRunner {
   TaskRunner(std::shared_ptr<const TaskData> data, const Model<float>& model, Index size)
       : data_(std::move(data)), model_(model), size_(size) {}
 
+  /// Whether the model trains on a `RankingSource`.
+  bool ranks() const { return data_->ranks() && dotted_value(data_of(model_).program); }
+
   /// Each is made anew, so that a run's time counts all that it needs.
   TaskSource source(Training training) {
     const TaskData& data = *data_;
@@ -92,6 +96,12 @@ class TaskRunner {
     if (data.task == TaskKind::graphs) {
       const CollectionSource<float> source = collection_source(data, model_, size_);
       return {source, source.max_nodes(), 0};
+    }
+    if (ranks()) {
+      require(training != Training::neighbors,
+              "the option `training` neighbors needs `link_score` mlp");
+      return {RankingSource(model_, for_model(*data.links, data, model_)), data.links->max_nodes(),
+              0};
     }
     if (training == Training::full) {
       return data.links

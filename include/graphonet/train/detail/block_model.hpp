@@ -38,10 +38,10 @@ template <Real T, class Rewrite>
   network.inputs[0].value = 0;
 }
 
-/// The input of `whole`, with those `values` of the model beside it.
+/// Those `values` of a model on `whole`, in inference.
 template <Real T>
-Matrix<T> input_with(const ModelData<T>& data, const std::vector<Index>& values,
-                     const Batch<T>& whole) {
+std::vector<Matrix<T>> find_values(const ModelData<T>& data, const T* parameters,
+                                   const std::vector<Index>& values, const Batch<T>& whole) {
   Network front = data.program;
   front.outputs.clear();
   for (const Index value : values) {
@@ -58,12 +58,24 @@ Matrix<T> input_with(const ModelData<T>& data, const std::vector<Index>& values,
   {
     BoundGraph<T> graph;
     graph.bind(whole.graph);
-    executor.forward(graph, nullptr, inputs, {.is_piece = true});
+    executor.forward(graph, parameters, inputs, {.is_piece = true});
   }
+  std::vector<Matrix<T>> found;
+  for (Index k = 1; k <= std::ssize(values); ++k) {
+    found.emplace_back(executor.result(k));
+  }
+  return found;
+}
+
+/// The input of `whole`, with those constant `values` of the model beside it.
+template <Real T>
+Matrix<T> input_with(const ModelData<T>& data, const std::vector<Index>& values,
+                     const Batch<T>& whole) {
+  const std::vector<Matrix<T>> found = find_values<T>(data, nullptr, values, whole);
   std::vector<ConstView<T>> parts{const_view(data_of(whole.input).dense)};
   Index width = whole.input.cols();
-  for (Index k = 1; k <= std::ssize(values); ++k) {
-    width += parts.emplace_back(const_view(executor.result(k))).cols();
+  for (const Matrix<T>& value : found) {
+    width += parts.emplace_back(const_view(value)).cols();
   }
   Matrix<T> all(whole.input.rows(), width);
   for_rows(all.rows(), width, [&](Index row) {

@@ -28,6 +28,7 @@ class LinkTable {
 
   Index size() const { return std::ssize(places_); }
   Pair operator[](Index link) const { return pair_at(places_[link]); }
+  bool contains(Pair pair) const { return std::ranges::binary_search(places_, place_of(pair)); }
   /// The number of pairs that are no link.
   Index gaps() const { return first_of(nodes_) - size(); }
 

@@ -8,7 +8,18 @@
 namespace graphonet::detail {
 
 /// What the name of a column says that it holds.
-enum class Role : std::uint8_t { source, target, weight, user, item, rating, id, label, aside };
+enum class Role : std::uint8_t {
+  source,
+  target,
+  weight,
+  user,
+  item,
+  rating,
+  id,
+  label,
+  relation,
+  aside
+};
 
 /// "Source Node ID", "source_id" and "SOURCE" all give "source".
 inline std::string column_stem(std::string_view name) {
@@ -45,20 +56,32 @@ inline bool names_role(std::string_view name, Role role) {
     case Role::weight:
       return is_one_of(stem, {"weight", "weights", "edgeweight", "w", "value"});
     case Role::user:
-      return is_one_of(stem, {"user", "customer", "reviewer", "u"});
+      return is_one_of(stem, {"user", "customer", "reviewer", "u", "member", "buyer", "listener",
+                              "reader", "viewer", "student"});
     case Role::item:
-      return is_one_of(stem, {"item", "movie", "product", "book", "film", "asin", "isbn", "i"});
+      return is_one_of(
+          stem, {"item", "movie", "product", "book", "film", "asin", "isbn", "i", "song", "track",
+                 "artist", "game", "course", "business", "recipe", "anime", "video", "sku"});
     case Role::rating:
       return is_one_of(stem, {"rating", "ratings", "score", "stars", "overall", "value"});
     case Role::id:
       return is_one_of(stem, {"id", "node", "vertex", "name", "index", "idx", "paper"});
     case Role::label:
       return is_one_of(stem, {"label", "labels", "class", "category", "target", "y"});
+    case Role::relation:
+      return is_one_of(stem, {"relation", "rel", "relationtype", "relationship", "predicate",
+                              "interaction", "edgetype"});
     case Role::aside:  // pandas leaves its index unnamed, and calls it "Unnamed: 0" when read back.
       return is_one_of(stem, {"", "unnamed0", "id", "index", "edge", "time", "timestamp", "ts",
                               "unixts", "date", "datetime", "year", "type", "label"});
   }
   return false;
+}
+
+/// Whether `first` and `second` head the two ends of a triple.
+inline bool names_triple(std::string_view first, std::string_view second) {
+  return is_one_of(column_stem(first) + ' ' + column_stem(second),
+                   {"head tail", "subject object", "h t"});
 }
 
 /// Whether it is the name that pandas and R give to their column of row numbers.

@@ -14,6 +14,7 @@ struct EdgeColumns {
   std::vector<Index> features{};
   std::optional<Index> label{};
   SplitColumns split{};
+  std::optional<Index> relation{};
 
   bool is_end(Index column) const { return column == pair[0] || column == pair[1]; }
 };
@@ -88,11 +89,13 @@ inline bool holds_numbers(const Table& table, Index column) {
 }
 
 inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& layout,
-                                       const DatasetOptions& options, Notes& notes) {
+                                       const DatasetOptions& options, std::optional<Index> relation,
+                                       Notes& notes) {
   const bool labels_edges = options.label_domain == DomainKind::edges;
   EdgeColumns columns{.label = find_edge_label(table, options)};
   if (!columns.label && !labels_edges && !options.keep_edge_features) {
-    return {choose_columns(table, edge_roles, options.weight_by_place, notes)};
+    return {.pair = choose_columns(table, edge_roles, options.weight_by_place, notes),
+            .relation = relation};
   }
   columns.pair = ends_among_many(table, notes);
   if (options.edge_feature_columns.empty()) {
@@ -106,6 +109,10 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
   while (columns.split.has(last)) {
     --last;
   }
+  if (!table.names().empty() && names_role(table.names()[last], Role::aside) &&
+      !names_edge_label(table.names()[last])) {
+    last = table.named(Role::rating).value_or(last);  // And not the time behind it.
+  }
   if (labels_edges && !columns.label && options.labels.empty() && !columns.is_end(last)) {
     columns.label = last;
     notes.push_back(table.describe(last) + " is read as the label, since it is the last");
@@ -115,6 +122,9 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
             " holds the ids, so it cannot be the label");
     columns.pair[2] = columns.pair[2] == *columns.label ? -1 : columns.pair[2];
   }
+  // Where edges have labels, their type is one more feature.
+  columns.relation =
+      columns.label || labels_edges || options.relation.empty() ? std::nullopt : relation;
   const std::vector<Index> ignored = table.headed(layout.ignored_headings);
   const bool has_given = !options.edge_feature_columns.empty();
   for (Index column = 0; column < table.width() && (!has_given || table.names().empty());

@@ -3,6 +3,7 @@
 #include <graphonet/data/dataset.hpp>
 #include <graphonet/data/detail/text/edge_columns.hpp>
 #include <graphonet/data/detail/text/edge_doubts.hpp>
+#include <graphonet/data/detail/text/edge_kinds.hpp>
 #include <graphonet/data/detail/text/edge_preface.hpp>
 #include <graphonet/data/detail/text/edge_rows.hpp>
 #include <graphonet/data/detail/text/id_reader.hpp>
@@ -55,13 +56,15 @@ std::vector<Index> read_edge_rows(Table& table, const EdgeColumns& columns,
   const std::optional<Index> direction = direction_column(table);
   const WantedFeatures wanted{options.keep_raw_columns, options.edge_feature_columns};
   if (columns.features.empty() && wanted.columns.empty() && !columns.label && !direction &&
-      columns.split.empty() && read_plain_edges<T>(table, columns.pair, file.edges)) {
+      !columns.relation && columns.split.empty() &&
+      read_plain_edges<T>(table, columns.pair, file.edges)) {
     return {};
   }
   file.edges.clear();
   const auto [source, target, weight] = columns.pair;
   FeatureCells<T> features(table, columns.features, options.edge_table, wanted);
   LabelCells labels;
+  TypeReader types;
   SplitColumns split = columns.split;
   std::vector<Index> undirected;
   while (table.next()) {
@@ -75,7 +78,13 @@ std::vector<Index> read_edge_rows(Table& table, const EdgeColumns& columns,
     if (columns.label) {
       labels.add(table, *columns.label);
     }
+    if (columns.relation) {
+      types.add(table, *columns.relation);
+    }
   }
+  types.finish(file);
+  file.relation_heading =
+      columns.relation && !table.names().empty() ? table.names()[*columns.relation] : "";
   file.edge_feature_columns = features.finish(file.edge_features);
   if (columns.label) {
     file.labels = labels.finish(table, {*columns.label});
@@ -105,10 +114,14 @@ void mirror_edges(GraphFile<T>& file, std::vector<Index> places) {
     const Edge edge = file.edges[place];
     file.edge_features.row(std::ssize(file.edges)) = file.edge_features.row(place);
     file.edges.push_back({edge.target, edge.source, edge.weight});
+    if (!file.edge_types.empty()) {
+      file.edge_types.push_back(file.edge_types[place]);
+    }
   }
 }
 
-/// In KONECT's bipartite graphs each side counts from 1. The second then goes on from the first.
+/// In KONECT's bipartite graphs each side counts from 1. Read as one kind, the second goes on from
+/// the first.
 inline void part_sides(Buffer<Edge>& edges, Index left_nodes, Notes& notes) {
   bool has_zero = false;
   for (const Edge& edge : edges) {
@@ -147,34 +160,41 @@ inline TableOptions as_declared(TableOptions options, const EdgeListPreface& pre
 }
 
 template <Real T>
-GraphFile<T> parse_edge_list(std::string_view bytes, const DatasetOptions& wanted, Notes& notes) {
+GraphFile<T> parse_edge_list(const std::filesystem::path& path, std::string_view bytes,
+                             const DatasetOptions& wanted, Notes& notes) {
   EdgeListPreface preface(bytes);
   TableOptions options = as_declared(wanted.edge_table, preface);
   GraphFile<T> file{.node_set = NodeSet::mentioned, .undirected = preface.is_undirected};
-  Table table(bytes, options, notes, 2, {wanted.label_heading});
+  Table table(bytes, options, notes, 2, {wanted.label_heading, wanted.relation});
   if (!table.sample().empty()) {
     if (preface.ids && table.names().empty() && table.width() <= 3 && table.chosen().empty()) {
       options.columns.resize(table.width());  // Its weights are weights, whatever they look like.
       std::iota(options.columns.begin(), options.columns.end(), Index{0});
       table = Table(bytes, options, notes, 2);
     }
-    if (table.chosen().empty() && table.has_all(options.usual_headings)) {
-      options.headings = options.usual_headings;
-      Notes repeated;
-      table = Table(bytes, options, repeated, 2);
+    if (!wanted.one_sided && is_named_as_ratings(path) && looks_like_ratings(table)) {
+      table.head({"user", "item", "rating", "timestamp"});
     }
+    const std::optional<Index> relation = choose_ends(table, wanted);
     question_square(table);
-    EdgeColumns columns = assign_edge_columns(table, options, wanted, notes);
+    EdgeColumns columns = assign_edge_columns(table, options, wanted, relation, notes);
+    DatasetOptions settled = wanted;
+    if (!wanted.relation.empty() && !table.names().empty() &&
+        std::ranges::count(columns.features, relation) > 0) {
+      settled.edge_table.category_headings.push_back(wanted.relation);
+    }
+    judge_sides(table, columns.pair[0], columns.pair[1], file);
     if (table.chosen().empty() && options.usual_headings.size() == 2) {
       columns.pair[2] = -1;  // The earlier table had no weights.
     }
     file.edge_headings = headings_of(table, columns.pair);
     IdReader ids(options.text_ids);
-    const std::vector<Index> undirected = read_edge_rows(table, columns, wanted, ids, file);
+    const std::vector<Index> undirected = read_edge_rows(table, columns, settled, ids, file);
     if (!undirected.empty() && !wanted.directed && !wanted.edges.undirected) {
       mirror_edges(file, undirected);
     }
-    if (preface.left_nodes) {
+    file.declares_sides = preface.left_nodes.has_value();
+    if (file.declares_sides && wanted.one_sided) {
       part_sides(file.edges, *preface.left_nodes, notes);
     }
     const auto end_point = [edges = file.edges.data()](Index i) -> Index& {

@@ -94,6 +94,11 @@ class Table {
   /// The columns that the options choose, by number or by heading.
   const std::vector<Index>& chosen() const { return chosen_; }
 
+  /// Chooses `columns` as the options could have.
+  void choose(std::vector<Index> columns) { chosen_ = std::move(columns); }
+  /// Gives a table of a known format the header that it lacks.
+  void head(std::vector<std::string> names) { names_ = std::move(names); }
+
   /// The column with this heading: letter for letter, or else in any letter case. Throws if there
   /// are several.
   std::optional<Index> find_heading(std::string_view heading) const {

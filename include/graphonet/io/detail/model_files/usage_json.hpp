@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <graphonet/io/detail/model_files/envelope.hpp>
 #include <graphonet/io/detail/model_files/field_archive.hpp>
 #include <sstream>
@@ -97,7 +98,14 @@ inline void archive_reading(FieldArchive field, ModelUsage& usage) {
   field.if_set("weight_by_place", usage.weight_by_place);
   field.if_set("made_features", usage.made_features);
   field.if_set("logits", usage.gives_logits);
+  field.if_set("sides", usage.has_sides);
+  field.if_set("two_sided", usage.two_sided);
 }
+
+/// Each is saved as one text, since it may have more entries than a header may have values.
+inline constexpr std::array long_lists{std::pair("ids", &ModelUsage::node_ids),
+                                       std::pair("target_ids", &ModelUsage::target_ids),
+                                       std::pair("relations", &ModelUsage::relation_names)};
 
 inline Json data_json(ModelUsage usage) {
   Json data{{"features", columns_json(usage.feature_columns)},
@@ -109,14 +117,18 @@ inline Json data_json(ModelUsage usage) {
   if (!usage.edge_headings.empty()) {
     data["edge_headings"] = texts_json(usage.edge_headings);
   }
-  // As one text, since there may be more ids than a header may have values.
-  std::string ids;
-  for (const std::string& id : usage.node_ids) {
-    require(id.find('\0') == std::string::npos, "the id ", shown(id), " holds a zero byte");
-    ids += id + '\0';
+  if (!usage.relation_heading.empty()) {
+    data["relation_heading"] = text_json(usage.relation_heading);
   }
-  if (!ids.empty()) {
-    data["ids"] = text_json(ids);
+  for (const auto& [key, member] : long_lists) {
+    std::string joined;
+    for (const std::string& id : usage.*member) {
+      require(id.find('\0') == std::string::npos, "the id ", shown(id), " holds a zero byte");
+      joined += id + '\0';
+    }
+    if (!joined.empty()) {
+      data[key] = text_json(joined);
+    }
   }
   archive_reading(FieldArchive(data), usage);
   return data;
@@ -133,10 +145,14 @@ inline void read_data(const Json& object, ModelUsage& usage) {
   if (members.find("edge_headings") != nullptr) {
     usage.edge_headings = texts_from(members.list("edge_headings"));
   }
-  if (const Json* const ids = members.find("ids")) {
-    std::istringstream all(text_from(*ids));
+  if (const Json* const heading = members.find("relation_heading")) {
+    usage.relation_heading = text_from(*heading);
+  }
+  for (const auto& [key, member] : long_lists) {
+    const Json* const joined = members.find(key);
+    std::istringstream all(joined != nullptr ? text_from(*joined) : "");
     for (std::string id; std::getline(all, id, '\0');) {
-      usage.node_ids.push_back(id);
+      (usage.*member).push_back(id);
     }
   }
   archive_reading(FieldArchive(members), usage);
