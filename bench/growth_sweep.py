@@ -35,7 +35,9 @@ def draw_case(random: np.random.Generator, number: int, most_entries: int) -> Ca
         nodes, degree = CLASSES * int(between(1000, 200_000) / CLASSES), round(between(3, 100))
         if nodes * degree <= most_entries:
             model = MODELS[number % len(MODELS)]
-            return Case(nodes, degree, number % 2 == 0, between(0.01, 0.6), model, between(0.4, 1.6))
+            return Case(
+                nodes, degree, number % 2 == 0, between(0.01, 0.6), model, between(0.4, 1.6)
+            )
 
 
 def write_graph(path: Path, case: Case, random: np.random.Generator) -> None:
@@ -47,7 +49,9 @@ def write_graph(path: Path, case: Case, random: np.random.Generator) -> None:
     planted = random.integers(n // CLASSES, size=len(source)) * CLASSES + wanted
     target = np.where(random.random(len(source)) < 0.5, planted, random.permutation(source))
     # More neighbours average more noise away, so this keeps the task about equally hard.
-    features = np.eye(CLASSES, 8)[labels] + case.degree**0.5 * case.noise * random.normal(size=(n, 8))
+    features = np.eye(CLASSES, 8)[labels] + case.degree**0.5 * case.noise * random.normal(
+        size=(n, 8)
+    )
     place = random.random(n)
     np.savez(
         path,

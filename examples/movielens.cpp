@@ -40,19 +40,13 @@ Variant growing(Index start, Index step, Index nodes) {
 }
 
 void run(const Problem& problem, Variant& variant, Key key, Progress& progress) {
-  AnyShift<float> graph;
-  const auto source = [&](Index nodes, Key order) {
-    if (graph.size() != nodes) {
-      graph = problem.graph(nodes);
-    }
-    return problem.batches(graph, order);
-  };
   variant.rmse.resize(variant.epochs);
   variant.seconds.resize(variant.epochs);
   double testing = 0;
   const auto record = [&](const TrainState<float>& state) {
     const Stopwatch watch;
-    variant.rmse[state.history.size() - 1].push_back(problem.test_rmse(state.parameters));
+    variant.rmse[state.history.size() - 1].push_back(
+        problem.test_rmse(problem.averages ? state.average : state.parameters));
     variant.seconds[state.history.size() - 1].push_back(state.history.back().seconds - testing);
     testing += watch.seconds();
     progress.advance();
@@ -60,9 +54,12 @@ void run(const Problem& problem, Variant& variant, Key key, Progress& progress) 
   Vector<float> parameters = problem.model.initialize(key.child(0));
   const TrainResult result = std::visit(
       [&](const auto& loss) {
-        return train(problem.model, parameters, source, variant.growth, loss,
-                     Adam{.learning_rate = 0.005},
-                     {.epochs = variant.epochs, .key = key.child(1), .on_epoch = record});
+        return train(problem.model, parameters, problem.batches, variant.growth, loss,
+                     Adam{.learning_rate = 0.005, .weight_decay = problem.weight_decay},
+                     {.epochs = variant.epochs,
+                      .key = key.child(1),
+                      .on_epoch = record,
+                      .average_parameters = problem.averages});
       },
       problem.loss);
   if (result.end == TrainEnd::diverged) {

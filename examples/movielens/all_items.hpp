@@ -1,189 +1,134 @@
 #pragma once
 
+#include <cmath>
 #include <graphonet/nn/layers/activations.hpp>
-#include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/mlp.hpp>
-#include <graphonet/nn/objective.hpp>
-#include <graphonet/ops/arithmetic.hpp>
+#include <graphonet/nn/workspace.hpp>
 #include <graphonet/ops/columns.hpp>
-#include <graphonet/ops/elementwise.hpp>
+#include <graphonet/ops/embed.hpp>
+#include <graphonet/ops/reduce.hpp>
 #include <graphonet/ops/shift.hpp>
-#include <memory>
 #include <movielens/problem.hpp>
 #include <movielens/similarity.hpp>
 
-// A recommender: the network predicts what a rating has beyond the mean and two biases.
+// All ratings, on the two-sided graph of users and items. The items are numbered after the users.
 namespace graphonet::examples::movielens {
 
-/// rating ≈ mean + item's bias + user's bias, each bias a mean over n ratings times n/(n + 10).
-class Biases {
- public:
-  Biases(const std::vector<Rating>& ratings, Index users, Index items)
-      : user_(users), item_(items) {
-    for (const Rating& rating : ratings) {
-      mean_ += rating.value / static_cast<double>(ratings.size());
-    }
-    item_ = shrunk_means(residuals(ratings), &Rating::item, items);
-    user_ = shrunk_means(residuals(ratings), &Rating::user, users);
+/// Gives each pair a rating. The input is each node's number, and an edge's weight is its rating. A
+/// node is described by a learnt row, by the rows of all its neighbours, and by their rows times
+/// its ratings.
+struct RatingModel {
+  Index nodes;
+
+  Value<float> build(Builder<float>& builder, const Value<float>& number) const {
+    constexpr Index width = 32;
+    const auto rows = [&](const char* name) {
+      return embed(number, builder.parameter({name, nodes, width, 0.05}), {nodes});
+    };
+    const Value<float> one = 0 * number + 1;
+    const Value<float> count = shifted(one, {.unweighted = true}) + 3;
+    const Value<float> bias = shifted(one) / (count + 5);
+    const Value<float> habits = concat(bias, log(count) - 3.5);
+    const Value<float> met = shifted(rows("met"), {.unweighted = true});
+    const Value<float> heard = (met + shifted(rows("liked"))) / sqrt(count);
+    const Value<float> own = rows("own") + heard;
+    const Value<float> taste = own + 0.1 * builder.apply("habits", Linear{.width = width}, habits);
+
+    const Domain pairs = Domain::pairs();
+    const Value<float> both = concat(at_source(habits, pairs), at_target(habits, pairs));
+    return row_dot(at_source(taste, pairs), at_target(taste, pairs)) + at_source(bias, pairs) +
+           at_target(bias, pairs) + builder.apply("rest", Mlp({16, 1}, Tanh{}), both);
   }
-
-  /// `ratings` less what the biases predict.
-  std::vector<Rating> residuals(std::vector<Rating> ratings) const {
-    for (Rating& rating : ratings) {
-      rating.value -= mean_ + item_[rating.item] + user_[rating.user];
-    }
-    return ratings;
-  }
-
-  double of_user(Index user) const { return user_[user]; }
-  double of_item(Index item) const { return item_[item]; }
-
- private:
-  static std::vector<double> shrunk_means(const std::vector<Rating>& ratings, Index Rating::* owner,
-                                          Index owners) {
-    std::vector<double> sums(owners);
-    std::vector<double> counts(owners, 10);
-    for (const Rating& rating : ratings) {
-      sums[rating.*owner] += rating.value;
-      counts[rating.*owner] += 1;
-    }
-    std::transform(sums.begin(), sums.end(), counts.begin(), sums.begin(), std::divides{});
-    return sums;
-  }
-
-  double mean_ = 0;
-  std::vector<double> user_;
-  std::vector<double> item_;
 };
 
-/// Ratings that make the biases, the graph and the signals, and others to predict from them.
-struct Stage {
-  static constexpr Index width = 6;
-
-  Stage(const Ratings& data, const std::vector<Rating>& given, const std::vector<Rating>& asked,
-        const std::vector<Index>& node_of, Index nodes)
-      : biases(given, data.users.size(), data.items.size()),
-        shown(by_user(biases.residuals(given), data.users.size(), node_of, nodes)),
-        hidden(by_user(biases.residuals(asked), data.users.size(), node_of, data.items.size())),
-        similarity(affinities(shown, nodes)),
-        of_items(Matrix<float>::Zero(nodes, 2)) {
-    for (const Rating& rating : given) {
-      if (const Index node = node_of[rating.item]; node < nodes) {
-        of_items(node, 0) = static_cast<float>(biases.of_item(rating.item));
-        ++of_items(node, 1);
-      }
-    }
-    of_items.col(1) = of_items.col(1).unaryExpr(&activity);
-    for (Index user = 0; user < data.users.size(); ++user) {
-      if (!hidden[user].empty()) {
-        users.push_back(user);
-      }
-    }
+/// Asks for some ratings on the graph of others.
+inline Batch<float> ask(Index nodes, const std::vector<Edge>& shown,
+                        const std::vector<Edge>& asked) {
+  Batch<float> batch{
+      .graph = from_edges(nodes, shown, {.undirected = true, .duplicates = DuplicatePolicy::keep}),
+      .input = Vector<float>::LinSpaced(nodes, 0, static_cast<float>(nodes - 1)),
+      .target = Matrix<float>(std::ssize(asked), 1)};
+  std::vector<Pair>& pairs = batch.pairs[Domain::pairs().name];
+  for (const auto& [user, item, rating] : asked) {
+    batch.target(std::ssize(pairs)) = static_cast<float>(rating);
+    pairs.push_back({user, item});
   }
+  return batch;
+}
 
-  AnyShift<float> graph(Index nodes) const {
-    return similarity_graph(similarity, nodes, 100, Normalization::random_walk);
-  }
-
-  /// A number of ratings, on a scale of about ±1.
-  static float activity(float count) { return std::log1p(count) / 2 - 2; }
-
-  /// A signal for each of `group`: the residual, whether there is one, and the bias and activity of
-  /// the item and of the user.
-  Batch<float> batch(const std::vector<Index>& group, const AnyShift<float>& shift) const {
-    const Index nodes = shift.size();
-    Matrix<float> input = Matrix<float>::Zero(nodes, width * std::ssize(group));
-    Matrix<float> target = Matrix<float>::Zero(nodes, std::ssize(group));
-    Matrix<float> weights = target;
-    for (Index b = 0; b < std::ssize(group); ++b) {
-      for (const auto& [user, node, value] : shown[group[b]]) {
-        if (node < nodes) {
-          input(node, width * b) = static_cast<float>(value);
-          input(node, width * b + 1) = 1;
-        }
-      }
-      const auto bias = static_cast<float>(biases.of_user(group[b]));
-      const float active = activity(static_cast<float>(shown[group[b]].size()));
-      for (const auto& [user, node, value] : hidden[group[b]]) {
-        if (node < nodes) {
-          // These never travel along the graph, so only the items to predict need them.
-          input.block(node, width * b + 2, 1, width - 2) << of_items.row(node), bias, active;
-          target(node, b) = static_cast<float>(value);
-          weights(node, b) = 1;
-        }
-      }
+/// The error on `tested` of the item's bias plus the user's. Each is a mean of what remains of n
+/// `known` ratings, times n/(n + 10).
+inline double bias_rmse(Index nodes, const std::vector<Edge>& known,
+                        const std::vector<Edge>& tested) {
+  Vector<double> biases = Vector<double>::Zero(nodes);
+  const auto remainder = [&](const Edge& edge) {
+    return edge.weight - biases[edge.source] - biases[edge.target];
+  };
+  for (const auto end : {&Edge::target, &Edge::source}) {
+    Vector<double> sums = Vector<double>::Zero(nodes);
+    Vector<double> counts = Vector<double>::Constant(nodes, 10);
+    for (const Edge& edge : known) {
+      sums[edge.*end] += remainder(edge);
+      counts[edge.*end] += 1;
     }
-    return {shift, std::move(input), std::move(target), std::move(weights)};
+    biases += sums.cwiseQuotient(counts);
   }
-
-  /// The error on the hidden ratings, given the outputs for a group of users. An item past the
-  /// outputs' rows keeps the biases' prediction.
-  double rmse(const std::function<Matrix<float>(const std::vector<Index>&)>& outputs) const {
-    double sum = 0;
-    double count = 0;
-    for (const std::vector<Index>& group : shuffled_groups(users, 64, {})) {
-      const Matrix<float> output = outputs(group);
-      for (Index b = 0; b < std::ssize(group); ++b) {
-        for (const auto& [user, node, value] : hidden[group[b]]) {
-          sum += std::pow(value - (node < output.rows() ? output(node, b) : 0), 2);
-          count += 1;
-        }
-      }
-    }
-    return std::sqrt(sum / count);
+  double squares = 0;
+  for (const Edge& edge : tested) {
+    squares += std::pow(remainder(edge), 2);
   }
+  return std::sqrt(squares / static_cast<double>(tested.size()));
+}
 
-  Biases biases;
-  UserRatings shown;
-  UserRatings hidden;
-  Matrix<float> similarity;
-  Matrix<float> of_items;
-  std::vector<Index> users;  ///< Those with a hidden rating.
-};
-
-/// The ratings are split 90/10. A graph built from the very ratings that the network is trained to
-/// predict gives them away, so 15% of the training ratings are kept out of it and serve as targets.
-/// The test uses a graph and signals rebuilt from all training ratings.
-inline Problem all_items_problem(const Ratings& data, Index nodes, Key key) {
+/// The ratings are split 90/10, and the graph has those of the most-rated `items`. An edge would
+/// give its own rating away, so each step hides the fifth of the edges that it asks about.
+inline Problem all_items_problem(const Ratings& data, Index items, Key key) {
   if (data.entries.size() < 3) {
     throw std::runtime_error(fmt::format("{} ratings are too few to split", data.entries.size()));
   }
-  std::vector<Rating> known = data.entries;
-  const std::vector<Rating> tested = hold_out(known, 0.1, key.child(0));
-  const std::vector<Index> node_of = rank_items(known, data.items.size());
-  const auto test = std::make_shared<const Stage>(data, known, tested, node_of, nodes);
-  const std::vector<Rating> targets = hold_out(known, 0.15, key.child(1));
-  const auto training = std::make_shared<const Stage>(data, known, targets, node_of, nodes);
+  std::vector<Rating> training = data.entries;
+  const std::vector<Rating> held_out = hold_out(training, 0.1, key.child(0));
+  const Index users = data.users.size();
+  const Index nodes = users + data.items.size();
+  const std::vector<Index> rank = rank_items(training, data.items.size());
+  Vector<double> values(std::ssize(training));
+  std::ranges::transform(training, values.begin(), &Rating::value);
+  const double mean = values.mean();
+  const double scale =
+      std::max(1e-9, (values.array() - mean).matrix().norm() / std::sqrt(values.size()));
+  const auto edges_of = [=](const std::vector<Rating>& ratings, Index most_items) {
+    std::vector<Edge> edges;
+    for (const auto& [user, item, value] : ratings) {
+      if (rank[item] < most_items) {
+        edges.push_back({user, users + rank[item], (value - mean) / scale});
+      }
+    }
+    return edges;
+  };
 
-  Model model(Stage::width);
-  model.add([](auto& builder, auto x) {
-    const auto ratings = slice(x, 0, 2);
-    const auto heard = builder.apply(GraphFilter{.width = 8, .taps = 3}, ratings);
-    // A filter only adds, and cannot take the mean over the neighbours that the user has rated.
-    const auto sums = shifted(ratings);
-    const auto rated_mean = slice(sums, 0, 1) / (slice(sums, 1, 1) + 0.03);
-    return concat(builder.apply(Tanh{}, heard), rated_mean, slice(x, 2, Stage::width - 2));
-  });
-  model.add(Mlp({16, 1}, Tanh{}));
-  return {
-      .model = model,
-      .loss = MeanSquaredError{},
-      .graph = [training](Index size) { return training->graph(size); },
-      .batches =
-          [training](const AnyShift<float>& shift, Key order) {
-            std::vector<Batch<float>> batches;
-            for (const std::vector<Index>& group : shuffled_groups(training->users, 16, order)) {
-              batches.push_back(training->batch(group, shift));
-            }
-            return batches;
-          },
-      .test_rmse =
-          [model, test, shift = test->graph(nodes)](const Vector<float>& parameters) {
-            return test->rmse([&](const std::vector<Index>& group) {
-              return predict(model, parameters, test->batch(group, shift));
-            });
-          },
-      .baseline_rmse = test->rmse([](const std::vector<Index>&) { return Matrix<float>(); })};
+  const Model model = Model<float>(1).add(RatingModel{nodes});
+  const std::vector<Edge> tested = edges_of(held_out, nodes);
+  return {.model = model,
+          .loss = MeanSquaredError{},
+          .batches =
+              [=](Index size, Key order) {
+                std::vector<Batch<float>> batches(15);
+                run_in_parallel(std::ssize(batches), [&](Index step) {
+                  std::vector<Edge> shown = edges_of(training, size);
+                  const std::vector<Edge> asked = hold_out(shown, 0.2, order.child(step));
+                  batches[step] = ask(nodes, shown, asked);
+                });
+                return batches;
+              },
+          .test_rmse =
+              [model, scale, test = ask(nodes, edges_of(training, items), tested)](
+                  const Vector<float>& parameters) {
+                return scale * (predict(model, parameters, test) - test.target).norm() /
+                       std::sqrt(test.target.size());
+              },
+          .baseline_rmse = scale * bias_rmse(nodes, edges_of(training, nodes), tested),
+          .weight_decay = 1e-3,
+          .averages = true};
 }
 
 }  // namespace graphonet::examples::movielens

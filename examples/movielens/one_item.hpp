@@ -68,9 +68,9 @@ inline Problem one_item_problem(const Ratings& data, Index item, Index nodes, Ke
   model.add(GraphFilter{.width = 32, .taps = 5}).add(Relu{}).add(Linear{.width = 1});
   return {.model = model,
           .loss = SmoothL1{},
-          .graph = graph,
           .batches =
-              [ratings, training](const AnyShift<float>& shift, Key order) {
+              [ratings, training, graph, shift = AnyShift<float>()](Index size, Key order) mutable {
+                shift = shift.size() == size ? shift : graph(size);
                 std::vector<Batch<float>> batches;
                 for (const std::vector<Index>& users : shuffled_groups(training, 5, order)) {
                   batches.push_back(one_item_batch(ratings, users, shift));

@@ -13,13 +13,13 @@ namespace graphonet::examples::movielens {
 struct Problem {
   Model<float> model;
   std::variant<SmoothL1, MeanSquaredError> loss;
-  /// The graph on the most-rated items, rebuilt for each size.
-  std::function<AnyShift<float>(Index nodes)> graph;
-  /// Each training user once, in an order drawn from the key.
-  std::function<std::vector<Batch<float>>(const AnyShift<float>&, Key)> batches;
+  /// The steps of an epoch, on the graph of so many of the most-rated items.
+  std::function<std::vector<Batch<float>>(Index items, Key)> batches;
   /// On the graph of full size.
   std::function<double(const Vector<float>&)> test_rmse;
   double baseline_rmse;
+  double weight_decay = 0;
+  bool averages = false;  ///< Whether the model is the running average of the parameters.
 };
 
 /// `users` in random order, cut into groups of `size`.

@@ -75,10 +75,9 @@ struct CoRatings {
   }
 };
 
-/// `measure(sums, raters of one, raters of the other)` for each two nodes that have a co-rater, and
-/// otherwise 0.
-template <class Measure>
-Matrix<float> compare_items(const UserRatings& users, Index nodes, const Measure& measure) {
+/// The correlation of each two nodes over their c co-raters, times c/(c + `shrinkage`), with 0 on
+/// the diagonal and in place of a negative value.
+inline Matrix<float> similarities(const UserRatings& users, Index nodes, double shrinkage) {
   if (nodes > most_nodes) {
     throw std::runtime_error(
         fmt::format("{} items are more than the limit of {}; lower --nodes", nodes, most_nodes));
@@ -98,39 +97,22 @@ Matrix<float> compare_items(const UserRatings& users, Index nodes, const Measure
       }
     }
     for (Index other = 0; other < nodes; ++other) {
-      result(node, other) =
-          other == node || sums[other].count == 0
-              ? 0
-              : static_cast<float>(measure(sums[other], static_cast<double>(raters[node].size()),
-                                           static_cast<double>(raters[other].size())));
+      const CoRatings& both = sums[other];
+      const double shrunk = other == node || both.count == 0
+                                ? 0
+                                : both.correlation() * both.count / (both.count + shrinkage);
+      result(node, other) = static_cast<float>(std::max(0.0, shrunk));
     }
   }
   return result;
 }
 
-/// The correlation of each two nodes over their c co-raters, times c/(c + `shrinkage`), with 0 on
-/// the diagonal and in place of a negative value.
-inline Matrix<float> similarities(const UserRatings& users, Index nodes, double shrinkage) {
-  return compare_items(users, nodes, [&](const CoRatings& sums, double /*m*/, double /*n*/) {
-    return std::max(0.0, sums.correlation() * sums.count / (sums.count + shrinkage));
-  });
-}
-
-/// (c/√(m·n))³ · exp(8ρ·c/(c + 100)) for nodes with m and n raters, c co-raters and correlation ρ.
-/// Who chose to rate two items says more of their likeness than a correlation of few ratings does.
-inline Matrix<float> affinities(const UserRatings& users, Index nodes) {
-  return compare_items(users, nodes, [](const CoRatings& sums, double m, double n) {
-    return std::pow(sums.count / std::sqrt(m * n), 3) *
-           std::exp(8 * sums.correlation() * sums.count / (sums.count + 100));
-  });
-}
-
 /// The graph on the first `nodes` nodes: the `neighbors` largest of each row, averaged with the
-/// transpose, and normalised.
-inline Graph<float> similarity_graph(const Matrix<float>& similarity, Index nodes, Index neighbors,
-                                     Normalization normalization = Normalization::by_eigenvalue) {
+/// transpose, and divided by the largest eigenvalue.
+inline Graph<float> similarity_graph(const Matrix<float>& similarity, Index nodes,
+                                     Index neighbors) {
   const Graph<float> all(similarity.topLeftCorner(nodes, nodes));
-  return normalize(symmetrize(top_k(all, neighbors)), normalization);
+  return normalize(symmetrize(top_k(all, neighbors)), Normalization::by_eigenvalue);
 }
 
 }  // namespace graphonet::examples::movielens

@@ -33,6 +33,11 @@ TEST_CASE("a user and a film of one id are two nodes") {
     CHECK(data.ids.find("2") == 3);
     CHECK_THROWS_WITH(data.ids.find("1"), says("both a source and a target"));
   }
+  CHECK(sides(read_bytes(
+            "user_id:token\titem_id:token\trating:float\n1\t1\t4\n1\t2\t3\n3\t1\t5\n")) ==
+        Indices{2, 2});
+  CHECK_THROWS_WITH(read_bytes("userId,movieId\n1,1\n1,2\n2,1\n", "movieId,year\n1,1990\n2,1999\n"),
+                    says("`target_features`"));
   CHECK(sides(read_bytes("% bip\n1 1\n1 2\n3 1\n")) == Indices{2, 2});
   CHECK(sides(read_bytes("1 1\n1 2\n3 1\n", {.two_sided = true})) == Indices{2, 2});
   CHECK(read_bytes("userId,movieId\n1,1\n1,2\n3,1\n", {.one_sided = true}).graph.size() == 3);
@@ -84,7 +89,11 @@ TEST_CASE("triples give the edges their types") {
   CHECK(triples(read_bytes("1 2 9\n2 3 8\n", {.relation = "2"})) == "1 9 2;2 8 3;");
   CHECK_THROWS_WITH(read_bytes("from,to\na,b\n", {.relation = "kind"}),
                     says("no column headed 'kind'"));
-  CHECK_THROWS_WITH(read_bytes("head,relation,tail\na,,b\n"), says("line 2") && says("no type"));
+  CHECK(triples(read_bytes("head,relation,tail\na,,b\n")) == "a  b;");
+  CHECK(read_bytes("source,target,interaction\na,b,0.7\nb,c,0.2\n").edge_types.empty());
+  CHECK_THROWS_WITH(
+      read_bytes("u1,m1,2020-01-19T06:30\nu2,m1,2020-01-20T06:30\nu2,m2,2020-01-21T06:30\n"),
+      says("`columns`"));
 
   const Folder folder;
   const Dataset sif = read_dataset(folder.write("net.sif", "a pp b c\nz\nb pd c\n"));

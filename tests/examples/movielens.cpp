@@ -14,7 +14,6 @@ TEST_CASE("similarity is Pearson's correlation over co-raters, shrunk by their n
   const UserRatings users = by_user(ratings, 4, rank_items(ratings, 3), 3);
   CHECK(similarities(users, 3, 0) == Matrix<float>{{0, 0.5, 0}, {0.5, 0, 0}, {0, 0, 0}});
   CHECK(similarities(users, 3, 3)(0, 1) == 0.25);
-  CHECK_THAT(affinities(users, 3)(0, 1), near(std::pow(0.75, 1.5) * std::exp(12.0 / 103), 1e-6));
 }
 
 TEST_CASE("the rating to predict is hidden from the signal") {
@@ -26,9 +25,10 @@ TEST_CASE("the rating to predict is hidden from the signal") {
 }
 
 TEST_CASE("biases are shrunk means") {
-  const Biases biases({{0, 0, 5}, {1, 1, 1}}, 3, 3);
-  CHECK_THAT(biases.residuals({{2, 0, 5}})[0].value, near(2 - 2.0 / 11, 1e-15));
-  CHECK_THAT(biases.residuals({{0, 2, 5}})[0].value, near(2 - (2 - 2.0 / 11) / 11, 1e-15));
+  // Users 0 and 1 rate items 3 and 4. User 2 and item 5 are new.
+  const std::vector<Edge> known{{0, 3, 2}, {1, 4, -2}};
+  CHECK_THAT(bias_rmse(6, known, {{2, 3, 2}}), near(2 - 2.0 / 11, 1e-15));
+  CHECK_THAT(bias_rmse(6, known, {{0, 5, 2}}), near(2 - (2 - 2.0 / 11) / 11, 1e-15));
 }
 
 }  // namespace graphonet::test::movielens_tests

@@ -25,10 +25,17 @@ cmp top.csv again.csv || fail "the order of the rows matters"
 paste -d, top.csv scored.csv | awk -F, 'NR > 1 && ($1 != $4 || $2 != $5 || ($3 - $6) ^ 2 > 1e-8) { exit 1 }' ||
   fail "--pairs scores otherwise than --top"
 
+sed '2,$s/\(.*\),/u\1,m/' likes.csv > named.csv
+(head -1 named.csv && tail -n +2 named.csv | sort -r) > shuffled.csv
+for order in named shuffled; do
+  expect '.task == "links"' --graph $order.csv --width 4 --epochs 2 --output $order.links.csv
+done
+cmp named.links.csv shuffled.links.csv || fail "the order of rows with text ids matters"
+
 # A new user is known by their films. One who is not in the graph is refused.
 printf '999,%s\n' 1 5 9 13 17 | cat likes.csv - > later.csv
 top later.csv later_top.csv
-grep '^"999"' later_top.csv | tr -d '"' | awk -F, '$2 % 4 != 1 { exit 1 } END { exit NR != 3 }' || fail "the new user gets other films"
+grep '^999,' later_top.csv | awk -F, '$2 % 4 != 1 { exit 1 } END { exit NR != 3 }' || fail "the new user gets other films"
 printf 'userId,movieId\n1,100\n' > unknown.csv
 (program=("$programs/predict") && refuses "no target '100'" --model model --graph likes.csv --pairs unknown.csv --output p.csv)
 
@@ -58,6 +65,10 @@ expect '.score > 0.95 and (.recipe | contains("rgcn"))' "${typed[@]}" --save mod
 cmp <(cut -d, -f1,2 fitted.csv | sort) <(cut -d, -f1,2 again.csv | sort) || fail "predict reads the types otherwise"
 expect '.score < 0.8' "${typed[@]}" --model gcn
 expect '.task == "links" and (.recipe | contains("rgcn"))' --graph triples.csv --width 4 --epochs 2 --output links.csv
+tail -n +2 triples.csv | tr -d er | tr , ' ' > numbers.txt
+expect '.task == "links"' --graph numbers.txt --relation 1 --model gcn --width 4 --epochs 2 --save plain --output links.csv
+"$programs/predict" --model plain --graph numbers.txt --output again.csv > /dev/null 2>&1
+cmp links.csv again.csv || fail "predict reads other columns as the ends"
 echo "e1,r9,e2" >> triples.csv
 (program=("$programs/predict") && refuses "type 'r9'" --model model --graph triples.csv --output p.csv)
 refuses 'needs types' --graph likes.csv --model rgcn

@@ -61,7 +61,7 @@ struct Dataset {
   std::vector<Index> edge_types{};
   std::vector<std::string>
       relation_names{};            ///< What the file calls each type, in increasing order.
-  std::string relation_heading{};  ///< Of their column, if it has one.
+  std::string relation_heading{};  ///< As `DatasetOptions::relation`, it finds their column again.
 
   /// The number of features, in whichever field they are.
   Index feature_count() const { return features.cols() + kept_sparse.cols(); }
@@ -111,7 +111,7 @@ struct DatasetOptions {
   std::vector<FeatureColumn> edge_feature_columns{};
   /// Take each edge in its listed direction alone, even if the file says that it goes both ways.
   bool directed = false;
-  /// Put nodes with text ids in the order of those, whatever the order of a table's rows.
+  /// Put nodes with text ids in the order of those, whatever the order of a file's rows.
   bool sort_ids = false;
   /// If nothing else gives labels, take them from a column of `features` headed `label` or `class`.
   bool find_labels = false;

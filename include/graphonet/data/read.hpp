@@ -70,6 +70,12 @@ Dataset<T> read_dataset(const std::filesystem::path& path, const DatasetOptions&
     file.label_domain = asked;
     file.labels = {};
   }
+  // Runs and models of earlier releases, which take weights by place, kept the order of appearance.
+  if (options.sort_ids && !options.weight_by_place && file.node_set == detail::NodeSet::mentioned &&
+      file.ids.size() > 0 && !file.ids.number(0) && options.feature_table.id_column != false &&
+      options.label_table.id_column != false) {
+    detail::renumber(file, detail::sorted(file.ids));
+  }
   const auto read_tables = [&](detail::GraphFile<T>& graph, const DatasetOptions& tables) {
     return detail::read_tables(graph, tables, data.notes);
   };

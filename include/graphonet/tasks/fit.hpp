@@ -103,7 +103,7 @@ FitResult train_runs(const Job& job, const FitOptions& options, const Preparatio
     }
   };
   Vector<float> best;
-  double best_cost = unbounded;
+  Index best_run = 0;
   for (Index number = 0; number < options.runs; ++number) {
     Vector<float> parameters;
     hooks.checkpoint = options.checkpoint_of(number);
@@ -111,13 +111,17 @@ FitResult train_runs(const Job& job, const FitOptions& options, const Preparatio
     require(run.training.end != TrainEnd::diverged, run.training.message,
             "; try a lower `learning_rate`");
     result.runs.push_back(run);
-    if (number == 0 || job.task.flipped(run.validation) < best_cost) {
-      best_cost = job.task.flipped(run.validation);
+    if (number == 0 ||
+        job.task.flipped(run.validation) < job.task.flipped(result.runs[best_run].validation)) {
+      best_run = number;
       best.swap(parameters);
     }
   }
   hooks.on_step();  // A finished checkpoint takes no step.
   average_runs(result);
+  if (std::holds_alternative<TargetSoftmax>(job.task.loss)) {
+    learn_held_out_links(job, result.runs[best_run], best);
+  }
   result.model = fitted_model(data, network, best);
   result.rare_class = find_rare_class(job, best);
   if (options.predicts) {

@@ -66,8 +66,9 @@ struct Plan {
   TaskSource begin(const Task& trained) {
     TaskSource source = trained.source(training);
     const detail::AnySource<float>& any = source.erased();
-    training = task == TaskKind::links && !any.cost ? Training::full
-                                                    : training;  // A ranking takes the whole graph.
+    if (task == TaskKind::links && !any.cost) {  // A ranking takes the whole graph.
+      training = Training::full;
+    }
     const GrowthContext first{.epochs = detail::unlimited,
                               .parameter_count = trained.model.parameter_count(),
                               .max_nodes = any.max_nodes,
@@ -145,7 +146,8 @@ template <class = void>
 Plan make_plan(const TaskData& data, const Recipe& recipe, const FitOptions& options) {
   const bool on_graphs = data.task == TaskKind::graphs;
   // A size for links has always been that of a step on the whole graph.
-  const bool grows = !on_graphs && !(data.links && options.size > 0);
+  const bool ranks = data.ranks() && recipe.link_score == PairScore::dot;
+  const bool grows = !on_graphs && !ranks && !(data.links && options.size > 0);
   const Training training = options.training.value_or(grows ? Training::growing : Training::full);
   const bool is_full = training == Training::full;
   detail::require(options.size >= 0 && options.epochs >= 0 && options.patience >= 0, "the size is ",

@@ -224,6 +224,8 @@ std::shared_ptr<const TaskData> prepare_task(Dataset<double> raw, const FitOptio
   const bool reads_types = detail::reads_types(raw, *data, options);
   if (reads_types) {
     data->usage.relation_names = raw.relation_names;
+  }
+  if (reads_types || raw.edge_headings.empty()) {  // Without a header, it also tells the ends.
     data->usage.relation_heading = raw.relation_heading;
   }
   detail::take_features(raw, *data, how);

@@ -28,8 +28,8 @@ namespace graphonet {
 /// parameter and the input is dense. That
 ///   holds a further copy of the input for each, and one more.
 /// - A `BatchNorm` takes its moments over the seeds.
-/// - The largest size with all neighbours is the whole graph. So is every size if a row may depend
-/// on any node, as after a pooling, or
+/// - The largest size with all neighbours is the whole graph, or a block if that is under a quarter
+/// of it. Every size is the whole graph if a row may depend on any node, as after a pooling, or
 ///   if the model takes relations or several signals.
 template <Real T = float>
 class BlockSource {
@@ -64,7 +64,7 @@ class BlockSource {
 
   /// See `Source`. It goes by the batch's entries and nodes, and by how much input those have.
   Index cost(const Batch<T>& batch) const;
-  /// See `Source`.
+  /// The cost of the largest size.
   Index whole_cost() const { return cost(largest_); }
   /// See `Source`.
   static bool draws_in_parallel() { return true; }
@@ -224,8 +224,8 @@ Index BlockSource<T>::cost(const Batch<T>& batch) const {
   if (!batch.seeds) {
     return whole_.graph.size();
   }
-  // In entries, each of which costs about as much as a row's share of the dense products does for
-  // each 4 of their columns.
+  // The unit is an entry of the graph. A node's dense products cost about 16, and a number of its
+  // input 1, or a quarter if that is dense.
   const auto work = [](const Batch<T>& part) {
     const auto nodes = static_cast<double>(part.graph.size());
     const auto stored = static_cast<double>(detail::signal_of(part.input).stored());

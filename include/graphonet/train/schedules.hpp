@@ -28,7 +28,7 @@ struct GrowthContext {
   std::span<const EpochRecord> history{};  ///< One record for each finished epoch.
   Index parameter_count = 0;               ///< That of the model.
   std::optional<Index> max_nodes{};        ///< That of the source, if it has one.
-  /// What a step of a size costs, as a share of one on the whole graph. It is set only if the
+  /// What a step of a size costs, as a share of one at full size. It is set only if the
   /// source takes a fanout. Each call costs a graph.
   std::function<double(BatchSize size)> share{};
 };

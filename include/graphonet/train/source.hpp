@@ -88,14 +88,11 @@ struct FixedSource {
 /// a `std::vector` of them. For a run to be repeatable, it must draw from `key` alone. If it
 /// has one of these members, `train` uses it:
 ///
-/// | Member | Says |
-/// |---|---|
-/// | `max_nodes()` | The largest size. A schedule's `limit` past it is refused at the start |
-/// | `draws_in_parallel()` | That each draw is one batch, and threads may draw at once |
-/// | `operator()(BatchSize, Key)` | The batch for a size with a fanout |
-/// | `cost(batch)`, `whole_cost()` | How many nodes of the whole graph cost as much as a batch; and
-/// all of them | | `stand_in_for(model)` | A model of the same parameters, which runs on its
-/// batches |
+/// - `max_nodes()` is the largest size. A schedule's `limit` past it is refused at the start.
+/// - `draws_in_parallel()` says that each draw is one batch, and that threads may draw at once.
+/// - `cost(batch)` says how many nodes of the whole graph cost as much as a batch, and
+/// `whole_cost()` as the largest. Such a source is given a `BatchSize`.
+/// - `stand_in_for(model)` is a model of the same parameters, which runs on its batches.
 template <class S, class T>
 concept Source = requires(const S& source) {
   { source(Index{}, Key{}) } -> detail::Batches<T>;

@@ -49,6 +49,19 @@ inline Ids united(const Ids& first, const Ids& second) {
   return reader.finish(keys, none);
 }
 
+/// With text in increasing order, as numbers always are.
+inline Ids sorted(Ids ids) {
+  if (ids.size() == 0 || ids.number(0)) {
+    return ids;
+  }
+  std::vector<std::string> names(ids.size());
+  for (Index node = 0; node < ids.size(); ++node) {
+    names[node] = ids[node];
+  }
+  std::ranges::sort(names);
+  return Ids::names(std::move(names));
+}
+
 /// Adds to the graph the nodes that only `rows` knows of, if its own file leaves room for them.
 template <Real T>
 void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, WantedColumns wanted,
@@ -74,15 +87,7 @@ void admit_nodes(GraphFile<T>& file, const NodeRows<T>& rows, WantedColumns want
     Ids all = united(*rows.ids, file.ids);
     require(before == 0 || all.size() < rows.ids->size() + before, "none of its ids, such as ",
             shown((*rows.ids)[0]), ", is one of the graph's");
-    if (options.sort_ids && !all.number(0)) {
-      std::vector<std::string> names(all.size());
-      for (Index node = 0; node < all.size(); ++node) {
-        names[node] = all[node];
-      }
-      std::ranges::sort(names);
-      all = Ids::names(std::move(names));
-    }
-    renumber(file, std::move(all));
+    renumber(file, options.sort_ids ? sorted(std::move(all)) : std::move(all));
   } else if (file.node_set == NodeSet::from_zero) {
     count_nodes(file, std::max(before, rows.ids->size()), options.first_id, "its rows");
   }

@@ -50,7 +50,7 @@ bool has_two_sets_of_ids(const GraphFile<T>& file, const DatasetOptions& options
 
 /// The nodes at one `end` of the edges, as a graph of their own without edges.
 template <Real T>
-GraphFile<T> side_of(const GraphFile<T>& file, Index Edge::* end, bool sorts) {
+GraphFile<T> side_of(const GraphFile<T>& file, Index Edge::* end) {
   std::vector<bool> is_there(file.ids.size());
   for (const Edge& edge : file.edges) {
     is_there[edge.*end] = true;
@@ -61,9 +61,6 @@ GraphFile<T> side_of(const GraphFile<T>& file, Index Edge::* end, bool sorts) {
     if (const std::optional<Index> number = file.ids.number(node); is_there[node]) {
       number ? numbers.push_back(*number) : names.push_back(file.ids[node]);
     }
-  }
-  if (sorts) {
-    std::ranges::sort(names);
   }
   return {.ids = names.empty() ? Ids::numbers(std::move(numbers)) : Ids::names(std::move(names)),
           .node_set = NodeSet::mentioned};
@@ -108,8 +105,8 @@ void join_features(GraphFile<T>& file, GraphFile<T>& sources, GraphFile<T>& targ
 template <Real T, class ReadTables>
 std::filesystem::path read_sides(GraphFile<T>& file, DatasetOptions options,
                                  const ReadTables& read_tables) {
-  GraphFile<T> sources = side_of(file, &Edge::source, options.sort_ids);
-  GraphFile<T> targets = side_of(file, &Edge::target, options.sort_ids);
+  GraphFile<T> sources = side_of(file, &Edge::source);
+  GraphFile<T> targets = side_of(file, &Edge::target);
   // A model finds its columns afterwards, by the names that they have here.
   options.keep_raw_columns |= !std::exchange(options.feature_columns, {}).empty();
   options.keep_sparse = false;
@@ -128,6 +125,13 @@ std::filesystem::path read_sides(GraphFile<T>& file, DatasetOptions options,
                                                  .feature_table = options.feature_table,
                                                  .keep_raw_columns = options.keep_raw_columns,
                                                  .sort_ids = options.sort_ids});
+  const bool has_targets_ids =
+      file.edge_headings.size() >= 2 && folded(sources.id_heading) == folded(file.edge_headings[1]);
+  require(!has_targets_ids && !is_one_of(lower_case(options.features.filename().string()),
+                                         {"u.item", "movies.dat"}),
+          options.features.string(),
+          ": it is a table of the targets, but the option `features` is for the sources; see the "
+          "option `target_features`");
   Ids both = Ids::of_sides(sources.ids, targets.ids);
   std::vector<std::pair<Index, Index>> places(file.ids.size());
   for (Index node = 0; node < file.ids.size(); ++node) {

@@ -66,6 +66,13 @@ Dataset<double> read_alike(const std::filesystem::path& path, DatasetOptions rea
   reading.keep_raw_columns = usage.made_features != MadeFeatures::none && edge_width == 0;
   reading.directed |= usage.directed;
   reading.two_sided |= usage.two_sided;
+  const auto is_of_targets = [](const FeatureColumn& column) {
+    return column.name.starts_with("target ");
+  };
+  require(!usage.two_sided || !reading.target_features.empty() ||
+              std::ranges::none_of(usage.feature_columns, is_of_targets),
+          "the model was trained with features of the targets; give them with the option "
+          "`target_features`");
   reading.one_sided |= !reading.two_sided && !usage.has_sides;
   reading.relation = reading.relation.empty() ? usage.relation_heading : reading.relation;
   reading.weight_by_place |= usage.weight_by_place;

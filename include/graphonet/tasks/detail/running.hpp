@@ -165,7 +165,16 @@ LoadedModel<float> with_scaling(const TaskData& data, const Model<float>& networ
         data.edges.order);
   }
   append_layers(whole.model, network);
-  values.insert(values.end(), parameters.begin(), parameters.end());
+  Vector<float> own = parameters;
+  if (data.usage.has_sides && data.usage.made_features == MadeFeatures::numbers) {
+    // All new nodes share the spare row, which would otherwise draw them to each other.
+    network
+        .parameter(own, network.edge_width() > 0 && data.usage.relation_names.empty() ? "1.table"
+                                                                                      : "0.table")
+        .bottomRows(1)
+        .setZero();
+  }
+  values.insert(values.end(), own.begin(), own.end());
   add(ScalingLayer::of_output, data.target_scaling, {});
   whole.parameters = Eigen::Map<const Vector<float>>(values.data(), std::ssize(values));
   return whole;

@@ -122,6 +122,27 @@ FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
   return run;
 }
 
+/// A learnt row knows only the links that it was trained on, and a ranking is served to those very
+/// nodes. So once it has its score, it goes on with the held-out links too, for a quarter of the
+/// steps that it took to its best.
+template <class = void>
+void learn_held_out_links(const Job& job, const FitRun& run, Vector<float>& parameters) {
+  const TaskData& data = *job.data;
+  const Model<float>& model = job.task.model;
+  const LinkSource<float> all(data.graph, data.nodes.values,
+                              {.validation = 0, .test = 0, .sides = data.sides});
+  const TaskSource source(RankingSource(model, for_model(all, data, model)), all.max_nodes(), 0);
+  Plan plan = job.plan;
+  plan.training = Training::full;
+  Vector<float> further = parameters;
+  const TrainResult result =
+      train_task(job.task, further, source, plan.schedule(source), plan.optimizer(),
+                 {.epochs = run.training.best_epoch.value_or(0) / 4,
+                  .key = Key{run.seed}.child(3),
+                  .average_parameters = true});
+  parameters = result.end == TrainEnd::diverged ? parameters : further;
+}
+
 /// The score of the same network with a `Linear` in place of each convolution, and without any
 /// features that were made from the graph.
 template <class = void>

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <functional>
-#include <graphonet/train/detail/resuming.hpp>
+#include <graphonet/train/detail/run_settings.hpp>
 #include <graphonet/train/detail/train_parts.hpp>
 #include <graphonet/train/detail/validation.hpp>
 #include <graphonet/train/schedules.hpp>
@@ -41,96 +41,6 @@ class Trainer {
   static constexpr Index later_draws = Index{1} << 62;
 
   Index epoch() const { return std::ssize(state_.history); }
-
-  double rate_factor(Index epoch, Index epochs) const {
-    return options_.learning_rate_factor ? options_.learning_rate_factor(epoch, epochs) : 1;
-  }
-
-  /// A hundred epochs tell two learning-rate schedules apart, however many are planned.
-  [[gnu::cold]] std::string rate_digest(Index epochs) const {
-    const Index stride = 1 + epochs / 100;
-    std::vector<double> rates(ceil_div(epochs, stride));
-    for (Index i = 0; i < std::ssize(rates); ++i) {
-      rates[i] = rate_factor(i * stride, epochs);
-    }
-    return digest(rates);
-  }
-
-  [[gnu::cold]] Settings all_settings(const Model<T>& model) const {
-    std::string layers = std::to_string(model.input_width());
-    for (const LayerInfo& info : model.layers()) {
-      layers += text(", ", info.type, " ", info.width);
-    }
-    Settings settings = parts_.settings;
-    settings.insert({{"model.layers", layers},
-                     {"model.parameters", std::to_string(model.parameter_count())},
-                     {"epochs", std::to_string(options_.epochs)},
-                     {"steps_per_epoch", std::to_string(options_.steps_per_epoch.value_or(0))},
-                     {"key", std::to_string(options_.key.seed)},
-                     {"clip_norm", exact_text(options_.clip_norm.value_or(0))},
-                     {"learning_rate_factor", rate_digest(options_.epochs)},
-                     {"validate", options_.validate ? "set" : "not set"},
-                     {"patience", std::to_string(options_.patience.value_or(0))}});
-    // What is not used has no setting, so that checkpoints from before it existed still resume.
-    for (const auto& [name, value] :
-         {std::pair<const char*, Index>("fresh_batches", options_.fresh_batches),
-          {"average_parameters", options_.average_parameters},
-          {"nodes_between_validations", options_.nodes_between_validations}}) {
-      if (value != 0) {
-        settings[name] = std::to_string(value);
-      }
-    }
-    for (const auto& [name, value] :
-         {std::pair<const char*, double>("min_improvement", options_.min_improvement),
-          {"validation_spacing", options_.validation_spacing}}) {
-      if (value != 0) {
-        settings[name] = exact_text(value);
-      }
-    }
-    return settings;
-  }
-
-  /// Whether this run plans more epochs than `saved` did, and can go on from where that is.
-  [[gnu::cold]] bool extends(const TrainState<T>& saved) const {
-    const Index planned = planned_epochs(saved.settings).value_or(-1);
-    if (planned < 0 || planned >= options_.epochs || !sizes_go_on(saved.settings) ||
-        setting_text(saved.settings, "learning_rate_factor") != rate_digest(planned)) {
-      return false;
-    }
-    for (Index e = 0; e < std::ssize(saved.history); ++e) {
-      if (rate_factor(e, planned) != rate_factor(e, options_.epochs)) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  [[gnu::cold]] void resume(TrainState<T> saved) {
-    if (saved.settings.erase(std::string(others_may_differ)) > 0) {
-      saved.settings.insert(state_.settings.begin(), state_.settings.end());
-    }
-    if (extends(saved)) {
-      for (const char* name : {"epochs", "learning_rate_factor"}) {
-        saved.settings[name] = state_.settings.at(name);
-      }
-    }
-    // Files before release 1.2 have no fingerprint. Borders matter only to a model that reads them.
-    if (!saved.settings.contains("source.fingerprint")) {
-      excuse_setting("source.fingerprint", saved.settings, state_.settings);
-    }
-    if (!data_of(workspace_.model()).program.uses(DomainKind::graphs)) {
-      excuse_setting("source.graphs", saved.settings, state_.settings);
-    }
-    require_same_settings(saved.settings, state_.settings);
-    require(!options_.average_parameters || saved.average.size() == saved.parameters.size(),
-            "cannot resume: the state has no average of the parameters");
-    require(saved.optimizer.steps <= (saved.history.empty() ? 0 : saved.history.back().steps),
-            "cannot resume: the state is from the middle of an epoch; save it in on_epoch");
-    state_ = std::move(saved);
-    for (const EpochRecord& record : state_.history) {
-      stall_.observe(record);
-    }
-  }
 
   /// Nothing if the run has stalled for good.
   std::optional<BatchSize> next_size() {
@@ -201,7 +111,7 @@ class Trainer {
                        .nodes_seen = epoch() == 0 ? 0 : state_.history.back().nodes_seen};
     std::vector<Batch<T>> batches = draw(size, draw_keys(size, 0));
     const Index steps = options_.steps_per_epoch.value_or(std::ssize(batches));
-    const double factor = rate_factor(epoch(), options_.epochs);
+    const double factor = rate_factor(options_, epoch(), options_.epochs);
     for (Index i = 0, used = 0; i < steps; ++i) {
       if (used == std::ssize(batches) && options_.fresh_batches) {
         batches.clear();
@@ -300,8 +210,12 @@ class Trainer {
 
   void validate(EpochRecord& record) {
     const Index before = nodes_at_validation(state_.history);
-    const double wait = std::max(static_cast<double>(options_.nodes_between_validations),
-                                 options_.validation_spacing * static_cast<double>(before));
+    const Index steps = record.steps - (epoch() == 0 ? 0 : state_.history.back().steps);
+    const double longest =
+        parts_.source.cost ? static_cast<double>(steps * parts_.source.whole_cost) : unbounded;
+    const double wait =
+        std::max(static_cast<double>(options_.nodes_between_validations),
+                 std::min(longest, options_.validation_spacing * static_cast<double>(before)));
     if (!options_.validate ||
         (epoch() + 1 < options_.epochs && static_cast<double>(record.nodes_seen - before) < wait)) {
       return;
@@ -343,27 +257,18 @@ Trainer<T>::Trainer(const Model<T>& model, TrainParts<T> parts, const TrainOptio
     : parts_(std::move(parts)),
       options_(options),
       workspace_(parts_.source.stand_in_for ? parts_.source.stand_in_for(model) : model) {
-  require(options.epochs >= 0, "the number of epochs is ", options.epochs,
-          "; it must not be negative");
-  require_positive("training", "steps_per_epoch", options.steps_per_epoch.value_or(1));
-  require_positive("training", "patience", options.patience.value_or(1));
-  require(!options.patience || options.validate, "patience needs a validate function");
-  require(options.nodes_between_validations >= 0, "nodes_between_validations is ",
-          options.nodes_between_validations, "; it must not be negative");
-  require(is_finite(options.min_improvement) && options.min_improvement >= 0, "min_improvement is ",
-          options.min_improvement, "; it must be finite and not negative");
-  require(is_finite(options.validation_spacing) && options.validation_spacing >= 0,
-          "validation_spacing is ", options.validation_spacing,
-          "; it must be finite and not negative");
-  require(is_positive(options.clip_norm.value_or(1)), "clip_norm is ",
-          options.clip_norm.value_or(1), "; it must be positive");
-  state_.settings = all_settings(model);
+  require_sound(options);
+  state_.settings = settings_of_run(model, options, parts_.settings);
 }
 
 template <Real T>
 TrainResult Trainer<T>::run(Vector<T>& parameters) {
   if (options_.resume) {
-    resume(*options_.resume);
+    state_ = resumed(*options_.resume, state_.settings, options_,
+                     data_of(workspace_.model()).program.uses(DomainKind::graphs));
+    for (const EpochRecord& record : state_.history) {
+      stall_.observe(record);
+    }
   } else {
     state_.parameters = parameters;
     state_.average = options_.average_parameters ? parameters : Vector<T>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <graphonet/data/detail/fields.hpp>
 #include <string>
@@ -23,7 +24,9 @@ enum class Role : std::uint8_t {
 
 /// "Source Node ID", "source_id" and "SOURCE" all give "source".
 inline std::string column_stem(std::string_view name) {
-  std::string stem = lower_case(name.substr(0, name.find_first_of("([")));
+  // RecBole writes "user_id:token" and "rating:float".
+  std::string stem = lower_case(name.substr(
+      0, std::min({name.find_first_of("(["), name.find(":token"), name.find(":float")})));
   std::erase_if(stem,
                 [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.' || c == ':'; });
   for (const std::string_view filler : {"id", "name", "index", "node", "vertex"}) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <graphonet/data/dataset.hpp>
 #include <graphonet/data/detail/text/pair_columns.hpp>
+#include <graphonet/data/detail/text/times.hpp>
 #include <map>
 #include <optional>
 #include <set>
@@ -49,26 +50,39 @@ inline std::optional<Index> find_relation(const Table& table, const DatasetOptio
   }
   if (!names.empty()) {
     const std::optional<Index> named = table.named(Role::relation);
+    const auto is_fraction = [&](const SampleRow& row) {
+      return *named < row.filled && looks_numeric(row.fields[*named]) &&
+             !parse_whole(row.fields[*named]);
+    };
+    if (named && std::ranges::any_of(table.sample(),
+                                     is_fraction)) {  // As the strength of an interaction is.
+      return std::nullopt;
+    }
     return !named && names_triple(names[0], names[2]) ? 1 : named;
   }
-  const auto count_distinct = [&](Index column) {
+  const auto cells_of = [&](Index column) {
     std::set<std::string> cells;
     for (const SampleRow& row : table.sample()) {
       cells.insert(column < row.filled ? row.fields[column] : "");
     }
-    return cells.size();
+    return cells;
   };
-  const std::vector<std::string>& first = table.sample()[0].fields;
-  const bool third_is_weight = table.is_numeric(2) || first.size() < 3 ||
-                               first[2].starts_with('{') ||
-                               is_one_of(lower_case(first[2]), {"true", "false"});
-  // In "1 pp 2" the types are the few words between the numbers.
-  const bool lies_between =
-      !table.is_numeric(1) &&
-      (third_is_weight ? table.is_numeric(0) && 4 * count_distinct(1) <= count_distinct(2) &&
-                             parse<Index>(first.back())
-                       : count_distinct(1) <= count_distinct(2));
-  return table.width() == 3 && lies_between ? std::optional<Index>(1) : std::nullopt;
+  const std::set<std::string> heads = cells_of(0);
+  const std::set<std::string> types = cells_of(1);
+  const std::set<std::string> tails = cells_of(2);
+  const auto is_no_id = [](const std::string& cell) {
+    return cell.empty() || cell.starts_with('{') ||
+           is_one_of(lower_case(cell), {"true", "false"}) || parse_time(cell) ||
+           (looks_numeric(cell) && !parse_whole(cell));
+  };
+  // Between numbers, as in "1 pp 2", a few words are types, and many are ids before a weight.
+  const bool are_few = table.is_numeric(2) ? table.is_numeric(0) && 4 * types.size() <= tails.size()
+                                           : types.size() <= tails.size();
+  const bool are_triples =
+      table.width() == 3 && !table.is_numeric(1) && are_few &&
+      std::ranges::none_of(tails, is_no_id) &&
+      std::ranges::none_of(types, [&](const std::string& type) { return heads.contains(type); });
+  return are_triples ? std::optional<Index>(1) : std::nullopt;
 }
 
 /// The ends that the headings of a triple or of a user and an item point to, or else the first two
@@ -79,7 +93,8 @@ inline std::vector<Index> ends_by_kind(const Table& table, std::optional<Index> 
   const auto take = [&](std::optional<Index> source, std::optional<Index> target) {
     ends = ends.empty() && source && target ? std::vector{*source, *target} : ends;
   };
-  if (table.named(Role::source) && table.named(Role::target)) {
+  take(table.named(Role::source), table.named(Role::target));
+  if (!ends.empty() && !relation) {
     return {};
   }
   take(table.named(Role::user), table.named(Role::item));
@@ -156,12 +171,11 @@ void judge_sides(const Table& table, Index source, Index target, GraphFile<T>& f
   }
 }
 
-/// Numbers the types of edges as they are met, and at the end by their names.
+/// Numbers the types of edges as they are met, and at the end by their names. An empty cell is a
+/// type too.
 class TypeReader {
  public:
   void add(const Table& table, Index column) {
-    require(!table[column].empty(), "line ", table.line(), ", ", table.describe(column),
-            ": the edge has no type");
     types_.push_back(numbers_.emplace(table[column], numbers_.size()).first->second);
   }
 

@@ -83,8 +83,6 @@ std::vector<Index> read_edge_rows(Table& table, const EdgeColumns& columns,
     }
   }
   types.finish(file);
-  file.relation_heading =
-      columns.relation && !table.names().empty() ? table.names()[*columns.relation] : "";
   file.edge_feature_columns = features.finish(file.edge_features);
   if (columns.label) {
     file.labels = labels.finish(table, {*columns.label});
@@ -182,6 +180,13 @@ GraphFile<T> parse_edge_list(const std::filesystem::path& path, std::string_view
     if (!wanted.relation.empty() && !table.names().empty() &&
         std::ranges::count(columns.features, relation) > 0) {
       settled.edge_table.category_headings.push_back(wanted.relation);
+    }
+    if (relation) {
+      file.relation_heading = table.names().empty() ? wanted.relation : table.names()[*relation];
+    }
+    if (columns.relation && wanted.relation.empty()) {
+      notes.push_back(table.describe(*relation) +
+                      " is read as the type of each edge (see the option `columns`)");
     }
     judge_sides(table, columns.pair[0], columns.pair[1], file);
     if (table.chosen().empty() && options.usual_headings.size() == 2) {
