@@ -183,7 +183,14 @@ def jobs(folder: Path | None) -> None:
     )
     compare("GCN on Cora", seconds, report["accuracy"], "cora")
     report, seconds = timed_example(
-        folder, "grow", "--graph", data / "tolokers.npz", "--only", "growing"
+        folder,
+        "grow",
+        "--graph",
+        data / "tolokers.npz",
+        "--only",
+        "growing",
+        "--schedule",
+        "geometric",
     )
     score = report["growing"]["score"]
     compare("`grow` on Tolokers", seconds, score, "tolokers", score)

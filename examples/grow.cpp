@@ -89,8 +89,8 @@ std::vector<std::filesystem::path> later_checkpoints(const Arguments& arguments)
 Run run(const std::string& name, const Setup& setup, const AnySchedule& schedule,
         const Arguments& arguments, Key key) {
   const Task& task = setup.task;
-  TaskSource source = task.source(
-      std::holds_alternative<AutomaticGrowth>(schedule.held) ? Training::growing : Training::fixed);
+  const bool is_automatic = std::holds_alternative<AutomaticGrowth>(schedule.held);
+  TaskSource source = task.source(is_automatic ? Training::growing : Training::fixed);
   Progress progress(name, static_cast<double>(arguments.epochs));
   TrainOptions<float> options{
       .epochs = arguments.epochs,
@@ -102,6 +102,8 @@ Run run(const std::string& name, const Setup& setup, const AnySchedule& schedule
             progress.update(static_cast<double>(state.history.size()),
                             fmt::format("{} nodes", state.history.back().nodes));
           }};
+  // A few hundred seeds are too few to serve a whole epoch, or for the last step to be trusted.
+  options.fresh_batches = options.average_parameters = is_automatic && !arguments.graph.empty();
   if (!arguments.checkpoint.empty()) {
     std::filesystem::path file = arguments.checkpoint;
     file += name == "growing" || name == arguments.only ? "" : "." + name;

@@ -89,6 +89,8 @@ TEST_CASE("triples give the edges their types") {
   CHECK(triples(read_bytes("1 2 9\n2 3 8\n", {.relation = "2"})) == "1 9 2;2 8 3;");
   CHECK_THROWS_WITH(read_bytes("from,to\na,b\n", {.relation = "kind"}),
                     says("no column headed 'kind'"));
+  CHECK(triples(read_bytes("tail,relation,head\nb,likes,a\n")) == "a likes b;");
+  CHECK(triples(read_bytes("relation,head,tail\nlikes,a,b\n")) == "a likes b;");
   CHECK(triples(read_bytes("head,relation,tail\na,,b\n")) == "a  b;");
   CHECK(read_bytes("source,target,interaction\na,b,0.7\nb,c,0.2\n").edge_types.empty());
   CHECK_THROWS_WITH(

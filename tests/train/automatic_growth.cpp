@@ -61,10 +61,12 @@ struct Course {
 
 TEST_CASE("The test of gradients finds a known signal and gap") {
   // A gradient has the square 0.05² + 1/400, and the gap between fanouts of 2 and all is 0.025.
+  // That is a share of 1/8. Its scale is a sum of four squares, a noncentral χ² with λ = 4, whose
+  // inverse has the mean (1 − e⁻²)/4 where the inverse of its mean is 1/8.
   const Course course{.signal = 0.05, .bias = 0.05, .parameters = 20'000};
   const auto [signal, gap] = detail::test_gradient(course.context({}), {400, 2}, {400, all});
   CHECK_THAT(signal, near(0.5, 0.1));
-  CHECK_THAT(gap, near(0.125, 0.06));
+  CHECK_THAT(gap, near((1 - std::exp(-2.0)) / 4, 0.02));
   const Course silent{.signal = 0, .parameters = 20'000};
   CHECK_THAT(detail::test_gradient(silent.context({}), {400, 2}, {400, 2}).signal, near(0, 0.02));
 }

@@ -94,7 +94,9 @@ TEST_CASE("A model whose rows may depend on any node gets the whole graph at eve
 TEST_CASE("Samples of neighbours shift without bias, whether or not they are seeds") {
   constexpr Index draws = 4000;
   const Model<double> model = Model<double>(3).add(Linear{.width = 2}).add(Gcn{.width = 1});
-  const Batch<double> whole = numbered(model, awkward_graph(12, 90, 1));
+  // Parallel edges are summed: a seed would bring them all at once, and so count for more.
+  const Graph<double> graph = with_duplicates(awkward_graph(12, 90, 1), DuplicatePolicy::sum);
+  const Batch<double> whole = numbered(model, graph);
   const BlockSource source(model, whole);
   const Vector<double> parameters = lively_parameters(model);
   Matrix<double> sums = Matrix<double>::Zero(12, 1);

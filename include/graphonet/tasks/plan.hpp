@@ -147,7 +147,7 @@ Plan make_plan(const TaskData& data, const Recipe& recipe, const FitOptions& opt
   const bool on_graphs = data.task == TaskKind::graphs;
   // A size for links has always been that of a step on the whole graph.
   const bool ranks = data.ranks() && recipe.link_score == PairScore::dot;
-  const bool grows = !on_graphs && !ranks && !(data.links && options.size > 0);
+  const bool grows = !on_graphs && !ranks && (!data.links || options.size <= 0);
   const Training training = options.training.value_or(grows ? Training::growing : Training::full);
   const bool is_full = training == Training::full;
   detail::require(options.size >= 0 && options.epochs >= 0 && options.patience >= 0, "the size is ",

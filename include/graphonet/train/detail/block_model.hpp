@@ -51,6 +51,7 @@ std::vector<Matrix<T>> find_values(const ModelData<T>& data, const T* parameters
     layer.output = values[0];
   }
   std::vector<Signal<T>> inputs;
+  inputs.reserve(front.inputs.size());
   for (const NamedValue& input : front.inputs) {
     inputs.push_back(signal_of(*input_called(whole, input.name)));
   }

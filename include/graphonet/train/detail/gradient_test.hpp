@@ -6,8 +6,9 @@
 
 namespace graphonet::detail {
 
-/// Squared lengths, as shares of that of one batch's gradient. They are estimates without bias, and
-/// so may be negative.
+/// Squared lengths, as shares of that of one batch's gradient. They are estimates, and may be
+/// negative. The scales come from the same few draws, so where a gradient is mostly noise its gap
+/// is overstated, by at most a factor of two.
 struct GradientTest {
   double signal = 0;  ///< Of the mean gradient, which is what all batches agree on.
   double gap = 0;     ///< Of the mean difference between the two fidelities.

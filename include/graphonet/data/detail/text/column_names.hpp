@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <graphonet/data/detail/fields.hpp>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace graphonet::detail {
 
@@ -81,10 +84,18 @@ inline bool names_role(std::string_view name, Role role) {
   return false;
 }
 
-/// Whether `first` and `second` head the two ends of a triple.
-inline bool names_triple(std::string_view first, std::string_view second) {
-  return is_one_of(column_stem(first) + ' ' + column_stem(second),
-                   {"head tail", "subject object", "h t"});
+/// The places of the two `names` that head the source and the target of a triple.
+inline std::optional<std::pair<Index, Index>> find_triple(std::span<const std::string> names) {
+  const auto place = [&](std::string_view stem) -> Index {
+    return std::ranges::find(names, stem, column_stem) - names.begin();
+  };
+  for (const auto& [source, target] :
+       {std::pair{"head", "tail"}, {"subject", "object"}, {"h", "t"}}) {
+    if (std::max(place(source), place(target)) < std::ssize(names)) {
+      return std::pair{place(source), place(target)};
+    }
+  }
+  return std::nullopt;
 }
 
 /// Whether it is the name that pandas and R give to their column of row numbers.

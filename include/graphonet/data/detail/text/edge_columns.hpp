@@ -88,6 +88,17 @@ inline bool holds_numbers(const Table& table, Index column) {
            parse_time(first.fields[column])));
 }
 
+/// The last column before those of the split, or the rating if that column is the time behind it.
+inline Index last_value_column(const Table& table, const SplitColumns& split) {
+  Index last = table.chosen().size() == 3 ? table.chosen()[2] : table.width() - 1;
+  while (split.has(last)) {
+    --last;
+  }
+  const bool is_aside = !table.names().empty() && names_role(table.names()[last], Role::aside) &&
+                        !names_edge_label(table.names()[last]);
+  return is_aside ? table.named(Role::rating).value_or(last) : last;
+}
+
 inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& layout,
                                        const DatasetOptions& options, std::optional<Index> relation,
                                        Notes& notes) {
@@ -105,14 +116,7 @@ inline EdgeColumns assign_edge_columns(const Table& table, const TableOptions& l
   if (!columns.split.empty()) {
     notes.emplace_back("split: as the table gives it, and not among the features of the edges");
   }
-  Index last = table.chosen().size() == 3 ? table.chosen()[2] : table.width() - 1;
-  while (columns.split.has(last)) {
-    --last;
-  }
-  if (!table.names().empty() && names_role(table.names()[last], Role::aside) &&
-      !names_edge_label(table.names()[last])) {
-    last = table.named(Role::rating).value_or(last);  // And not the time behind it.
-  }
+  const Index last = last_value_column(table, columns.split);
   if (labels_edges && !columns.label && options.labels.empty() && !columns.is_end(last)) {
     columns.label = last;
     notes.push_back(table.describe(last) + " is read as the label, since it is the last");

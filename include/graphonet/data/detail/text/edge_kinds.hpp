@@ -58,7 +58,8 @@ inline std::optional<Index> find_relation(const Table& table, const DatasetOptio
                                      is_fraction)) {  // As the strength of an interaction is.
       return std::nullopt;
     }
-    return !named && names_triple(names[0], names[2]) ? 1 : named;
+    const auto ends = find_triple(std::span(names).first(3));
+    return !named && ends && ends->first + ends->second == 2 ? 1 : named;
   }
   const auto cells_of = [&](Index column) {
     std::set<std::string> cells;
@@ -98,12 +99,13 @@ inline std::vector<Index> ends_by_kind(const Table& table, std::optional<Index> 
     return {};
   }
   take(table.named(Role::user), table.named(Role::item));
+  // Without types, "tail,head" is an arc as graph theory names it, which runs as it is listed.
+  if (const auto triple = find_triple(names);
+      triple && (relation || (table.width() == 2 && triple->first == 0))) {
+    take(triple->first, triple->second);
+  }
   std::vector<Index> others;
   for (Index column = 0; column < table.width(); ++column) {
-    for (Index later = column + 1; later < std::ssize(names) && (relation || table.width() == 2);
-         ++later) {
-      take(column, names_triple(names[column], names[later]) ? std::optional(later) : std::nullopt);
-    }
     others.insert(others.end(),
                   column == relation || (!names.empty() && is_unnamed(names[column])) ? 0 : 1,
                   column);

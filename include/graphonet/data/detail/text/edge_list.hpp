@@ -157,6 +157,28 @@ inline TableOptions as_declared(TableOptions options, const EdgeListPreface& pre
   return options;
 }
 
+/// Records which column gives the types of edge. Returns `wanted` with that column as a category,
+/// if it is among the features.
+template <Real T>
+DatasetOptions settle_relation(const Table& table, std::optional<Index> relation,
+                               const EdgeColumns& columns, DatasetOptions wanted,
+                               GraphFile<T>& file, Notes& notes) {
+  if (!relation) {
+    return wanted;
+  }
+  const bool has_header = !table.names().empty();
+  file.relation_heading = has_header ? table.names()[*relation] : wanted.relation;
+  if (columns.relation && wanted.relation.empty()) {
+    notes.push_back(table.describe(*relation) +
+                    " is read as the type of each edge (see the option `columns`)");
+  }
+  if (!wanted.relation.empty() && has_header &&
+      std::ranges::count(columns.features, *relation) > 0) {
+    wanted.edge_table.category_headings.push_back(wanted.relation);
+  }
+  return wanted;
+}
+
 template <Real T>
 GraphFile<T> parse_edge_list(const std::filesystem::path& path, std::string_view bytes,
                              const DatasetOptions& wanted, Notes& notes) {
@@ -176,18 +198,7 @@ GraphFile<T> parse_edge_list(const std::filesystem::path& path, std::string_view
     const std::optional<Index> relation = choose_ends(table, wanted);
     question_square(table);
     EdgeColumns columns = assign_edge_columns(table, options, wanted, relation, notes);
-    DatasetOptions settled = wanted;
-    if (!wanted.relation.empty() && !table.names().empty() &&
-        std::ranges::count(columns.features, relation) > 0) {
-      settled.edge_table.category_headings.push_back(wanted.relation);
-    }
-    if (relation) {
-      file.relation_heading = table.names().empty() ? wanted.relation : table.names()[*relation];
-    }
-    if (columns.relation && wanted.relation.empty()) {
-      notes.push_back(table.describe(*relation) +
-                      " is read as the type of each edge (see the option `columns`)");
-    }
+    const DatasetOptions settled = settle_relation(table, relation, columns, wanted, file, notes);
     judge_sides(table, columns.pair[0], columns.pair[1], file);
     if (table.chosen().empty() && options.usual_headings.size() == 2) {
       columns.pair[2] = -1;  // The earlier table had no weights.

@@ -266,8 +266,7 @@ class TableShape {
     const std::string& first = row.fields[0];
     return (has(Role::source) && has(Role::target) && !is_one_of(column_stem(first), {"1", "2"})) ||
            (has(Role::user) && has(Role::item) && (has(Role::rating) || first.size() > 1)) ||
-           (row.filled > 2 &&
-            (names_triple(first, row.fields[1]) || names_triple(first, row.fields[2]))) ||
+           (row.filled > 2 && find_triple(std::span(row.fields).first(3))) ||
            (has(Role::label) &&
             (has(Role::id) || first.empty() || (width_ == 1 && first.size() > 1)));
   }

@@ -15,6 +15,7 @@ namespace graphonet::detail {
 /// Whether each value follows from the graph and its inputs alone, the same in every pass.
 [[gnu::cold]] inline std::vector<bool> find_constants(const Program& program) {
   std::vector<bool> is_constant;
+  is_constant.reserve(program.records.size());
   for (const Record& record : program.records) {
     is_constant.push_back(
         !varies_between_passes(program, record, true) &&
