@@ -1,3 +1,4 @@
+#include <graphonet/graph/duplicates.hpp>
 #include <graphonet/graphonet.hpp>
 #include <support/catch.hpp>
 #include <support/trials.hpp>

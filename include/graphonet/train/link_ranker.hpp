@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/core/detail/product.hpp>
+#include <graphonet/graph/detail/node_map.hpp>
 #include <graphonet/graph/side.hpp>
 #include <graphonet/train/detail/pair_scorer.hpp>
 #include <limits>
