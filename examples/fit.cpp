@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fit/searching.hpp>
 #include <graphonet/tasks/fit.hpp>
 #include <support/fit_flags.hpp>
 #include <support/history.hpp>
@@ -19,13 +20,6 @@ struct Arguments {
   std::filesystem::path output;
 };
 
-/// An error in small units keeps its digits.
-std::string shown(std::optional<double> score) {
-  return !score                                   ? "-"
-         : *score != 0 && std::abs(*score) < 0.01 ? fmt::format("{:.3g}", *score)
-                                                  : fmt::format("{:.4f}", *score);
-}
-
 void announce(const Program& program, const FitSetup& setup) {
   program.show_notes(setup.notes);
   program.say("{}, with {} parameters:\n--task {} {} --training {}\n", setup.description,
@@ -33,7 +27,9 @@ void announce(const Program& program, const FitSetup& setup) {
               choice_name(setup.training));
 }
 
-FitResult fit_with_progress(const Program& program, const FitFlags& flags, FitOptions options) {
+/// With a `budget` it searches, and reports on that.
+FitResult fit_with_progress(Program& program, const FitFlags& flags, FitOptions options,
+                            std::optional<SearchOptions> budget) {
   std::optional<Progress> bar;
   std::string label;
   std::string metric;
@@ -52,7 +48,19 @@ FitResult fit_with_progress(const Program& program, const FitFlags& flags, FitOp
     bar->update(static_cast<double>(now.epochs),
                 fmt::format("size {}, {} {}", now.size, metric, shown(now.best_score)));
   };
-  return fit(flags.graph(), flags.reading(), options);
+  if (!budget) {
+    return fit(flags.graph(), flags.reading(), options);
+  }
+  budget->on_progress = [&](const SearchProgress& now) {
+    if (std::exchange(label, "search") != "search") {
+      bar.emplace(label, 1);
+    }
+    show_progress(*bar, *budget, now);
+  };
+  SearchResult found = search(flags.graph(), flags.reading(), *budget, options);
+  bar.reset();
+  report_search(program, found);
+  return std::move(found.fit);
 }
 
 void report_runs(Program& program, const FitResult& result) {
@@ -77,7 +85,7 @@ void report_runs(Program& program, const FitResult& result) {
   program.say("\n{} {} {}{}. {} {}.", result.score ? "Test" : "Validation", setup.metric,
               shown(mean(scores)), scores.size() > 1 ? " ± " + shown(deviation(scores)) : "",
               setup.ranks ? "Ranking by popularity" : "A model that ignores the graph",
-              result.baseline ? "gets " + shown(result.baseline) : "diverges");
+              result.baseline ? "gets " + shown(result.baseline) : "has no score");
   const Results results = program.results();
   results["task"] = choice_name(setup.task);
   results["metric"] = setup.metric;
@@ -117,7 +125,8 @@ void report_rare_class(const Program& program, const RareClass& rare, bool has_t
       rare.macro_f1);
 }
 
-void run(Program& program, const Arguments& arguments, const FitFlags& flags) {
+void run(Program& program, const Arguments& arguments, const FitFlags& flags,
+         const SearchFlags& searching) {
   FitOptions options = flags.options();
   options.link_score = choice_called<PairScore>(arguments.link_score);
   options.training = choice_called<Training>(arguments.training);
@@ -128,7 +137,7 @@ void run(Program& program, const Arguments& arguments, const FitFlags& flags) {
   options.checkpoint = arguments.options.checkpoint;
   options.top = arguments.options.top;
   options.predicts = !arguments.output.empty();
-  const FitResult result = fit_with_progress(program, flags, options);
+  const FitResult result = fit_with_progress(program, flags, options, searching.budget());
   if (!arguments.save.empty()) {
     result.model.save(arguments.save);
   }
@@ -157,6 +166,7 @@ int main(int argc, char** argv) {
   FitFlags flags(program, "Your graph or collection of graphs, in any format",
                  choice_names(TaskKind{}));
   flags.require_graph();
+  fit_program::SearchFlags searching(program);
   fit_program::Arguments arguments;
   FitOptions& options = arguments.options;
   program
@@ -192,10 +202,13 @@ int main(int argc, char** argv) {
       "--checkpoint", options.checkpoint,
       "Save here after each epoch, and resume if it exists; later runs add .2, .3 and so on", [&] {
         std::vector<std::filesystem::path> later;
+        if (program.given("--search") || program.given("--search-trials")) {
+          later.emplace_back(options.checkpoint.string() + ".trial");
+        }
         for (Index run = 1; run < options.runs; ++run) {
           later.push_back(options.checkpoint_of(run));
         }
         return later;
       });
-  return program.run(argc, argv, [&] { fit_program::run(program, arguments, flags); });
+  return program.run(argc, argv, [&] { fit_program::run(program, arguments, flags, searching); });
 }

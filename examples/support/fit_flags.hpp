@@ -13,9 +13,10 @@ namespace graphonet::examples {
 /// `recipe` as the flags that give it.
 inline std::string flags_of(const Recipe& recipe) {
   return fmt::format(
-      "--model {} --layers {} --width {} --dropout {} --norm {}{} --learning-rate {} "
+      "--model {} --layers {} --width {} --dropout {}{} --norm {}{} --learning-rate {} "
       "--weight-decay {}",
       choice_name(recipe.model), recipe.layers, recipe.width, recipe.dropout,
+      recipe.input_dropout > 0 ? fmt::format(" --input-dropout {}", recipe.input_dropout) : "",
       choice_name(recipe.norm), recipe.residual ? " --residual" : "", recipe.learning_rate,
       recipe.weight_decay);
 }
@@ -59,6 +60,8 @@ class FitFlags {
           program.option("--layers", given_.layers, "The number of convolutions").between(1, 1000),
           program.option("--width", given_.width, "The features after each").between(1, 8192),
           program.option("--dropout", given_.dropout, "The rate after each").between(0, 0.99),
+          program.option("--input-dropout", given_.input_dropout, "The rate on the nodes' features")
+              .between(0, 0.99),
           program.option("--norm", norm_, "What follows each").choices(choice_names(Norm{})),
           program.flag("--residual", given_.residual, "Add a linear map of its input to each")}) {
       argument.needs("--graph");
@@ -82,6 +85,7 @@ class FitFlags {
     options.layers = given("--layers", given_.layers);
     options.width = given("--width", given_.width);
     options.dropout = given("--dropout", given_.dropout);
+    options.input_dropout = given("--input-dropout", given_.input_dropout);
     options.norm = choice_called<Norm>(norm_);
     options.residual = given("--residual", given_.residual);
     options.learning_rate = given("--learning-rate", given_.learning_rate);

@@ -6,3 +6,4 @@
 #include <graphonet/tasks/fit.hpp>
 #include <graphonet/tasks/fitted_model.hpp>
 #include <graphonet/tasks/read_for_fit.hpp>
+#include <graphonet/tasks/search.hpp>

@@ -80,14 +80,16 @@ inline void average_runs(FitResult& result) {
   result.score = result.score ? std::optional(*result.score / count) : std::nullopt;
 }
 
-/// All but the baseline.
+/// All but the baseline. The first run may be given, with its `best` parameters.
 template <class = void>
-FitResult train_runs(const Job& job, const FitOptions& options, const Preparation& how) {
+FitResult train_runs(const Job& job, const FitOptions& options, const Preparation& how,
+                     std::vector<FitRun> runs = {}, Vector<float> best = {}) {
   const TaskData& data = *job.data;
   const Model<float>& network = job.task.model;
   // A model that cannot be saved should not cost a training to find.
   FitResult result{.model = fitted_model(data, network, network.initialize({})),
                    .setup = setup_of(job),
+                   .runs = std::move(runs),
                    .target_names = data.target_names};
   bool has_started = false;
   RunHooks hooks{.settings = options.checkpoint.empty() ? Settings{} : run_settings(data, how)};
@@ -102,9 +104,8 @@ FitResult train_runs(const Job& job, const FitOptions& options, const Preparatio
       options.on_epoch(progress);
     }
   };
-  Vector<float> best;
   Index best_run = 0;
-  for (Index number = 0; number < options.runs; ++number) {
+  for (Index number = std::ssize(result.runs); number < options.runs; ++number) {
     Vector<float> parameters;
     hooks.checkpoint = options.checkpoint_of(number);
     const FitRun run = run_once(job, options.seed + number, hooks, parameters);
@@ -132,21 +133,24 @@ FitResult train_runs(const Job& job, const FitOptions& options, const Preparatio
   return result;
 }
 
-template <class = void>
-FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
+inline void require_sound(const FitOptions& options) {
   require_positive("fit", "runs", options.runs);
   require_positive("fit", "top", options.top);
-  require(
-      !options.own_model || !(options.model || options.layers || options.width || options.dropout ||
-                              options.norm || options.residual || options.link_score),
-      "the options that shape the default network cannot be set beside a model of one's own");
+  require(!options.own_model ||
+              !(options.model || options.layers || options.width || options.dropout ||
+                options.input_dropout || options.norm || options.residual || options.link_score),
+          "the options that shape the default network cannot be set beside a model of one's own");
+}
+
+template <class = void>
+FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
+  require_sound(options);
   const Preparation how = choose_preparation(raw, options);
   const std::shared_ptr<const TaskData> data = prepare_task(std::move(raw), options, how);
   const Recipe recipe = choose_recipe(*data, options);
   FitResult result = train_runs(make_job(data, recipe, options), options, how);
   if (options.baseline) {
-    result.baseline =
-        data->ranks() ? popularity_score(*data) : baseline_score(data, recipe, options);
+    result.baseline = find_baseline(data, recipe, options);
   }
   return result;
 }

@@ -27,11 +27,17 @@ struct Recipe {
   Index layers = 2;                       ///< The number of convolutions.
   Index width = 64;                       ///< The features after each.
   double dropout = 0;                     ///< The rate after each.
+  double input_dropout = 0;               ///< The rate on the nodes' features.
   Norm norm = Norm::none;                 ///< See `Norm`.
   bool residual = false;                  ///< Add a linear map of its input to each.
   PairScore link_score = PairScore::mlp;  ///< For links.
   double learning_rate = 0.01;            ///< Adam's.
   double weight_decay = 0;                ///< Adam's.
+
+  /// Whether it has over four layers.
+  bool is_deep() const { return layers > 4; }
+  /// Equal recipes give equal networks.
+  friend bool operator==(const Recipe&, const Recipe&) = default;
 };
 
 /// What `fit` has settled by the time that it trains.
@@ -72,10 +78,11 @@ struct FitOptions {
   std::string metric{};
   bool balance_classes = false;  ///< Make each class count alike in the loss.
 
-  std::optional<Convolution> model{};     ///< As in `Recipe`, like the eight after it.
+  std::optional<Convolution> model{};     ///< As in `Recipe`, like the nine after it.
   std::optional<Index> layers{};          ///< At least 1.
   std::optional<Index> width{};           ///< At least 1.
   std::optional<double> dropout{};        ///< From 0 to below 1.
+  std::optional<double> input_dropout{};  ///< The same. It is 0 if only `dropout` is set.
   std::optional<Norm> norm{};             ///< See `Norm`.
   std::optional<bool> residual{};         ///< See `Recipe`.
   std::optional<PairScore> link_score{};  ///< Only for links.

@@ -59,7 +59,14 @@ struct Plan {
   TaskKind task = TaskKind::nodes;  ///< What is predicted.
   Index fanout = 10;                ///< For `Training::neighbors`.
   Index batches = 0;                ///< For a collection, their number in an epoch.
-  Index start = 0;  ///< For a collection, the size of the graphs that growing starts with.
+  Index start = 0;   ///< For a collection, the size of the graphs that growing starts with.
+  Index layers = 2;  ///< The network's convolutions.
+
+  /// How many times as long as usual a gain takes to show, for a low learning rate or many layers.
+  double slowness() const {
+    return std::clamp(std::sqrt(0.01 / learning_rate), 1.0, 10.0) *
+           std::max(1.0, std::sqrt(static_cast<double>(layers) / 4));
+  }
 
   /// The source for `trained`. If growing would start at full size, this becomes the plan for the
   /// whole graph, with as many steps.
@@ -124,9 +131,8 @@ struct Plan {
               .average_parameters = true};
     }
     const bool samples = training != Training::full;
-    const Index waits = samples ? 5 : 50;  // A low learning rate needs more.
-    const Index usual_patience = std::lround(
-        static_cast<double>(waits) * std::clamp(std::sqrt(0.01 / learning_rate), 1.0, 10.0));
+    // With the spacing below, either way goes on for at least 0.6 of the work up to its last gain.
+    const Index usual_patience = std::lround((samples ? 5 : 50) * slowness());
     return {.epochs = epochs > 0 ? epochs : 5000,
             .steps_per_epoch = samples ? steps_on_samples : 1,
             .key = key,
@@ -136,7 +142,7 @@ struct Plan {
             .average_parameters = samples || task == TaskKind::links,
             .nodes_between_validations = samples ? 2 * source.validation_cost() : 0,
             .min_improvement = (samples ? 1e-3 : 5e-4) * trained.score_scale,
-            .validation_spacing = samples ? 0.1 : 0};
+            .validation_spacing = samples ? 0.1 : 0.01};
   }
 };
 
@@ -162,6 +168,7 @@ Plan make_plan(const TaskData& data, const Recipe& recipe, const FitOptions& opt
   Plan plan{
       training,         options.size, recipe.learning_rate, recipe.weight_decay, options.epochs,
       options.patience, data.task};
+  plan.layers = recipe.layers;
   if (on_graphs) {
     std::vector<Index> sizes = graph_sizes(data.graph);
     std::ranges::sort(sizes);

@@ -83,8 +83,7 @@ struct TrainOptions {
   /// resumed.
   std::function<void(const TrainState<T>&)> on_step{};
   /// Also wait with a validation until `EpochRecord::nodes_seen` has risen by this share, so that
-  /// a longer run validates less often, and has more patience. On a `BlockSource` that is at most
-  /// what an epoch at full size would see.
+  /// a longer run validates less often, and has more patience.
   double validation_spacing = 0;
 };
 

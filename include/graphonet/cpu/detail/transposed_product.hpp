@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <graphonet/cpu/detail/row_loops.hpp>
 #include <graphonet/graph/detail/csr.hpp>
+#include <span>
+#include <utility>
 
 namespace graphonet::detail {
 
@@ -19,15 +22,33 @@ void multiply_transposed(const Csr<T>& pattern, const T* weights, const ConstVie
     const Index low = y.rows() * owner / owners;
     const Index high = y.rows() * (owner + 1) / owners;
     std::fill(y.data() + low * width, y.data() + high * width, T{0});
+    // The owner's entries are picked out first, since a branch on each would go either way.
+    struct Picked {
+      Index entry;
+      Index row;
+    };
+    std::array<Picked, 256> picked;
+    Index count = 0;
+    const auto add_picked = [&] {
+      for (const auto [entry, row] : std::span(picked).first(std::exchange(count, 0))) {
+        write_row(y.data() + pattern.columns[entry] * width, width, true,
+                  [weight = weights[entry], from = x.data() + row * width](auto at) {
+                    return weight * at(from);
+                  });
+      }
+    };
     for (Index row = 0; row < x.rows(); ++row) {
       for (Index entry = pattern.offsets[row]; entry < pattern.offsets[row + 1]; ++entry) {
-        const Index column = pattern.columns[entry];
-        if (const T weight = weights[entry]; column >= low && column < high && weight != 0) {
-          write_row(y.data() + column * width, width, true,
-                    [weight, from = x.data() + row * width](auto at) { return weight * at(from); });
+        picked[count] = {entry, row};
+        const bool is_own = static_cast<std::size_t>(pattern.columns[entry] - low) <
+                            static_cast<std::size_t>(high - low);
+        count += static_cast<Index>(is_own) & static_cast<Index>(weights[entry] != 0);
+        if (count == std::ssize(picked)) {
+          add_picked();
         }
       }
     }
+    add_picked();
   });
 }
 

@@ -104,11 +104,14 @@ template <class ValueAt>
 std::pair<bool, bool> compare_with_labels(const FeatureColumn& column, const ValueAt& value_at,
                                           const Labels<double>& labels,
                                           const std::vector<Index>& label_rows) {
+  // A file that is sorted by its labels would show no difference for long, so rows go in strides.
+  constexpr Index prime = 2'147'483'647;
   bool tells = false;
   for (Index target = 0; target < std::max<Index>(labels.targets.cols(), 1); ++target) {
     Likeness likeness(column, labels.class_names);
     bool is_open = true;
-    for (Index row = 0; is_open && row < std::ssize(label_rows); ++row) {
+    for (Index seen = 0; is_open && seen < std::ssize(label_rows); ++seen) {
+      const Index row = seen * prime % std::ssize(label_rows);
       const Index owner = label_rows[row];
       const double label = labels.classes.empty()      ? labels.targets(owner, target)
                            : labels.classes[owner] < 0 ? no_label

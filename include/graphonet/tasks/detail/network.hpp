@@ -117,10 +117,16 @@ Model<float> make_network(const Recipe& recipe, const TaskData& data) {
   if (network.edge_width() > 0 && model != Convolution::rgcn) {
     network.add(OnEdges(encoder_for(data.edges)));
   }
-  if (is_collection || !data.nodes.categories.empty() || model == Convolution::lightgcn) {
+  const bool encodes =
+      is_collection || !data.nodes.categories.empty() || model == Convolution::lightgcn;
+  if (encodes) {
     network.add(encoder_for(data.nodes));
-  } else if (model == Convolution::gcnii || model == Convolution::gin ||
-             model == Convolution::gine) {
+  }
+  if (recipe.input_dropout > 0) {  // Not before an encoder, whose input may number categories.
+    network.add(Dropout{recipe.input_dropout});
+  }
+  if (!encodes &&
+      (model == Convolution::gcnii || model == Convolution::gin || model == Convolution::gine)) {
     // These work at the width of their input, which may be thousands of words.
     network.add(Linear{.width = recipe.width});
     add_activation(network, recipe);

@@ -59,6 +59,10 @@ inline void require_same_score(const Task& task, const TrainOptions<float>& opti
   }
 }
 
+inline double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 /// What a run does beside training.
 struct RunHooks {
   std::filesystem::path checkpoint{};
@@ -67,58 +71,79 @@ struct RunHooks {
   std::function<void(FitProgress)> on_epoch{};
 };
 
-/// Leaves the best `parameters`. A run that diverges says so in its result, and has no scores.
+/// Trains `job` from the start that `seed` gives it, and leaves the best `parameters`. Before that,
+/// `adjust` may change the options, and is shown the plan and its source.
 template <class = void>
-FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
-                Vector<float>& parameters) {
-  const auto& [data, recipe, asked, task] = job;
-  const auto start = std::chrono::steady_clock::now();
-  Plan plan = asked;
-  TaskSource source = plan.begin(task);
-  TrainOptions<float> options = plan.options(task, source, Key{seed}.child(1));
-  if (hooks.on_step) {
-    options.on_step = [&](const TrainState<float>& /*state*/) { hooks.on_step(); };
-  }
-  options.on_epoch = [&](const TrainState<float>& state) {
-    FitProgress progress{.epochs = std::ssize(state.history),
-                         .expected_epochs = expected_epochs(state, options),
-                         .size = state.history.back().nodes};
-    if (state.best_epoch) {
-      progress.best_score = job.task.flipped(*state.history[*state.best_epoch].validation);
-    }
-    if (hooks.on_epoch) {
-      hooks.on_epoch(progress);
-    }
-  };
-  if (!hooks.checkpoint.empty()) {
-    const bool names_score = saved_settings(hooks.checkpoint) != Settings{};
-    options = with_run_checkpoint(hooks.checkpoint, task.model, options, hooks.settings, *data);
-    source.describe();
-    if (!names_score) {
-      require_same_score(task, options);
-    }
-  }
-  parameters = task.model.initialize(Key{seed}.child(2));
-  FitRun run{
-      seed, train_task(task, parameters, source, plan.schedule(source), plan.optimizer(), options)};
-  if (run.training.end == TrainEnd::diverged) {
-    return run;
-  }
+TrainResult train_job(
+    const Job& job, std::uint64_t seed, Vector<float>& parameters,
+    const std::function<void(TrainOptions<float>&, const Plan&, TaskSource&)>& adjust) {
+  Plan plan = job.plan;
+  TaskSource source = plan.begin(job.task);
+  TrainOptions<float> options = plan.options(job.task, source, Key{seed}.child(1));
+  adjust(options, plan, source);
+  parameters = job.task.model.initialize(Key{seed}.child(2));
+  return train_task(job.task, parameters, source, plan.schedule(source), plan.optimizer(), options);
+}
+
+/// Fills in the scores of a `run` that has ended with those `parameters`.
+template <class = void>
+void score_run(const Job& job, const Vector<float>& parameters, FitRun& run) {
+  const TaskData& data = *job.data;
+  const Task& task = job.task;
   const Matrix<float> output = task.predict(parameters, job.scored());
-  const double score = data->recall_depth() > 0
-                           ? task.test_score(parameters)
-                           : score_of(*data, data->metric, output, job.scored());
-  run.test = data->split.test.empty() ? std::nullopt : std::optional(score);
+  const double score = data.recall_depth() > 0 ? task.test_score(parameters)
+                                               : score_of(data, data.metric, output, job.scored());
+  run.test = data.split.test.empty() ? std::nullopt : std::optional(score);
   run.validation = !run.test ? score
                    : run.training.best_epoch
                        ? task.flipped(*run.training.history[*run.training.best_epoch].validation)
                        : no_label;
-  for (Index target = 0; data->target.cols() > 1 && target < data->target.cols(); ++target) {
-    run.target_scores.push_back(score_of(*data, data->metric, output, job.scored(), target));
+  for (Index target = 0; data.target.cols() > 1 && target < data.target.cols(); ++target) {
+    run.target_scores.push_back(score_of(data, data.metric, output, job.scored(), target));
   }
-  const bool has_resumed = options.resume && !options.resume->history.empty();
-  run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() +
-                (has_resumed ? options.resume->history.back().seconds : 0);
+}
+
+/// Leaves the best `parameters`. A run that diverges says so in its result, and has no scores.
+template <class = void>
+FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
+                Vector<float>& parameters) {
+  const auto start = std::chrono::steady_clock::now();
+  double earlier_seconds = 0;
+  const auto add_hooks = [&](TrainOptions<float>& options, const Plan& /*plan*/,
+                             TaskSource& source) {
+    if (hooks.on_step) {
+      options.on_step = [&](const TrainState<float>& /*state*/) { hooks.on_step(); };
+    }
+    options.on_epoch = [&](const TrainState<float>& state) {
+      FitProgress progress{.epochs = std::ssize(state.history),
+                           .expected_epochs = expected_epochs(state, options),
+                           .size = state.history.back().nodes};
+      if (state.best_epoch) {
+        progress.best_score = job.task.flipped(*state.history[*state.best_epoch].validation);
+      }
+      if (hooks.on_epoch) {
+        hooks.on_epoch(progress);
+      }
+    };
+    if (hooks.checkpoint.empty()) {
+      return;
+    }
+    const bool names_score = saved_settings(hooks.checkpoint) != Settings{};
+    options =
+        with_run_checkpoint(hooks.checkpoint, job.task.model, options, hooks.settings, *job.data);
+    source.describe();
+    if (!names_score) {
+      require_same_score(job.task, options);
+    }
+    if (options.resume && !options.resume->history.empty()) {
+      earlier_seconds = options.resume->history.back().seconds;
+    }
+  };
+  FitRun run{seed, train_job(job, seed, parameters, add_hooks)};
+  if (run.training.end != TrainEnd::diverged) {
+    score_run(job, parameters, run);
+  }
+  run.seconds = earlier_seconds + seconds_since(start);
   return run;
 }
 
@@ -144,10 +169,13 @@ void learn_held_out_links(const Job& job, const FitRun& run, Vector<float>& para
 }
 
 /// The score of the same network with a `Linear` in place of each convolution, and without any
-/// features that were made from the graph.
+/// features that were made from the graph. For a ranking it is that of popularity.
 template <class = void>
-std::optional<double> baseline_score(std::shared_ptr<const TaskData> data, Recipe recipe,
-                                     const FitOptions& options) {
+std::optional<double> find_baseline(std::shared_ptr<const TaskData> data, Recipe recipe,
+                                    const FitOptions& options) {
+  if (data->ranks()) {
+    return popularity_score(*data);
+  }
   if (data->usage.made_features == MadeFeatures::diffusion) {
     const auto blind = std::make_shared<TaskData>(*data);
     blind->nodes = {Matrix<float>::Ones(data->graph.size(), 1)};

@@ -210,12 +210,8 @@ class Trainer {
 
   void validate(EpochRecord& record) {
     const Index before = nodes_at_validation(state_.history);
-    const Index steps = record.steps - (epoch() == 0 ? 0 : state_.history.back().steps);
-    const double longest =
-        parts_.source.cost ? static_cast<double>(steps * parts_.source.whole_cost) : unbounded;
-    const double wait =
-        std::max(static_cast<double>(options_.nodes_between_validations),
-                 std::min(longest, options_.validation_spacing * static_cast<double>(before)));
+    const double wait = std::max(static_cast<double>(options_.nodes_between_validations),
+                                 options_.validation_spacing * static_cast<double>(before));
     if (!options_.validate ||
         (epoch() + 1 < options_.epochs && static_cast<double>(record.nodes_seen - before) < wait)) {
       return;
