@@ -15,6 +15,7 @@ struct Arguments {
   Index runs = 5;
   double margin = 0.005;
   Index epochs = 1000;
+  double target = 0;
 };
 
 /// A method at its best settings, with its laps in the race.
@@ -25,8 +26,9 @@ struct Entrant {
 };
 
 /// The laps of the methods take turns, so that a busy spell of the machine falls on all alike.
+/// Unless it `ends_all`, one that has missed is not run to its end, which may take far longer.
 void run_laps(const Task& task, std::vector<Entrant>& entrants, const Rules& rules, Index runs,
-              Key key) {
+              bool ends_all, Key key) {
   Progress progress("racing", static_cast<double>((runs + 1) * std::ssize(entrants)));
   for (Index run = 0; run < runs; ++run) {
     for (auto& [trial, scores, last] : entrants) {
@@ -36,7 +38,9 @@ void run_laps(const Task& task, std::vector<Entrant>& entrants, const Rules& rul
     }
   }
   for (Entrant& entrant : entrants) {
-    entrant.final_score = final_score(task, entrant.trial.plan, key.child(runs));
+    const bool is_worth_it = ends_all || entrant.trial.seconds_to(rules.target) < never;
+    entrant.final_score =
+        is_worth_it ? final_score(task, entrant.trial.plan, key.child(runs)) : NAN;
     progress.advance();
   }
 }
@@ -92,17 +96,17 @@ void report(Program& program, const Task& task, const std::vector<Entrant>& entr
     results["size"] = std::lround(median(sizes));
     results["learning_rate"] = trial.plan.learning_rate;
     results["peak_megabytes"] = megabytes;
-    table.add({choice_name(method),
-               fmt::format("{}{:.0f}", method == Training::growing ? "up to " : "", median(sizes)),
-               fanout == 0                ? "-"
-               : fanout == BatchSize::all ? "all"
-                                          : std::to_string(fanout),
-               fmt::format("{:.2g}", trial.plan.learning_rate),
-               seconds < never ? fmt::format("{:.3f}", seconds) : "missed",
-               std::max(seconds, full) < never ? fmt::format("{:.1f} times", full / seconds) : "-",
-               fmt::format("{} of {}", reached, scores.size()),
-               fmt::format("{:.4f}", median(scores)), fmt::format("{:.4f}", last),
-               fmt::format("{:.0f}", megabytes)});
+    table.add(
+        {choice_name(method),
+         fmt::format("{}{:.0f}", method == Training::growing ? "up to " : "", median(sizes)),
+         fanout == 0                ? "-"
+         : fanout == BatchSize::all ? "all"
+                                    : std::to_string(fanout),
+         fmt::format("{:.2g}", trial.plan.learning_rate),
+         seconds < never ? fmt::format("{:.3f}", seconds) : "missed",
+         std::max(seconds, full) < never ? fmt::format("{:.1f} times", full / seconds) : "-",
+         fmt::format("{} of {}", reached, scores.size()), fmt::format("{:.4f}", median(scores)),
+         std::isnan(last) ? "-" : fmt::format("{:.4f}", last), fmt::format("{:.0f}", megabytes)});
     plot.series.push_back(median_curve(task, trial, rules.target));
     for (const double time : plot.series.back().x) {
       line.x = {std::min(line.x[0], time), std::max(line.x[1], time)};
@@ -123,13 +127,20 @@ void race(Program& program, const Arguments& arguments, const Task& task, const 
   const Key tuning = Key{program.seed()}.child(1);
   Plan usual = growing;
   usual.epochs = 100'000;
-  usual.training = Training::full;
-  std::vector<Trial> of_full = at_each_rate(usual);
-  const Trial best = train_to_the_end(task, of_full, arguments.epochs, tuning);
-  const double target = best.best_cost() + arguments.margin;
-  const double full_seconds = best.seconds_to(target);
+  // One method sets the pace, by which the others are given time. Without a target it finds that
+  // too.
+  const bool has_target = program.given("--target");
+  const Training pacer = has_target ? Training::growing : Training::full;
+  usual.training = pacer;
+  std::vector<Trial> of_pacer = at_each_rate(usual);
+  const Trial best =
+      has_target ? train_to_target(task, of_pacer.front(), task.flipped(arguments.target), tuning)
+                 : train_to_the_end(task, of_pacer, arguments.epochs, tuning);
+  const double target =
+      has_target ? task.flipped(arguments.target) : best.best_cost() + arguments.margin;
+  const double pace = best.seconds_to(target);
   std::vector<Entrant> entrants;
-  double winner = full_seconds;
+  double winner = pace;
   for (int number = 0; number <= static_cast<int>(last); ++number) {
     const auto method = static_cast<Training>(number);
     // A rival starts from a size that suits most graphs. Each seed brings in several neighbours.
@@ -138,17 +149,17 @@ void race(Program& program, const Arguments& arguments, const Task& task, const 
                  : method == Training::neighbors ? 512
                                                  : std::clamp<Index>(task.size / 8, 1, 8192);
     usual.fanout = 4;
-    const std::vector<Trial> trials = method == Training::full ? of_full : at_each_rate(usual);
+    const std::vector<Trial> trials = method == pacer ? of_pacer : at_each_rate(usual);
     const Rules rules{.target = target,
-                      .seconds = 1.5 * full_seconds,
-                      .scale = std::min(winner, full_seconds / 8)};
+                      .seconds = 1.5 * pace,
+                      .scale = std::min(winner, has_target ? pace : pace / 8)};
     const Trial tuned = tune(task, trials, rules, tuning);
     winner = std::min(winner, tuned.seconds_to(target));
     entrants.push_back({{tuned.plan}});
   }
   // On a tiny graph, one hiccup of the machine would otherwise count as a miss.
-  const Rules rules{.target = target, .seconds = std::max(3 * full_seconds, 0.5), .scale = winner};
-  run_laps(task, entrants, rules, arguments.runs, Key{program.seed()}.child(2));
+  const Rules rules{.target = target, .seconds = std::max(3 * pace, 0.5), .scale = winner};
+  run_laps(task, entrants, rules, arguments.runs, !has_target, Key{program.seed()}.child(2));
   report(program, task, entrants, rules);
 }
 
@@ -194,5 +205,11 @@ int main(int argc, char** argv) {
   program
       .option("--epochs", arguments.epochs, "The most steps on the full graph that set the target")
       .between(1, 100'000);
+  program
+      .option("--target", arguments.target,
+              "The validation score to reach, if finding it on the full graph would take too long")
+      .at_least(0)
+      .excludes("--margin")
+      .excludes("--epochs");
   return program.run(argc, argv, [&] { race::load_and_race(program, arguments, flags); });
 }

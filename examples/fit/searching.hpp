@@ -106,15 +106,15 @@ inline void report_search(Program& program, const SearchResult& found) {
   results["default_validation"] = found.trials[0].validation.value_or(NAN);
   program.say("The search tried {} in {:.1f} s: {}.\n", found.trials.size(), found.seconds, ends);
 
-  Table table({"trial", "validation", "steps", "seconds", "each better model"});
+  Table table({"each model that beat those before it", "trial", "validation", "seconds"});
   std::optional<double> best;
   for (std::size_t k = 0; k < found.trials.size(); ++k) {
     const SearchTrial& trial = found.trials[k];
     if (trial.validation &&
         (!best || (setup.higher_is_better ? trial.validation > best : trial.validation < best))) {
       best = trial.validation;
-      table.add({std::to_string(k + 1), shown(best), std::to_string(trial.steps),
-                 fmt::format("{:.1f}", trial.seconds), flags_of(trial.recipe)});
+      table.add({flags_of(trial.recipe), std::to_string(k + 1), shown(best),
+                 fmt::format("{:.1f}", trial.seconds)});
     }
   }
   program.print(table);

@@ -80,6 +80,16 @@ inline Trial train_to_the_end(const Task& task, std::vector<Trial>& trials, Inde
   return best;
 }
 
+/// Gives `trial` a lap that ends at `target`, and returns it. Throws if it stops improving first.
+inline Trial train_to_target(const Task& task, Trial& trial, double target, Key key) {
+  const Progress progress("setting the pace", 1);
+  trial.add_lap(task, {.target = target}, key);
+  require(trial.best_cost() <= target,
+          "growing stops at a validation score of {:.4f}, short of --target",
+          task.flipped(trial.best_cost()));
+  return trial;
+}
+
 /// The settings, near those of `trials`, that reach the target soonest. Each gets a lap if it has
 /// none, which is cut short at one and a half times the best so far. A rival then halves or doubles
 /// its size, and any fanout, for as long as that is sooner. The best two get more laps.

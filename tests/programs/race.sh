@@ -14,5 +14,10 @@ awk 'BEGIN { for (i = 0; i < 40; ++i) {
 expect "(.methods | length == 5) and .methods.full.size == 40 and .target == 0 and $arrives" \
   --graph edges.csv --undirected --features nodes.csv --labels nodes.csv --width 4 --runs 2 --margin 1
 
+cliques=(--graph edges.csv --undirected --features nodes.csv --labels nodes.csv --width 4 --runs 2)
+expect ".target == 0.125 and .methods.growing.score > 0" "${cliques[@]}" --target 0.125
+! "$program" "${cliques[@]}" --target 2 > said 2>&1 && grep -q 'short of --target' said ||
+  fail 'a target out of reach is not refused'
+
 refuses '--graph' --model gcn
 refuses '--margin' --margin -1

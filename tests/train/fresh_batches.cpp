@@ -60,6 +60,15 @@ TEST_CASE_METHOD(Bowl, "Validation waits for enough nodes, and follows the last 
   CHECK_THROWS_WITH(run({.nodes_between_validations = -1}), says("nodes_between_validations"));
 }
 
+TEST_CASE_METHOD(Bowl, "With a spacing, a longer run validates less often and so waits longer") {
+  const TrainResult result = run({.epochs = 100,
+                                  .validate = [](const Vector<float>& /*p*/) { return 1.0; },
+                                  .patience = 5,
+                                  .validation_spacing = 1});
+  // The validations follow epochs 1, 2, 4, 8, 16 and 32.
+  CHECK(result.history.size() == 32);
+}
+
 TEST_CASE_METHOD(Bowl, "Gains that add up to less than min_improvement exhaust the patience") {
   const TrainResult result = run({.validate = [](const Vector<float>& p) { return 1 - p[0]; },
                                   .patience = 2,

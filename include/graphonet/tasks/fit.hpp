@@ -145,6 +145,8 @@ inline void require_sound(const FitOptions& options) {
 template <class = void>
 FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
   require_sound(options);
+  require(!saved_settings(options.checkpoint).value_or(Settings{}).contains("search"),
+          "cannot resume: the checkpoint is that of a search, and none is asked for");
   const Preparation how = choose_preparation(raw, options);
   const std::shared_ptr<const TaskData> data = prepare_task(std::move(raw), options, how);
   const Recipe recipe = choose_recipe(*data, options);

@@ -2,8 +2,8 @@
 
 #include <chrono>
 #include <filesystem>
-#include <graphonet/tasks/detail/search/candidates.hpp>
 #include <graphonet/tasks/detail/search/pass_cost.hpp>
+#include <graphonet/tasks/detail/search/search_space.hpp>
 #include <graphonet/tasks/detail/search/trial.hpp>
 #include <graphonet/tasks/fit.hpp>
 #include <memory>
@@ -44,7 +44,7 @@ class Searcher {
         how_(how),
         budget_(budget),
         options_(options),
-        candidates_(*data_, options),
+        space_(*data_, options),
         start_(start) {
     const Job usual = job_for(choose_recipe(*data_, options));
     // A model that cannot be saved should not cost a search to find.
@@ -104,7 +104,7 @@ class Searcher {
     const std::vector<Index> order = halving().ranking();
     std::vector<Recipe> leaders(order.size());
     std::ranges::transform(order, leaders.begin(), [&](Index k) { return tried[k]; });
-    return candidates_.next(tried, leaders);
+    return space_.next(tried, leaders);
   }
 
   /// A whole run takes about six times its first round, and no one candidate should take more than
@@ -187,7 +187,7 @@ class Searcher {
   Preparation how_;
   const SearchOptions& budget_;
   const FitOptions& options_;
-  Candidates candidates_;
+  SearchSpace space_;
   std::chrono::steady_clock::time_point start_;
   double most_bytes_ = budget_.megabytes ? 1e6 * *budget_.megabytes : memory_bytes() / 2;
   double earlier_seconds_ = 0;

@@ -61,8 +61,10 @@ class TrialRunner {
   double first_round() const { return halving_.first_round(job_.plan.slowness()); }
 
   void require_affordable(double passes) const {
-    if (passes * limits_.pass_seconds > std::min(limits_.first_round_seconds, limits_.seconds)) {
-      throw Stop{TrialEnd::too_slow};
+    const double expected = passes * limits_.pass_seconds;
+    if (!is_default() && expected > std::min(limits_.first_round_seconds, limits_.seconds)) {
+      throw Stop{expected > limits_.first_round_seconds ? TrialEnd::too_slow
+                                                        : TrialEnd::out_of_time};
     }
   }
 

@@ -12,10 +12,10 @@ namespace graphonet::detail {
 
 /// The recipes that a search may try, and the order in which it does. The ranges follow Luo, Shi
 /// and Wu, "Classic GNNs are Strong Baselines" (2024).
-class Candidates {
+class SearchSpace {
  public:
   /// Borrows its arguments. What `options` set is the same in every candidate.
-  Candidates(const TaskData& data, const FitOptions& options)
+  SearchSpace(const TaskData& data, const FitOptions& options)
       : data_(data), options_(options), usual_(choose_recipe(data, options)) {
     // No other convolution reads types of edge, or leaves a ranking its plain dot product.
     const bool has_choice =
