@@ -15,6 +15,7 @@ namespace graphonet::examples::fit_program {
 struct Arguments {
   std::string training;
   std::string link_score;
+  std::string node_rows;
   FitOptions options;  ///< Those that `FitFlags` does not offer.
   std::filesystem::path save;
   std::filesystem::path output;
@@ -22,9 +23,8 @@ struct Arguments {
 
 void announce(const Program& program, const FitSetup& setup) {
   program.show_notes(setup.notes);
-  program.say("{}, with {} parameters:\n--task {} {} --training {}\n", setup.description,
-              setup.parameter_count, choice_name(setup.task), flags_of(setup.recipe),
-              choice_name(setup.training));
+  program.say("{}, with {} parameters:\n--task {} {}\n", setup.description, setup.parameter_count,
+              choice_name(setup.task), flags_of(setup));
 }
 
 /// With a `budget` it searches, and reports on that.
@@ -96,7 +96,7 @@ void report_runs(Program& program, const FitResult& result) {
   results["seconds"] = mean(seconds);
   results["scores"] = result.score ? scores : std::vector<double>();
   results["grew"] = result.runs[0].training.history.front().fanout > 0;
-  results["recipe"] = flags_of(setup.recipe) + " --training " + choice_name(setup.training);
+  results["recipe"] = flags_of(setup);
   program.plot("validation", curves);
 }
 
@@ -130,6 +130,9 @@ void run(Program& program, const Arguments& arguments, const FitFlags& flags,
   FitOptions options = flags.options();
   options.link_score = choice_called<PairScore>(arguments.link_score);
   options.training = choice_called<Training>(arguments.training);
+  if (!arguments.node_rows.empty()) {
+    options.node_rows = arguments.node_rows == "yes";
+  }
   options.size = arguments.options.size;
   options.epochs = arguments.options.epochs;
   options.patience = arguments.options.patience;
@@ -177,6 +180,11 @@ int main(int argc, char** argv) {
       .option("--link-score", arguments.link_score,
               "What scores a pair of nodes; by default dot for a ranking, or else mlp")
       .choices(choice_names(PairScore{}));
+  program
+      .option("--node-rows", arguments.node_rows,
+              "Where only edges have features, whether each node gets a learnt row; by default a "
+              "trial decides")
+      .choices({"yes", "no"});
   program.option("--top", options.top, "How many missing links --output lists").between(1, 1e7);
   program
       .option(

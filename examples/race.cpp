@@ -145,8 +145,8 @@ void race(Program& program, const Arguments& arguments, const Task& task, const 
     const auto method = static_cast<Training>(number);
     // A rival starts from a size that suits most graphs. Each seed brings in several neighbours.
     usual.training = method;
-    usual.size = method == Training::growing     ? 0
-                 : method == Training::neighbors ? 512
+    usual.size = method == Training::growing || method == Training::full ? 0
+                 : method == Training::neighbors                         ? 512
                                                  : std::clamp<Index>(task.size / 8, 1, 8192);
     usual.fanout = 4;
     const std::vector<Trial> trials = method == pacer ? of_pacer : at_each_rate(usual);

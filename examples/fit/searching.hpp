@@ -119,11 +119,13 @@ inline void report_search(Program& program, const SearchResult& found) {
   }
   program.print(table);
   program.say(
-      "\nWith the same data and --seed, these flags in place of the search {}:\n{} --training {}\n",
-      found.trials[found.winner].end == TrialEnd::finished
-          ? "repeat the winner"
-          : "repeat the winner, and then train it on past where the time stopped it",
-      flags_of(setup.recipe), choice_name(setup.training));
+      "\nWith the same data and --seed, these flags repeat the winner. They replace those of the "
+      "search and of the model.\n{}\n",
+      flags_of(setup));
+  if (found.trials[found.winner].end != TrialEnd::finished) {
+    program.say("The time was too short to train {} to its end, so they will train it further.\n",
+                found.winner == 0 ? "even the default model" : "it");
+  }
   program.plot("search", plot_of(found));
 }
 

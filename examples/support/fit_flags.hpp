@@ -21,6 +21,14 @@ inline std::string flags_of(const Recipe& recipe) {
       recipe.weight_decay);
 }
 
+/// The same of all that `fit` has settled about the model and its training.
+inline std::string flags_of(const FitSetup& setup) {
+  const char* const rows = !setup.node_rows   ? ""
+                           : *setup.node_rows ? " --node-rows yes"
+                                              : " --node-rows no";
+  return flags_of(setup.recipe) + rows + " --training " + choice_name(setup.training);
+}
+
 /// The choice called `word`, if any is.
 template <class Choice>
 std::optional<Choice> choice_called(const std::string& word) {
@@ -63,7 +71,8 @@ class FitFlags {
           program.option("--input-dropout", given_.input_dropout, "The rate on the nodes' features")
               .between(0, 0.99),
           program.option("--norm", norm_, "What follows each").choices(choice_names(Norm{})),
-          program.flag("--residual", given_.residual, "Add a linear map of its input to each")}) {
+          program.flag("--residual", given_.residual,
+                       "Add a linear map of its input to each; --residual=false forbids that")}) {
       argument.needs("--graph");
     }
     program.option("--learning-rate", given_.learning_rate, "Adam's").positive();

@@ -90,8 +90,7 @@ TEST_CASE("where labels lie ten hops away, a deep network wins") {
   const SearchResult found =
       search(rings(), {.trials = 8}, {.width = 8, .epochs = 25, .baseline = false});
   CHECK(found.fit.setup.recipe.is_deep());
-  CHECK(*found.trials[0].validation < 0.75);
-  CHECK(*found.fit.score > 0.85);
+  CHECK(*found.fit.score > *fit(rings(), {.width = 8, .baseline = false}).score + 0.15);
 }
 
 TEST_CASE(
@@ -167,10 +166,35 @@ TEST_CASE("a candidate that is too large or diverges is dropped, and the default
   CHECK_THROWS_WITH(search(data, {.seconds = -1}), says("positive"));
 }
 
+TEST_CASE("with a larger budget, what the smaller one cut short is tried again") {
+  const Dataset<double> data = planted(100);
+  const Folder folder;
+  FitOptions options = small();
+  const SearchResult unbroken = search(data, {.trials = 4}, options);
+  options.checkpoint = folder / "search";
+  const SearchResult hurried = search(data, {.seconds = 1e-9}, options);
+  check_equal(search(data, {.seconds = 1e-9}, options), hurried);
+  CHECK(count_of(search(data, {.trials = 4, .megabytes = 1e-3}, options), TrialEnd::too_large) ==
+        3);
+  check_equal(search(data, {.trials = 4}, options), unbroken);
+}
+
+TEST_CASE("where only edges have features, a result says whether its nodes got rows") {
+  Dataset<double> data{.graph = planted(60).graph, .label_domain = DomainKind::edges};
+  data.edge_features = random_matrix(data.graph.edge_count(), 1, 1);
+  data.labels.targets = random_matrix(data.graph.edge_count(), 1, 2);
+  FitOptions options = quick(2);
+  options.node_rows = GENERATE(false, true);
+  const FitResult result = fit(data, options);
+  CHECK(result.setup.node_rows == options.node_rows);
+  CHECK(result.model.loaded().usage.node_ids.empty() != *options.node_rows);
+  CHECK_THROWS_WITH(fit(planted(60), options), says("node_rows"));
+}
+
 TEST_CASE("the memory that a candidate is expected to need follows its layers") {
   const auto data = prepare_task(planted(4000), {});
   const auto bytes = [&](Index layers) {
-    return detail::pass_cost(make_task(data, {.layers = layers}).model, *data, 0).bytes;
+    return detail::pass_cost(make_task(data, {.layers = layers}).model, *data, 0).buffer_bytes;
   };
   // A backward pass reads one to three signals of each layer.
   const double signals = (bytes(12) - bytes(2)) / (10 * 4000 * 64 * sizeof(float));

@@ -12,9 +12,9 @@ namespace detail {
 
 /// Where only the edges have features, a learnt row for each node may be all that there is to
 /// learn, as for ratings. But it ties a model to these nodes, so it must earn its place in a short
-/// trial.
+/// trial, of about so many `seconds` at most.
 template <class = void>
-bool node_rows_help(const Dataset<double>& raw, FitOptions options) {
+bool node_rows_help(const Dataset<double>& raw, FitOptions options, double seconds) {
   constexpr double least_gain = 0.01;
   options.epochs = 60;
   options.patience = 0;
@@ -24,10 +24,10 @@ bool node_rows_help(const Dataset<double>& raw, FitOptions options) {
     const Job job = make_job(data, choose_recipe(*data, options), options);
     options.model = job.recipe.model;
     Vector<float> parameters;
-    const FitRun run = run_once(job, options.seed, {}, parameters);
+    const FitRun run = run_once(job, options.seed, {.seconds = seconds / 3}, parameters);
     return run.training.end == TrainEnd::diverged
                ? unbounded
-               : job.task.flipped(run.validation) / job.task.score_scale;
+               : job.task.cost(parameters) / job.task.score_scale;
   };
   // The rows must beat both the network that suits their absence, and their own without them.
   const std::optional<Convolution> given = options.model;
@@ -38,15 +38,22 @@ bool node_rows_help(const Dataset<double>& raw, FitOptions options) {
 }
 
 template <class = void>
-Preparation choose_preparation(const Dataset<double>& raw, const FitOptions& options) {
+Preparation choose_preparation(const Dataset<double>& raw, const FitOptions& options,
+                               double seconds = unbounded) {
+  const bool has_choice = raw.feature_count() == 0 && raw.edge_features.cols() > 0 &&
+                          !options.own_model &&
+                          (raw.label_domain == DomainKind::edges ||
+                           options.task == TaskKind::links || raw.labels.labeled_nodes().empty());
+  require(has_choice || !options.node_rows,
+          "the option `node_rows` is for the default network on edges or links, where only the "
+          "edges have features");
   Preparation how{.learns_nodes = false};
   if (const std::optional<Settings> saved = saved_settings(options.checkpoint)) {
     how = preparation_of(*saved);
-  } else if (raw.feature_count() == 0 && raw.edge_features.cols() > 0 && !options.own_model &&
-             (raw.label_domain == DomainKind::edges || options.task == TaskKind::links ||
-              raw.labels.labeled_nodes().empty())) {
-    how.learns_nodes = node_rows_help(raw, options);
+  } else if (has_choice && !options.node_rows) {
+    how.learns_nodes = node_rows_help(raw, options, seconds);
   }
+  how.learns_nodes = options.node_rows.value_or(how.learns_nodes);
   how.for_default_network = !options.own_model;
   return how;
 }
@@ -54,6 +61,10 @@ Preparation choose_preparation(const Dataset<double>& raw, const FitOptions& opt
 inline FitSetup setup_of(const Job& job) {
   const Task& task = job.task;
   const bool is_links = job.data->task == TaskKind::links;
+  const MadeFeatures made = job.data->usage.made_features;
+  const bool could_lack_rows = (is_links || job.data->task == TaskKind::edges) &&
+                               made != MadeFeatures::none && job.data->edges.values.cols() > 0 &&
+                               job.data->usage.relation_names.empty();
   return {job.data->task,
           text(task.description, " of ", is_links ? "a graph of " : "", task.size,
                is_links ? " nodes" : ""),
@@ -63,7 +74,8 @@ inline FitSetup setup_of(const Job& job) {
           task.model.parameter_count(),
           job.plan.training,
           job.data->notes,
-          job.data->ranks()};
+          job.data->ranks(),
+          could_lack_rows ? std::optional(made == MadeFeatures::numbers) : std::nullopt};
 }
 
 inline void average_runs(FitResult& result) {

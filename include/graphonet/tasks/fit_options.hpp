@@ -53,6 +53,7 @@ struct FitSetup {
   /// Whether the task is to put each source's targets in order. The baseline is then their
   /// popularity.
   bool ranks = false;
+  std::optional<bool> node_rows{};  ///< As in `FitOptions`, where there was that choice.
 };
 
 /// Where `fit` stands after an epoch.
@@ -88,6 +89,9 @@ struct FitOptions {
   std::optional<PairScore> link_score{};  ///< Only for links.
   std::optional<double> learning_rate{};  ///< Positive.
   std::optional<double> weight_decay{};   ///< Not negative.
+  /// For edges or links, where only the edges have features: whether each node gets a learnt row.
+  /// By default a short trial decides.
+  std::optional<bool> node_rows{};
   /// Makes a model of one's own, in place of the default network. It takes standardised numbers,
   /// and a feature for each category of a column of text. Two classes may also get a logit each.
   std::function<Model<float>(const TaskShape&)> own_model{};

@@ -25,7 +25,13 @@ SearchResult search_dataset(Dataset<double> raw, const SearchOptions& budget,
                             std::chrono::steady_clock::time_point start) {
   require_sound(budget);
   require_sound(options);
-  const Preparation how = choose_preparation(raw, options);
+  // The first trial is saved before the search is.
+  FitOptions preparing = options;
+  if (!saved_settings(options.checkpoint)) {
+    preparing.checkpoint = trial_checkpoint(options.checkpoint);
+  }
+  const Preparation how =
+      choose_preparation(raw, preparing, budget.seconds.value_or(unbounded) / 4);
   return Searcher(prepare_task(std::move(raw), options, how), how, budget, options, start).run();
 }
 

@@ -46,13 +46,13 @@ struct SearchProgress {
 /// What `search` may spend. It needs `seconds` or `trials`, and ends at whichever comes first.
 struct SearchOptions {
   /// Wall time, from the call to its return. The first trial always gets as far as one validation,
-  /// and any further `FitOptions::runs` come on top.
+  /// and any further `FitOptions::runs` and the predictions come on top.
   std::optional<double> seconds{};
   /// The most candidates. With this alone the clock decides nothing, so the result has the same
   /// bits at any speed and on any number of threads.
   std::optional<Index> trials{};
-  /// A candidate is dropped if a step on all the data would take more memory. By default it is half
-  /// of what the machine has, or its container.
+  /// Any candidate but the default is dropped if its largest step would take more memory. By
+  /// default it is half of what the machine has, or its container.
   std::optional<double> megabytes{};
   /// Called after each epoch of each trial.
   std::function<void(const SearchProgress&)> on_progress{};

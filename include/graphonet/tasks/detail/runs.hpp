@@ -69,6 +69,7 @@ struct RunHooks {
   Settings settings{};  ///< For the checkpoint.
   std::function<void()> on_step{};
   std::function<void(FitProgress)> on_epoch{};
+  double seconds = unbounded;  ///< It is stopped after the epoch in which these pass.
 };
 
 /// Trains `job` from the start that `seed` gives it, and leaves the best `parameters`. Before that,
@@ -125,6 +126,9 @@ FitRun run_once(const Job& job, std::uint64_t seed, const RunHooks& hooks,
         hooks.on_epoch(progress);
       }
     };
+    options.should_stop = [&](const TrainState<float>& /*state*/) {
+      return seconds_since(start) > hooks.seconds;
+    };
     if (hooks.checkpoint.empty()) {
       return;
     }
@@ -169,10 +173,11 @@ void learn_held_out_links(const Job& job, const FitRun& run, Vector<float>& para
 }
 
 /// The score of the same network with a `Linear` in place of each convolution, and without any
-/// features that were made from the graph. For a ranking it is that of popularity.
+/// features that were made from the graph. For a ranking it is that of popularity. It is empty if
+/// that diverges or takes over so many `seconds`.
 template <class = void>
 std::optional<double> find_baseline(std::shared_ptr<const TaskData> data, Recipe recipe,
-                                    const FitOptions& options) {
+                                    const FitOptions& options, double seconds = unbounded) {
   if (data->ranks()) {
     return popularity_score(*data);
   }
@@ -193,9 +198,11 @@ std::optional<double> find_baseline(std::shared_ptr<const TaskData> data, Recipe
     }
   };
   Vector<float> parameters;
-  const FitRun run = run_once(job, options.seed, {.on_epoch = report}, parameters);
-  return run.training.end == TrainEnd::diverged ? std::nullopt
-                                                : std::optional(run.test.value_or(run.validation));
+  const FitRun run =
+      run_once(job, options.seed, {.on_epoch = report, .seconds = seconds}, parameters);
+  const bool has_ended =
+      run.training.end != TrainEnd::diverged && run.training.end != TrainEnd::stopped;
+  return has_ended ? std::optional(run.test.value_or(run.validation)) : std::nullopt;
 }
 
 template <class = void>

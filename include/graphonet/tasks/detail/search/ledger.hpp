@@ -15,7 +15,14 @@ struct Ledger {
   std::vector<SearchTrial> trials;
   double seconds = 0;
   std::optional<double> baseline;
+  std::optional<double> most_seconds;  ///< The budget that it had, as is the next.
+  double most_bytes = 0;
 };
+
+/// Where the search that saves to `checkpoint` keeps the trial under way.
+inline std::filesystem::path trial_checkpoint(const std::filesystem::path& checkpoint) {
+  return checkpoint.empty() ? "" : checkpoint.string() + ".trial";
+}
 
 template <class Choice>
 Choice choice_from(JsonMembers& members, const std::string& name) {
@@ -69,15 +76,22 @@ std::string ledger_text(const Ledger& ledger) {
                       {"passes", trial.passes},
                       {"seconds", trial.seconds}});
   }
-  return json_text(
-      {{"trials", trials}, {"seconds", ledger.seconds}, {"baseline", or_null(ledger.baseline)}});
+  return json_text({{"trials", trials},
+                    {"seconds", ledger.seconds},
+                    {"baseline", or_null(ledger.baseline)},
+                    {"most_seconds", or_null(ledger.most_seconds)},
+                    {"most_bytes", ledger.most_bytes}});
 }
 
 template <class = void>
 Ledger parse_ledger(const std::string& source) {
   const Json object = parse_json(source);
   JsonMembers all(object, "search");
-  Ledger ledger{{}, all.get<double>("seconds"), all.get<std::optional<double>>("baseline")};
+  Ledger ledger{{},
+                all.get<double>("seconds"),
+                all.get<std::optional<double>>("baseline"),
+                all.get<std::optional<double>>("most_seconds"),
+                all.get<double>("most_bytes")};
   for (const Json& entry : all.list("trials")) {
     JsonMembers members(entry, "trial");
     SearchTrial& trial = ledger.trials.emplace_back(

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 #include <graphonet/program/detail/plan.hpp>
-#include <graphonet/tasks/detail/sources.hpp>
+#include <graphonet/tasks/plan.hpp>
 #include <map>
 #include <utility>
 
@@ -14,8 +14,9 @@ namespace graphonet::detail {
 
 /// Of a pass forward and backward over all the data.
 struct PassCost {
-  double work = 0;   ///< About the numbers that it moves. Only the ratio of two has a meaning.
-  double bytes = 0;  ///< That a step holds, with the optimiser's.
+  double work = 0;  ///< About the numbers that it moves. Only the ratio of two has a meaning.
+  double buffer_bytes = 0;     ///< Of a collection, only one batch is held.
+  double parameter_bytes = 0;  ///< With the optimiser's copies.
 };
 
 /// About how many rows `domain` has on all of `data`.
@@ -75,13 +76,28 @@ PassCost pass_cost(const Model<float>& model, const TaskData& data, Index size) 
                            : std::min(1.0, static_cast<double>(graphs_per_batch(data, size)) /
                                                static_cast<double>(data.graph.graph_count()));
   constexpr double copies_of_parameters = 10;
-  double held = copies_of_parameters * static_cast<double>(model.parameter_count());
-  cost.work += held / 4;
+  const double weights = copies_of_parameters * static_cast<double>(model.parameter_count());
+  cost.work += weights / 4;
+  cost.parameter_bytes = weights * sizeof(float);
   for (const auto& buffer : buffers) {
-    held += share * buffer.second;
+    cost.buffer_bytes += share * buffer.second * sizeof(float);
   }
-  cost.bytes = held * sizeof(float);
   return cost;
+}
+
+/// The share of all the data that the largest step of `plan` on `source` may take.
+inline double largest_share(const Plan& plan, const TaskSource& source) {
+  const bool grows = plan.training == Training::growing;
+  if (plan.task == TaskKind::graphs || plan.training == Training::full ||
+      (grows && plan.size == 0)) {
+    return 1;
+  }
+  const BatchSize largest = grows
+                                ? BatchSize{std::min(plan.size, source.max_nodes()), BatchSize::all}
+                                : plan.schedule(source)({});
+  return source.erased().cost
+             ? source.erased().share(largest)
+             : static_cast<double>(largest.nodes) / static_cast<double>(source.max_nodes());
 }
 
 /// The machine's memory, or on Linux that of the process's container if it has less.

@@ -5,6 +5,7 @@
 #include <graphonet/tasks/detail/runs.hpp>
 #include <graphonet/tasks/detail/search/halving.hpp>
 #include <graphonet/tasks/detail/search/ledger.hpp>
+#include <graphonet/tasks/detail/search/pass_cost.hpp>
 #include <new>
 #include <string>
 
@@ -15,6 +16,8 @@ struct TrialLimits {
   double seconds = unbounded;
   double first_round_seconds = unbounded;
   double pass_seconds = 0;  ///< What a pass over all the data is expected to take.
+  double bytes = unbounded;
+  PassCost cost{};
 };
 
 /// Trains one candidate as `fit` would, until that ends or the search has a reason to stop it.
@@ -27,7 +30,6 @@ class TrialRunner {
   /// Fills in `trial` and `best`. `on_epoch` is told the trial's seconds.
   void run(std::uint64_t seed, const std::function<void(double)>& on_epoch) {
     try {
-      require_affordable(1);
       const TrainResult result =
           train_job(job_, seed, best.best_parameters,
                     [&](TrainOptions<float>& options, const Plan& plan, TaskSource& source) {
@@ -60,44 +62,56 @@ class TrialRunner {
   bool is_default() const { return halving_.trials.empty(); }
   double first_round() const { return halving_.first_round(job_.plan.slowness()); }
 
-  void require_affordable(double passes) const {
-    const double expected = passes * limits_.pass_seconds;
-    if (!is_default() && expected > std::min(limits_.first_round_seconds, limits_.seconds)) {
+  // What a sample costs in time shows only as it runs.
+  void require_affordable(const Plan& plan, const TaskSource& source) const {
+    const PassCost& cost = limits_.cost;
+    if (cost.parameter_bytes + largest_share(plan, source) * cost.buffer_bytes > limits_.bytes) {
+      throw Stop{TrialEnd::too_large};
+    }
+    const double passes = first_round() / static_cast<double>(std::max<Index>(plan.batches, 1));
+    const double expected = plan.training == Training::full ? passes * limits_.pass_seconds : 0;
+    if (expected > std::min(limits_.first_round_seconds, limits_.seconds)) {
       throw Stop{expected > limits_.first_round_seconds ? TrialEnd::too_slow
                                                         : TrialEnd::out_of_time};
     }
   }
 
+  /// Returns whether a round has ended since the last call.
+  bool count_rounds(const TrainState<float>& state) {
+    const std::size_t before = trial.rounds.size();
+    if (!is_default()) {
+      trial.rounds = halving_.round_scores(state.history, job_.plan.slowness());
+    }
+    return trial.rounds.size() > before;
+  }
+
   void adjust(TrainOptions<float>& options, const Plan& plan, const TaskSource& source,
               const std::function<void(double)>& on_epoch) {
     whole_cost_ = source.erased().whole_cost;
-    const std::string number = std::to_string(halving_.trials.size());
-    if (file_.saved() == number) {
-      options.resume = file_.load(job_.task.model, number);
+    const std::string name = json_text(recipe_json(job_.recipe));
+    if (file_.saved() == name) {
+      options.resume = file_.load(job_.task.model, name);
       earlier_seconds_ = last_step_ = options.resume->history.back().seconds;
-    } else if (!is_default() && plan.training == Training::full) {
-      require_affordable(first_round() / static_cast<double>(std::max<Index>(plan.batches, 1)));
+      count_rounds(*options.resume);
+    } else if (!is_default()) {
+      require_affordable(plan, source);
     }
     options.on_step = [this](const TrainState<float>& state) { watch_clock(state); };
     options.on_epoch = [=, this](const TrainState<float>& /*state*/) { on_epoch(seconds()); };
     // Only a trial that goes on is saved, so that one is never resumed past the round that it lost.
     options.should_stop = [=, this](const TrainState<float>& state) {
-      const std::size_t before = trial.rounds.size();
-      if (!is_default()) {
-        trial.rounds = halving_.round_scores(state.history, job_.plan.slowness());
-      }
-      if (trial.rounds.size() > before && !halving_.survives(trial)) {
+      if (count_rounds(state) && !halving_.survives(trial)) {
         return true;
       }
-      save_if_due(state, number);
+      save_if_due(state, name);
       return false;
     };
   }
 
   // Saving takes at most a twentieth of the time.
-  void save_if_due(const TrainState<float>& state, const std::string& number) {
+  void save_if_due(const TrainState<float>& state, const std::string& name) {
     if (const double now = seconds(); now >= next_save_) {
-      file_.save(job_.task.model, state, number);
+      file_.save(job_.task.model, state, name);
       next_save_ = now + 20 * (seconds() - now);
     }
   }
