@@ -69,6 +69,14 @@ TEST_CASE_METHOD(Bowl, "With a spacing, a longer run validates less often and so
   CHECK(result.history.size() == 32);
 }
 
+TEST_CASE_METHOD(Bowl, "Patience lasts until enough nodes have been seen since the last gain") {
+  const TrainResult result = run({.validate = [](const Vector<float>& /*p*/) { return 1.0; },
+                                  .patience = 2,
+                                  .patience_nodes = 40});
+  CHECK(result.history.size() == 11);  // The first is a gain, and each has four nodes.
+  CHECK_THROWS_WITH(run({.patience_nodes = -1}), says("patience_nodes"));
+}
+
 TEST_CASE_METHOD(Bowl, "Gains that add up to less than min_improvement exhaust the patience") {
   const TrainResult result = run({.validate = [](const Vector<float>& p) { return 1 - p[0]; },
                                   .patience = 2,

@@ -133,6 +133,8 @@ struct Plan {
     const bool samples = training != Training::full;
     // With the spacing below, either way goes on for at least 0.6 of the work up to its last gain.
     const Index usual_patience = std::lround((samples ? 5 : 50) * slowness());
+    // On a large graph a few noisy validations may lie a sliver of a pass apart.
+    const Index pass = source.erased().cost ? source.erased().whole_cost : source.max_nodes();
     return {.epochs = epochs > 0 ? epochs : 5000,
             .steps_per_epoch = samples ? steps_on_samples : 1,
             .key = key,
@@ -142,7 +144,8 @@ struct Plan {
             .average_parameters = samples || task == TaskKind::links,
             .nodes_between_validations = samples ? 2 * source.validation_cost() : 0,
             .min_improvement = (samples ? 1e-3 : 5e-4) * trained.score_scale,
-            .validation_spacing = samples ? 0.1 : 0.01};
+            .validation_spacing = samples ? 0.1 : 0.01,
+            .patience_nodes = samples && patience == 0 ? 2 * pass : 0};
   }
 };
 

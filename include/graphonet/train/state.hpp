@@ -85,6 +85,9 @@ struct TrainOptions {
   /// Also wait with a validation until `EpochRecord::nodes_seen` has risen by this share, so that
   /// a longer run validates less often, and has more patience.
   double validation_spacing = 0;
+  /// `patience` runs out only once `EpochRecord::nodes_seen` has also risen by this much since the
+  /// last gain.
+  Index patience_nodes = 0;
 };
 
 /// Why training ended.

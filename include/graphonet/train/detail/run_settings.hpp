@@ -19,6 +19,8 @@ template <Real T>
   require(!options.patience || options.validate, "patience needs a validate function");
   require(options.nodes_between_validations >= 0, "nodes_between_validations is ",
           options.nodes_between_validations, "; it must not be negative");
+  require(options.patience_nodes >= 0, "patience_nodes is ", options.patience_nodes,
+          "; it must not be negative");
   require(is_finite(options.min_improvement) && options.min_improvement >= 0, "min_improvement is ",
           options.min_improvement, "; it must be finite and not negative");
   require(is_finite(options.validation_spacing) && options.validation_spacing >= 0,
@@ -68,7 +70,8 @@ template <Real T>
         {"average_parameters", options.average_parameters ? "1" : "0"},
         {"nodes_between_validations", std::to_string(options.nodes_between_validations)},
         {"min_improvement", exact_text(options.min_improvement)},
-        {"validation_spacing", exact_text(options.validation_spacing)}}) {
+        {"validation_spacing", exact_text(options.validation_spacing)},
+        {"patience_nodes", std::to_string(options.patience_nodes)}}) {
     if (value != "0") {
       settings[name] = value;
     }

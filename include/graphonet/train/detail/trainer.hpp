@@ -242,7 +242,8 @@ class Trainer {
   TrainState<T> state_;
   Vector<T> gradient_;
   Vector<T> last_good_;
-  Stall stall_{options_.patience.value_or(unlimited), options_.min_improvement};
+  Stall stall_{options_.patience.value_or(unlimited), options_.min_improvement,
+               options_.patience_nodes};
   Index steps_ = 0;
   double earlier_seconds_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

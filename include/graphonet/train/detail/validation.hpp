@@ -15,22 +15,39 @@ inline Index nodes_at_validation(std::span<const EpochRecord> past) {
   return last != past.rend() ? last->nodes_seen : 0;
 }
 
-/// Counts the validations since the last that was an improvement.
+/// Counts the validations, and the nodes seen, since the last that was an improvement.
 struct Stall {
   Index patience = 0;
   double min_improvement = 0;
+  Index patience_nodes = 0;
   double score_to_beat = unbounded;
   Index validations = 0;
+  Index seen_at_start = 0;
+  Index seen = 0;  ///< At the last validation.
 
-  bool has_run_out() const { return validations >= patience; }
+  bool has_run_out() const {
+    return validations >= patience && seen - seen_at_start >= patience_nodes;
+  }
 
   void observe(const EpochRecord& epoch) {
-    validations = has_run_out() ? 0 : validations;  // The run has gone on at its final size.
-    validations += epoch.validation ? 1 : 0;
-    if (epoch.validation && !is_nan(*epoch.validation) && *epoch.validation < score_to_beat) {
-      score_to_beat = *epoch.validation - min_improvement;
-      validations = 0;
+    if (has_run_out()) {  // The run has gone on at its final size.
+      restart();
     }
+    if (!epoch.validation) {
+      return;
+    }
+    ++validations;
+    seen = epoch.nodes_seen;
+    if (!is_nan(*epoch.validation) && *epoch.validation < score_to_beat) {
+      score_to_beat = *epoch.validation - min_improvement;
+      restart();
+    }
+  }
+
+ private:
+  void restart() {
+    validations = 0;
+    seen_at_start = seen;
   }
 };
 
