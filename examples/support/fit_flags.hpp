@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <graphonet/tasks/read_for_fit.hpp>
 #include <string>
@@ -27,15 +26,6 @@ inline std::string flags_of(const FitSetup& setup) {
                            : *setup.node_rows ? " --node-rows yes"
                                               : " --node-rows no";
   return flags_of(setup.recipe) + rows + " --training " + choice_name(setup.training);
-}
-
-/// The choice called `word`, if any is.
-template <class Choice>
-std::optional<Choice> choice_called(const std::string& word) {
-  const std::vector<std::string> names = choice_names(Choice{});
-  const auto found = std::ranges::find(names, word);
-  return found == names.end() ? std::nullopt
-                              : std::optional(static_cast<Choice>(found - names.begin()));
 }
 
 /// The flags for the data and the model, which `fit` and `race` share.

@@ -1,5 +1,7 @@
+#include <chrono>
 #include <stdexcept>
 #include <tasks/planted.hpp>
+#include <thread>
 
 namespace graphonet::test::search_tests {
 
@@ -146,6 +148,25 @@ TEST_CASE("a search that is broken off anywhere goes on to the same result") {
   options.checkpoint = folder / "run";
   fit(data, options);
   CHECK_THROWS_WITH(search(data, {.trials = 1}, options), says("not the checkpoint of a search"));
+}
+
+TEST_CASE("a trial that has run for a while goes on from where it was") {
+  const Folder folder;
+  FitOptions options = small();
+  const SearchResult unbroken = search(planted(100), {.trials = 2}, options);
+  options.checkpoint = folder / "search";
+  Index epochs = 0;
+  const auto kill = [&](const SearchProgress& now) {
+    epochs += now.trials;
+    if (epochs == 20) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(300));  // It is then worth saving.
+    }
+    detail::require(epochs != 21, "killed");
+  };
+  CHECK_THROWS_WITH(search(planted(100), {.trials = 2, .on_progress = kill}, options),
+                    says("killed"));
+  check_equal(search(planted(100), {.trials = 2, .on_progress = kill}, options), unbroken);
+  CHECK(epochs < unbroken.trials[1].steps + 21);
 }
 
 TEST_CASE("a candidate that is too large or diverges is dropped, and the default is always tried") {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <graphonet/core/types.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -73,6 +75,15 @@ template <class Choice>
   requires requires(Choice choice) { choice_names(choice); }
 std::string choice_name(Choice choice) {
   return choice_names(choice).at(static_cast<std::size_t>(choice));
+}
+
+/// The choice called `word`, if any is.
+template <class Choice>
+std::optional<Choice> choice_called(const std::string& word) {
+  const std::vector<std::string> names = choice_names(Choice{});
+  const auto found = std::ranges::find(names, word);
+  return found == names.end() ? std::nullopt
+                              : std::optional(static_cast<Choice>(found - names.begin()));
 }
 
 }  // namespace graphonet

@@ -75,7 +75,7 @@ struct Halving {
   /// two it need only keep up with the other deep ones.
   bool survives(const SearchTrial& trial) const {
     const std::size_t round = trial.rounds.size() - 1;
-    return trial.rounds.empty() || is_in_better_half(trial.rounds.back(), round, false) ||
+    return is_in_better_half(trial.rounds.back(), round, false) ||
            (trial.recipe.is_deep() && round < 2 &&
             is_in_better_half(trial.rounds.back(), round, true));
   }

@@ -26,11 +26,10 @@ inline std::filesystem::path trial_checkpoint(const std::filesystem::path& check
 
 template <class Choice>
 Choice choice_from(JsonMembers& members, const std::string& name) {
-  const std::vector<std::string> names = choice_names(Choice{});
   const std::string word = members.get<std::string>(name);
-  const auto found = std::ranges::find(names, word);
-  require(found != names.end(), "'", name, "' is ", shown(word), ", which is not known");
-  return static_cast<Choice>(found - names.begin());
+  const std::optional<Choice> choice = choice_called<Choice>(word);
+  require(choice.has_value(), "'", name, "' is ", shown(word), ", which is not known");
+  return *choice;
 }
 
 template <class = void>

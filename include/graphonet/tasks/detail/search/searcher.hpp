@@ -173,8 +173,8 @@ class Searcher {
         budget_.on_progress(progress);
       }
     });
-    earlier_seconds_ +=
-        std::max(0.0, before + runner.trial.seconds - seconds());  // If it was resumed.
+    // A trial that was resumed brings its earlier time.
+    earlier_seconds_ += std::max(0.0, before + runner.trial.seconds - seconds());
     // A trial goes on from its last save, and so may not get as far as it once did.
     const std::optional<SearchTrial> once = std::exchange(unfinished_, {});
     const bool is_behind =

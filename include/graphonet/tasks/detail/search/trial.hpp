@@ -156,8 +156,7 @@ class TrialRunner {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double earlier_seconds_ = 0;
   double last_step_ = 0;
-  double next_save_ =
-      0.25;  ///< Most trials on a small graph end sooner than they are worth saving.
+  double next_save_ = 0.25;  ///< A shorter trial is not worth saving.
   Index whole_cost_ = 0;
 };
 
