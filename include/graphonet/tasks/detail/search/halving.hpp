@@ -6,9 +6,8 @@
 #include <span>
 #include <vector>
 
-// Successive halving, with each candidate judged as it arrives (Li and others, "A System for
-// Massively Parallel Hyperparameter Tuning", 2020). No candidate waits for the others, so only one
-// is held at a time, and the search can end at any moment.
+// Asynchronous successive halving, which judges each candidate as it arrives. None waits for the
+// others, so only one is held at a time, and the search can end at any moment.
 namespace graphonet::detail {
 
 /// The rules of halving, given the trials so far.
