@@ -1,0 +1,56 @@
+#pragma once
+
+#include <graphonet/core/error.hpp>
+#include <graphonet/data/detail/fields.hpp>
+
+// Which key holds a frame's energy or stress, and which column its forces.
+namespace graphonet::detail {
+
+template <class Named>
+std::vector<std::string> xyz_names(const std::vector<Named>& items) {
+  std::vector<std::string> names(items.size());
+  std::ranges::transform(items, names.begin(), &Named::name);
+  return names;
+}
+
+/// Whether `name` is `quantity` in any letter case, alone or after a prefix such as "REF_".
+inline bool names_quantity(std::string_view name, std::string_view quantity) {
+  const std::string last = lower_case(name.substr(name.find_last_of("_-.") + 1));
+  return last == quantity || (quantity == "forces" && last == "force");
+}
+
+/// The position among `items` of the one called `wanted`. If that is empty, it is that of the only
+/// one which is named after `quantity` and `fits` it, if there is any.
+template <class Named, class Fits>
+std::optional<Index> choose_quantity(const std::vector<Named>& items, const std::string& wanted,
+                                     std::string_view quantity, const Fits& fits) {
+  std::vector<std::string> names;
+  for (const Named& item : items) {
+    if (wanted.empty() ? names_quantity(item.name, quantity) && fits(item) : item.name == wanted) {
+      names.push_back(item.name);
+    }
+  }
+  if (names.empty() && !wanted.empty()) {
+    fail("there is no ", shown(wanted), " to take the ", quantity, " from; there is ",
+         items.empty() ? "nothing else" : shown_list(xyz_names(items), 30));
+  }
+  // Electronic structure codes write the free energy beside the energy as a matter of course.
+  const auto is_free_twin = [&, all = names](const std::string& name) {
+    const std::string lower = lower_case(name);
+    return lower.ends_with("free_energy") && std::ranges::any_of(all, [&](const auto& other) {
+             return is_one_of(lower_case(other),
+                              {"energy", lower.substr(0, lower.size() - 11) + "energy"});
+           });
+  };
+  std::erase_if(names, is_free_twin);
+  if (names.size() > 1) {
+    fail("each of ", shown_list(names), " could be the ", quantity,
+         "; choose one by its name (XyzKeys::", quantity, ")");
+  }
+  if (names.empty()) {
+    return std::nullopt;
+  }
+  return std::ranges::find(items, names[0], &Named::name) - items.begin();
+}
+
+}  // namespace graphonet::detail
