@@ -80,24 +80,13 @@ class XyzReader {
     return key;
   }
 
-  static std::optional<Structure::Info> take_key(Structure& frame, std::string_view lower) {
-    std::optional<Index> found;
-    for (Index at = 0; at < std::ssize(frame.info); ++at) {
-      if (lower_case(frame.info[at].name) == lower) {
-        require(!found, "the key '", frame.info[at].name, "' is given twice");
-        found = at;
-      }
-    }
-    return take_key(frame, found);
-  }
-
   void read_keys(Structure& frame) const {
-    const auto properties = take_key(frame, "properties");
+    const auto properties = take_key(frame, find_standard_key(frame.info, "Properties"));
     frame.columns = xyz_columns(properties ? properties->value : "species:S:1:pos:R:3");
-    if (const auto key = take_key(frame, "lattice")) {
+    if (const auto key = take_key(frame, find_standard_key(frame.info, "Lattice"))) {
       frame.cell = {Eigen::Matrix3d(xyz_numbers(*key, 9).data()).transpose(), {true, true, true}};
     }
-    if (const auto key = take_key(frame, "pbc")) {
+    if (const auto key = take_key(frame, find_standard_key(frame.info, "pbc"))) {
       frame.cell.periodic = xyz_periodic(*key);
     }
     // Such keys as has_energy=T and max_stress=0.2 are not the quantities themselves.
@@ -115,7 +104,7 @@ class XyzReader {
     }
   }
 
-  /// The position of the first of `names` that is a column.
+  /// The position of the first of `names` that is a column. The last is the usual one.
   static Index find_column(const Structure& frame, std::initializer_list<std::string_view> names) {
     for (const std::string_view name : names) {
       const auto found = std::ranges::find(frame.columns, name, &Structure::Column::name);
@@ -123,7 +112,7 @@ class XyzReader {
         return found - frame.columns.begin();
       }
     }
-    fail("Properties has no column ", shown(*names.begin()), ", only ",
+    fail("Properties has no column ", shown(*std::rbegin(names)), ", only ",
          shown_list(xyz_names(frame.columns)));
   }
 
@@ -134,8 +123,8 @@ class XyzReader {
 
   void read_atoms(Structure& frame, Index atoms) {
     std::vector<Structure::Column>& columns = frame.columns;
-    const Index species = find_column(frame, {"Z", "numbers", "species", "symbols"});
-    const Index positions = find_column(frame, {"pos", "positions"});
+    const Index species = find_column(frame, {"Z", "numbers", "symbols", "species"});
+    const Index positions = find_column(frame, {"positions", "pos"});
     const auto is_wide = [](const Structure::Column& column) { return column.width > 1; };
     const Index forces = choose_quantity(columns, keys_.forces, "forces", is_wide).value_or(-1);
     require_width(columns[species], 1);

@@ -2,8 +2,9 @@
 
 #include <graphonet/core/error.hpp>
 #include <graphonet/data/detail/fields.hpp>
+#include <graphonet/data/structure.hpp>
 
-// Which key holds a frame's energy or stress, and which column its forces.
+// Which key holds a frame's cell, energy or stress, and which column its forces.
 namespace graphonet::detail {
 
 template <class Named>
@@ -11,6 +12,25 @@ std::vector<std::string> xyz_names(const std::vector<Named>& items) {
   std::vector<std::string> names(items.size());
   std::ranges::transform(items, names.begin(), &Named::name);
   return names;
+}
+
+/// Whether `key` is the format's own key `name`. In another letter case it must hold a list, since
+/// lattice=fcc is someone's note.
+inline bool is_standard_key(const Structure::Info& key, std::string_view name) {
+  return key.name == name || (lower_case(key.name) == lower_case(name) &&
+                              key.value.find_first_of(" \t,:") != std::string::npos);
+}
+
+inline std::optional<Index> find_standard_key(const std::vector<Structure::Info>& keys,
+                                              std::string_view name) {
+  std::optional<Index> found;
+  for (Index at = 0; at < std::ssize(keys); ++at) {
+    if (is_standard_key(keys[at], name)) {
+      require(!found, "the key '", keys[at].name, "' is given twice");
+      found = at;
+    }
+  }
+  return found;
 }
 
 /// Whether `name` is `quantity` in any letter case, alone or after a prefix such as "REF_".

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/data/detail/xyz/choice.hpp>
 #include <graphonet/data/detail/xyz/comment_line.hpp>
 #include <graphonet/data/detail/xyz/values.hpp>
 #include <set>
@@ -87,12 +88,13 @@ inline std::string xyz_comment(const Structure& structure) {
   // ASE takes whatever follows empty text as its value, so those keys go last.
   std::vector<Structure::Info> info = structure.info;
   std::ranges::stable_partition(info, [](const auto& key) { return !key.value.empty(); });
-  for (const auto& [name, value] : info) {
-    require(!name.empty(), "a key has no name");
-    if (is_one_of(lower_case(name), {"lattice", "properties", "pbc"})) {
-      taken.insert(name);
+  for (const Structure::Info& key : info) {
+    require(!key.name.empty(), "a key has no name");
+    if (is_standard_key(key, "Lattice") || is_standard_key(key, "Properties") ||
+        is_standard_key(key, "pbc")) {
+      taken.insert(key.name);
     }
-    add(name, value);
+    add(key.name, key.value);
   }
   return line;
 }
