@@ -38,7 +38,8 @@ Model<float> newer_operations() {
                  Sigmoid{}, Along("cites", Gat{.width = 3, .dropout = 0.5}), Tanh{}),
         x);
     const Domain rates = Domain::relation("rates", "", "items");
-    const Value<float> items = shifted(y, rates, {.normalization = Normalization::symmetric});
+    const Value<float> items = shifted(log1p(expm1(atan(clamp(y, -0.5, 0.5)))), rates,
+                                       {.normalization = Normalization::symmetric});
     return gradient(row_dot(items, items), x) + detach(shifted(y, Domain::relation("cites")));
   };
   return Model<float>(3).add(forces);

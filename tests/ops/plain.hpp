@@ -132,6 +132,12 @@ inline Table each(const Table& x, double (*f)(double)) {
 }
 inline Table exp(const Table& x) { return each(x, std::exp); }
 inline Table log(const Table& x) { return each(x, std::log); }
+inline Table expm1(const Table& x) { return each(x, std::expm1); }
+inline Table log1p(const Table& x) { return each(x, std::log1p); }
+inline Table atan(const Table& x) { return each(x, std::atan); }
+inline Table clamp(const Table& x, double low, double high) {
+  return minimum(maximum(x, low), high);
+}
 inline Table sqrt(const Table& x) { return each(x, std::sqrt); }
 inline Table abs(const Table& x) { return each(x, std::fabs); }
 inline Table sin(const Table& x) { return each(x, std::sin); }

@@ -119,6 +119,9 @@ const std::vector<Operation<In>>& operations() {
   static const std::vector<Operation<In>> all{
       {"exp", [](In& in) { return exp(in.x()); }},
       {"log", [](In& in) { return log(positive(in.x())); }},
+      {"expm1, log1p and atan",
+       [](In& in) { return concat(expm1(in.x()), log1p(positive(in.x())), atan(in.x())); }},
+      {"clamp", [](In& in) { return clamp(in.x(), -0.25, 0.5); }},
       {"sqrt", [](In& in) { return sqrt(positive(in.x())); }},
       {"abs", [](In& in) { return abs(in.x()); }},
       {"sin and cos", [](In& in) { return cos(sin(in.x())); }},

@@ -33,6 +33,18 @@ Value<T> log(const Value<T>& x) {
   return detail::each_entry<"log">(x);
 }
 
+/// eˣ − 1 of each entry, which keeps its digits near 0.
+template <Real T>
+Value<T> expm1(const Value<T>& x) {
+  return detail::each_entry<"expm1">(x);
+}
+
+/// ln(1 + x) of each entry, which keeps its digits near 0.
+template <Real T>
+Value<T> log1p(const Value<T>& x) {
+  return detail::each_entry<"log1p">(x);
+}
+
 /// √x of each entry. Its slope at 0 is taken as 0, so that the length of a zero vector has a
 /// gradient.
 template <Real T>
@@ -58,6 +70,12 @@ Value<T> cos(const Value<T>& x) {
   return detail::each_entry<"cos">(x);
 }
 
+/// The angle between −π/2 and π/2 whose tangent is each entry.
+template <Real T>
+Value<T> atan(const Value<T>& x) {
+  return detail::each_entry<"atan">(x);
+}
+
 /// Each entry to the power `exponent`, which must be finite.
 template <Real T>
 Value<T> pow(const Value<T>& x, double exponent) {
@@ -74,6 +92,13 @@ Value<T> maximum(const Value<T>& x, double floor) {
 template <Real T>
 Value<T> operator-(const Value<T>& x) {
   return detail::each_entry<"affine">(x, -1, 0);
+}
+
+/// The nearest number to each entry from `low` to `high`, which must be finite. The slope at both
+/// is 1.
+template <Real T>
+Value<T> clamp(const Value<T>& x, double low, double high) {
+  return -detail::each_entry<"clamp">(-detail::each_entry<"clamp">(x, low), -high);
 }
 
 /// Arithmetic of each entry with a number, which must be finite.

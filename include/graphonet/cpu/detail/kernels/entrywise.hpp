@@ -64,6 +64,16 @@ void compute(Is<"exp">, const Call<T>& call) {
 }
 
 template <Real T>
+void compute(Is<"expm1">, const Call<T>& call) {
+  map_arrays(call, [](const auto& x) { return x.expm1(); });
+}
+
+template <Real T>
+void compute(Is<"log1p">, const Call<T>& call) {
+  map_arrays(call, [](const auto& x) { return x.log1p(); });
+}
+
+template <Real T>
 void compute(Is<"log">, const Call<T>& call) {
   map_arrays(call, [](const auto& x) { return x.log(); });
 }
@@ -94,8 +104,18 @@ void compute(Is<"cos">, const Call<T>& call) {
 }
 
 template <Real T>
+void compute(Is<"atan">, const Call<T>& call) {
+  map_arrays(call, [](const auto& x) { return x.atan(); });
+}
+
+template <Real T>
 void compute(Is<"at_least">, const Call<T>& call) {
   map_packs(call, [floor = splat(setting(call))](Pack<T> x) { return x < floor ? floor : x; });
+}
+
+template <Real T>
+void compute(Is<"clamp">, const Call<T>& call) {
+  compute(Is<"at_least">{}, call);
 }
 
 template <Real T>

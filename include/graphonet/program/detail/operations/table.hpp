@@ -42,12 +42,17 @@ inline constexpr std::array operation_table{
   entrywise("affine", "scale=1 offset=0", "", [](const Site& s) { return s.record.a * s.g; }, Cause::weights),
   entrywise("pow", "exponent=1", "", derivatives::pow),
   entrywise("exp", "", "", [](const Site& s) { return s.g * s.y; }),
+  entrywise("expm1", "", "", [](const Site& s) { return s.g * (s.y + 1); }),
+  entrywise("log1p", "", "divide", [](const Site& s) { return s.g / (s.x() + 1); }),
   entrywise("log", "", "divide", [](const Site& s) { return s.g / s.x(); }),
   entrywise("sqrt", "", "inverse", [](const Site& s) { return 0.5 * s.g * s.y.then("inverse"); }),
   entrywise("inverse", "", "", [](const Site& s) { return -s.g * s.y * s.y; }),  // And 0 at 0.
   entrywise("abs", "", "gate subtract", [](const Site& s) { return gate(s.g, s.x(), 0) - gate(s.g, -s.x(), 0); }),
   entrywise("sin", "", "cos", [](const Site& s) { return s.g * s.x().then("cos"); }),
   entrywise("cos", "", "sin", [](const Site& s) { return -s.g * s.x().then("sin"); }),
+  entrywise("atan", "", "divide", [](const Site& s) { return s.g / (s.x() * s.x() + 1); }),
+  // Both give the larger of x and the floor. At the floor, only the first has a slope.
+  entrywise("clamp", "floor=0", "equal mask", [](const Site& s) { return join("mask", s.g, join("equal", s.x(), s.y)); }),
   entrywise("at_least", "floor=0", "gate", [](const Site& s) { return gate(s.g, s.y, s.record.a); }),
   entrywise("leaky_relu", "negative_slope=0.01", "gate", derivatives::leaky_relu),
   entrywise("tanh", "", "tanh_gradient", [](const Site& s) { return apply("tanh_gradient", s.g, s.y); }),
