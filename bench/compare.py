@@ -1,7 +1,7 @@
 """Runs the benchmarks beside PyTorch, PyTorch Geometric, ONNX Runtime and igraph, with the ratios.
 
-Run it with a Python that has those four. GRAPHONET_DATA names the folder of the data sets, which
-the jobs, molecule_step and the steps on real graphs need.
+Run it with a Python that has those four, and ASE. GRAPHONET_DATA names the folder of the data sets,
+which the jobs, the workloads on molecules and the steps on real graphs need.
 """
 
 import argparse
@@ -20,7 +20,7 @@ MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3}
 HEADLINES = (
     "sparse_shift", "sparse_step", "dense_shift", "dense_step",
     "sample_dense", "sample_sparse", "attention_step", "control_tick",
-    "track_inference", "mesh_step", "molecule_step",
+    "track_inference", "mesh_step", "molecule_step", "force_call", "force_step",
     "cora_step", "tolokers_step", "computers_step", "power_law_step",
 )  # fmt: skip
 SPARSE_PEERS = ("dgl", "graphblas")

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <graphonet/data/read.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
-#include <graphonet/io/traced_model.hpp>
+#include <graphonet/io/traced_files.hpp>
 #include <graphonet/nn/layers/edge_node_block.hpp>
 #include <graphonet/nn/layers/gin.hpp>
 #include <graphonet/nn/layers/mlp.hpp>

@@ -19,6 +19,7 @@ import numpy as np
 import torch
 from peer_message_passing import Forms, mesh_step, molecule_step, track_inference
 from peer_models import GraphFilter, ReducingShift, Shift, as_csr, median_ms, step_ms
+from peer_potential import force_call, force_step
 from torch import Tensor, nn
 from torch_geometric.data import Data
 from torch_geometric.nn import GATConv, TAGConv
@@ -192,6 +193,8 @@ WORKLOADS: dict[str, Callable[[], Forms]] = {
     "headline/track_inference": track_inference,
     "headline/mesh_step": mesh_step,
     "headline/molecule_step": molecule_step,
+    "headline/force_call": force_call,
+    "headline/force_step": force_step,
     "headline/cora_step": partial(sparse_step, kind="cora"),
     "headline/tolokers_step": partial(sparse_step, kind="tolokers"),
     "headline/computers_step": partial(sparse_step, kind="amazon_computers"),

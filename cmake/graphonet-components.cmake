@@ -1,9 +1,10 @@
 # What each component needs, and how to find it. Both the source tree and the installed package
 # read this file.
 
-set(graphonet_components graphonet spectral io mpi)
+set(graphonet_components graphonet spectral models io mpi)
 set(graphonet_graphonet_needs Eigen3::Eigen)
 set(graphonet_spectral_needs Spectra::Spectra)
+set(graphonet_models_needs nlohmann_json::nlohmann_json)
 set(graphonet_io_needs nlohmann_json::nlohmann_json libzip::zip)
 set(graphonet_mpi_needs MPI::MPI_CXX)
 

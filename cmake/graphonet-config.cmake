@@ -1,5 +1,5 @@
-# find_package(graphonet [COMPONENTS spectral io mpi compiled]) defines graphonet::graphonet, and the
-# target of each component that is named and whose dependencies are found.
+# find_package(graphonet [COMPONENTS spectral models io mpi c compiled]) defines graphonet::graphonet,
+# and the target of each component that is named and whose dependencies are found.
 
 include(${CMAKE_CURRENT_LIST_DIR}/graphonet-components.cmake)
 
@@ -7,6 +7,10 @@ set(graphonet_named ${graphonet_FIND_COMPONENTS})
 if("compiled" IN_LIST graphonet_named) # It holds these too, wherever they can be found.
   list(REMOVE_ITEM graphonet_named compiled)
   list(APPEND graphonet_named spectral io)
+endif()
+list(TRANSFORM graphonet_named REPLACE "^c$" models)
+if(graphonet_FIND_REQUIRED_c)
+  set(graphonet_FIND_REQUIRED_models TRUE)
 endif()
 foreach(graphonet_component graphonet ${graphonet_named})
   if(NOT graphonet_component IN_LIST graphonet_components)
@@ -32,6 +36,16 @@ foreach(graphonet_component graphonet ${graphonet_named})
     set(graphonet_${graphonet_component}_FOUND FALSE)
   endif()
 endforeach()
+
+if("c" IN_LIST graphonet_FIND_COMPONENTS AND TARGET graphonet::models)
+  if(NOT TARGET graphonet_c)
+    include(${CMAKE_CURRENT_LIST_DIR}/graphonet-c.cmake)
+    get_target_property(graphonet_include graphonet::graphonet INTERFACE_INCLUDE_DIRECTORIES)
+    graphonet_define_c(graphonet_c ${graphonet_include})
+    add_library(graphonet::c ALIAS graphonet_c)
+  endif()
+  set(graphonet_c_FOUND TRUE)
+endif()
 
 # This comes last, since it covers the other components.
 if("compiled" IN_LIST graphonet_FIND_COMPONENTS)

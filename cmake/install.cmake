@@ -12,7 +12,8 @@ endforeach()
 write_basic_package_version_file(graphonet-config-version.cmake COMPATIBILITY SameMajorVersion
                                  ARCH_INDEPENDENT)
 install(FILES cmake/graphonet-config.cmake cmake/graphonet-components.cmake cmake/Findlibzip.cmake
-              cmake/graphonet-compiled.cmake ${PROJECT_BINARY_DIR}/graphonet-config-version.cmake
+              cmake/graphonet-c.cmake cmake/graphonet-compiled.cmake
+              ${PROJECT_BINARY_DIR}/graphonet-config-version.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

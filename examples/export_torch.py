@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 from torch.nn import Module
 from torch_geometric.data import Batch, Data
@@ -72,6 +72,32 @@ def describe(module: Any) -> dict[str, Any]:
         entry |= {"theta": math.expm1(module.beta), "layer": 1}
         entry["shared_weights"] = module.weight2 is None
     return entry
+
+
+def _methods_and_parts(module: Module) -> dict[str, Any]:
+    """What decides which code runs: classes, hooks, and methods that an object has of its own."""
+    found: dict[str, Any] = {}
+    for name, part in module.named_modules():
+        own = {key for key, x in vars(part).items() if callable(x) and hasattr(type(part), key)}
+        hooks = [key for key, x in vars(part).items() if key.endswith("hooks") and x]
+        code_hooks = sorted(
+            key for key in hooks if "state_dict" not in key and "backward" not in key
+        )
+        found[name] = (type(part).__name__, own, code_hooks)
+    return found | {"weights": sorted(module.state_dict())}
+
+
+def _require_stock(module: Module, entry: dict[str, Any]) -> None:
+    """The list stands for a new module with those arguments, and for nothing that was done to it."""
+    settings = {key: value for key, value in entry.items() if key != "type"}
+    with torch.random.fork_rng([]):
+        stock = _methods_and_parts(type(module)(**settings))
+    ours = _methods_and_parts(module)
+    if differing := [key for key in {**ours, **stock} if ours.get(key) != stock.get(key)]:
+        raise ValueError(
+            f"a layer list cannot hold this {entry['type']}: a hook, a method or a part of it is "
+            f"not the stock one ({differing[0] or 'itself'}). export_traced takes any forward."
+        )
 
 
 def export_traced(model: Module, arguments: tuple[Any, ...], path: str | Path) -> Path:
@@ -206,13 +232,15 @@ def export(
     the edges' weights to the layers that take them. `adj_t` says that it is given a sparse matrix,
     which goes without saying if its argument has that name.
 
-    Raises `ValueError` if, on a small random graph, the list does not compute what `forward` does.
+    Raises `ValueError` if a module has a hook or a part of the user's own, or if, on a small random
+    graph, the list does not compute what `forward` does.
     """
     model, layers = getattr(model, "_orig_mod", model), list(layers)
     names = {module: name for name, module in model.named_modules()}
     entries = []
     for module in layers:
         entries.append(describe(module))
+        _require_stock(module, entries[-1])
         if module.state_dict():
             if module not in names:
                 raise ValueError(f"{module} has weights, but is not a module of the model")
@@ -227,5 +255,6 @@ def export(
     aliases = tuple(f"{name}." for name in again if model.get_submodule(name) in layers)
     state = {key: x for key, x in model.state_dict().items() if not key.startswith(aliases)}
     # safetensors refuses tensors that share memory, so each is copied.
-    save_file({key: x.contiguous().clone() for key, x in state.items()}, f"{stem}.safetensors")
+    copies = {key: x.contiguous().clone() for key, x in state.items()}
+    Path(f"{stem}.safetensors").write_bytes(save(copies))
     Path(f"{stem}.json").write_text(text + "\n")

@@ -4,7 +4,7 @@
 
 #include <cmath>
 #include <filesystem>
-#include <graphonet/io/traced_model.hpp>
+#include <graphonet/io/traced_files.hpp>
 #include <graphonet/io/write_file.hpp>
 #include <graphonet/tasks/fitted_model.hpp>
 #include <predict/importing.hpp>
@@ -12,6 +12,7 @@
 #include <support/program.hpp>
 #include <support/read_flags.hpp>
 #include <support/require.hpp>
+#include <variant>
 
 namespace graphonet::examples::predict_program {
 
@@ -51,8 +52,8 @@ void write_output(const Arguments& arguments, const std::filesystem::path& path,
   }
 }
 
-void run_traced(const Program& program, const Arguments& arguments) {
-  TracedModel<double> net(arguments.model);
+template <Real T>
+void run_traced(const Program& program, const Arguments& arguments, TracedModel<T> net) {
   const Results results = program.results();
   if (!arguments.check.empty()) {
     const double difference = net.check(arguments.check);
@@ -63,24 +64,29 @@ void run_traced(const Program& program, const Arguments& arguments) {
     return;
   }
   net.read_inputs(arguments.inputs);
-  const ConstView<double> first = net.predict();
+  const ConstView<T> first = net.predict();
   results["nodes"] = net.batch().graph.size();
   results["rows"] = first.rows();
   results["width"] = first.cols();
   Table table({"file", "holds"});
-  for (const ValueInfo& info : net.model().outputs()) {
+  for (const std::string& name : net.output_names()) {
     std::filesystem::path path = arguments.output;
-    if (info.name != "output") {
-      require(info.name.find_first_of("/\\") == std::string::npos,
-              "the output {:?} cannot be part of a file's name", info.name);
-      path.replace_extension("." + info.name + (arguments.writes_csv() ? ".csv" : ".npy"));
+    if (name != "output") {
+      require(name.find_first_of("/\\") == std::string::npos,
+              "the output {:?} cannot be part of a file's name", name);
+      path.replace_extension("." + name + (arguments.writes_csv() ? ".csv" : ".npy"));
     }
-    const Matrix<double> y = net.output(info.name);
+    const Matrix<double> y = net.output(name).template cast<double>();
     write_output(arguments, path, {.ids = Ids::counting(y.rows()), .output = y});
-    table.add(
-        {path.string(), fmt::format("{} {} x {} outputs", y.rows(), info.domain.text(), y.cols())});
+    table.add({path.string(), fmt::format("{} rows x {} outputs", y.rows(), y.cols())});
   }
   program.print(table);
+}
+
+void run_traced(const Program& program, Arguments arguments) {
+  AnyTracedModel net = open_traced(arguments.model, arguments.float64);
+  arguments.float64 = std::holds_alternative<TracedModel<double>>(net);
+  std::visit([&](auto& own) { run_traced(program, arguments, std::move(own)); }, net);
 }
 
 template <Real T>

@@ -56,6 +56,12 @@ function(graphonet_test_suite name)
   endforeach()
 endfunction()
 
+# As graphonet::c, but on the library that is compiled already.
+graphonet_define_c(graphonet_c_here ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(graphonet_c_here PRIVATE graphonet_library)
+graphonet_precompile_or_optimize(graphonet_c_here graphonet_pch OFF)
+set_target_properties(graphonet_c_here PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM folders support checks consumer portability)
 if(NOT TARGET graphonet::mpi)
@@ -70,3 +76,5 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 target_link_libraries(examples_tests PRIVATE graphonet_example_support)
+target_link_libraries(io_tests PRIVATE graphonet_c_here)
+target_link_libraries(tasks_tests PRIVATE graphonet_c_here)

@@ -1,84 +1,39 @@
 """Runs a model on one probe, and gives the operations that it performed."""
 
-import copy
 import itertools
-import traceback
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from unittest import mock
 
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 from torch_geometric import backend
-from torch_geometric.data import Data
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from .adjacency import is_sparse
-from .arguments import WHOLE, Argument, Call
-from .layers import LAYERS
+from .arguments import NUMBERS, WHOLE, Argument, Call
+from .derivatives import without_gradient
+from .findings import Findings
+from .gathering import held_for_each_node
 from .lowering import lowered
 from .probes import Probe
-from .program import EDGES, GRAPHS, NODES, Node
-from .refusal import ExportError, Place, locate
-from .sizes import Count, watching
-from .trace import FIXED, Rows, Trace, Weight
+from .program import EDGES, GRAPHS, NODES, Node, spread
+from .reference import named_results
+from .refusal import ExportError, Place, forward_of, module_names, raised_at
+from .sizes import Count, Namespaces, counting
+from .state import attributes, refusing_changes, working_copy
+from .trace import FIXED, Rows, Trace, Weight, memory_of
 from .tracer import Tracer
+from .watcher import Watcher
 
 
 @dataclass
 class Capture:
     results: dict[str, Node]
+    inner: dict[str, int]  # Of results whose rows lie on a later axis: the numbers after that.
     inputs: dict[str, Node]  # Of the arguments that are features.
     state: dict[str, Weight]  # Keys of one tensor share their `Weight`.
-
-
-class _Detaching(TorchFunctionMode):
-    """PyTorch cannot copy a tensor that a module kept from a pass in training."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        is_kept = func is Tensor.__deepcopy__ and not args[0].is_leaf
-        return args[0].detach().clone() if is_kept else func(*args, **(kwargs or {}))
-
-
-def working_copy(model: Any) -> Any:
-    """In eval mode, and without what its modules have cached of the graph that it trained on."""
-    with _Detaching():
-        model = copy.deepcopy(getattr(model, "_orig_mod", model))
-    for module in model.modules():
-        for name in [name for name in vars(module) if name.startswith("_cached_")]:
-            setattr(module, name, None)
-    is_narrow = any(x.element_size() < 4 and x.is_floating_point() for x in model.parameters())
-    return (model.float() if is_narrow else model).cpu().eval()
-
-
-def named_results(result: Any) -> dict[str, Tensor]:
-    """The first is "output". The others go by their key, or as "output.1" by their place."""
-
-    def flat(value: Any, name: str) -> list[tuple[str, Tensor]]:
-        value = value.to_dict() if isinstance(value, Data) else value
-        if isinstance(value, Mapping):
-            keys = ["__".join(key) if isinstance(key, tuple) else str(key) for key in value]
-            names = keys if name == "output" else [f"{name}.{key}" for key in keys]
-            return [
-                x for key, item in zip(names, value.values(), strict=True) for x in flat(item, key)
-            ]
-        if isinstance(value, tuple | list):
-            return [x for k, item in enumerate(value) for x in flat(item, f"{name}.{k}")]
-        is_edges = (
-            isinstance(value, Tensor)
-            and value.dim() == 2 == len(value)
-            and value.dtype == torch.long
-        )
-        return [(name, value)] if isinstance(value, Tensor) and not is_edges else []
-
-    found = flat(result, "output")
-    if not found:
-        raise ExportError("forward returns no tensor")
-    if "output" in dict(found):
-        return {"output": dict(found)["output"]} | dict(found)
-    return {"output": found[0][1]} | dict(found[found[0][0].startswith("output.") :])
+    findings: Findings
 
 
 def _enter_state(t: Trace, model: Any) -> dict[str, Weight]:
@@ -99,8 +54,11 @@ def _enter_state(t: Trace, model: Any) -> dict[str, Weight]:
                 t.write(
                     tensor, t.cells(tensor) if is_setting else t.weight_cells(weights[id(tensor)])
                 )
-                t.state.append(tensor.untyped_storage())
+        t.findings.note_integers([tensor], Place(f"'{key}'"))
         state[key] = weights[id(tensor)]
+    for name, x in (pair for module in model.modules() for pair in attributes(module).items()):
+        if isinstance(x, Tensor) and not is_sparse(x) and name != "num_batches_tracked":
+            t.state.add(memory_of(x))
     return state
 
 
@@ -133,7 +91,8 @@ def _enter_argument(tracer: Tracer, x: Argument, value: Any, inputs: dict[str, N
         inputs[x.name] = t.program.add(
             "argument", [], rows.domain, value.numel() // rows.count, **fields
         )
-        t.write(value, t.cells_of(rows, inputs[x.name]))
+        t.write(value.movedim(x.axis, 0), t.cells_of(rows, inputs[x.name]))
+        t.findings.note_integers([x.example], Place(f"the input '{x.name}'"))
     return value
 
 
@@ -161,80 +120,93 @@ def _learn_conventions(tracer: Tracer) -> None:
         )
 
 
-def _result(t: Trace, name: str, tensor: Tensor) -> Node:
-    t.program.place = Place(f"the result '{name}'")
+def _result(t: Trace, name: str, tensor: Tensor, forward: Place) -> tuple[Node, int]:
+    """And how many numbers follow each other in a row."""
+    t.program.place = replace(forward, operation=f"the result '{name}'")
     try:
         cells = t.cells(tensor)
+        if t.node_numbers and (held := held_for_each_node(t, cells, t.node_numbers)) is not None:
+            cells = held
+        cells = without_gradient(t, cells) if memory_of(tensor) in t.stopped else cells
         rows = t.rows_of(cells)
+        rows = (t.counted(len(cells)) if cells.dim() and rows.count == 1 else None) or rows
         if rows.mask or rows.domain.loops != "as_given":
             raise ExportError(
                 f"it has a row only for {rows}; return all, and choose among them afterwards"
                 if rows.mask
                 else "its rows include added loops"
             )
-        rows = (t.counted(len(cells)) if cells.dim() and rows.count == 1 else None) or rows
         rows = t.whole if rows == FIXED else rows
-        if rows.count > 1:
-            t.layout(cells)
-        y = t.on(cells.reshape(rows.count, -1), rows)
+        if (layout := t.layout(cells)).outer > 1:
+            y, inner = (
+                spread(t.node(layout.first_row(cells), rows.domain), rows.domain),
+                layout.inner,
+            )
+        else:
+            y = t.on(cells.reshape(rows.count, -1), rows)
+            inner = y.width
         t.require_all_rows(y)
-        return y
+        return y, inner
     except ExportError as error:
         error.place = error.place or t.program.place
         raise
 
 
-def _call_traced(model: Any, values: list[Any], tracer: Tracer) -> Any:
-    try:
-        with (
-            tracer.adjacency.normalizing(tracer.paused),
-            mock.patch.object(backend, "use_segment_matmul", False),
-            torch.backends.mkldnn.flags(enabled=False),
-            watching(tracer.trace, tracer.refuse),
-            tracer,
-        ):
-            result = model(*values)
-    except Exception as error:
+def _call_traced(model: Any, values: list[Any], tracer: Tracer, namespaces: Namespaces) -> Any:
+    watcher = Watcher(tracer)
+    with refusing_changes(model):
+        try:
+            with (
+                tracer.adjacency.normalizing(tracer.paused),
+                mock.patch.object(backend, "use_segment_matmul", False),
+                torch.backends.mkldnn.flags(enabled=False),
+                counting(watcher.marked, tracer.refuse, namespaces),
+                watcher,
+                tracer,
+            ):
+                result = model(*values)
+        except Exception as error:
+            if tracer.refusal is not None:
+                raise tracer.refusal from None
+            reason = f"it fails on a graph of another size than the example's, with {error!r}"
+            raise ExportError(reason, raised_at(error, model)) from error
         if tracer.refusal is not None:
-            raise tracer.refusal from None
-        frames = list(traceback.walk_tb(error.__traceback__))[:0:-1]
-        reason = f"it fails on a graph of another size than the example's, with {error!r}"
-        raise ExportError(reason, locate("a call", frames, tracer.names)) from error
-    if tracer.refusal is not None:
-        raise tracer.refusal
+            raise tracer.refusal
     return result
 
 
-def capture(model: Any, call: Call, arguments: dict[str, Argument], probe: Probe) -> Capture:
-    model, t = working_copy(model), Trace()
+def capture(
+    model: Any,
+    call: Call,
+    probe: Probe,
+    findings: Findings,
+    taken: set[int],
+    namespaces: Namespaces,
+) -> Capture:
+    model, t = working_copy(model, findings.is_training), Trace(findings, taken)
     t.rows = {on: Rows(on, count) for on, count in probe.counts.items() if on != WHOLE}
     if any(on == GRAPHS or on.name for on in t.rows):
         t.whole = Rows(WHOLE, 1)
-    names = {
-        id(module): f"the module '{name}' ({type(module).__name__})"
-        if name
-        else f"the model ({type(module).__name__})"
-        for name, module in model.named_modules()
-    }
-    tracer = Tracer(t, names)
+    tracer = Tracer(t, module_names(model))
     inputs: dict[str, Node] = {}
-    for module in model.modules():
-        hooks = [
-            hooks
-            for name, hooks in vars(module).items()
-            if name.endswith("hooks")
-            and name[1:].startswith(("message", "aggregate", "propagate", "edge_update"))
-        ]
-        if type(module) in LAYERS and not any(hooks):
-            tracer.use_tuned_layer(module)
-    # In this mode PyTorch shows its operations whole, such as `dropout` and `layer_norm`.
-    with torch.inference_mode():
+
+    def enter(name: str, *_: object) -> Any:
+        return _enter_argument(tracer, probe.described[name], probe.values[name], inputs)
+
+    # In this mode PyTorch shows its operations whole, such as `dropout` and `layer_norm`. Gradients
+    # are on, though none is recorded, so that a `no_grad` in the model shows.
+    with torch.inference_mode(), torch.enable_grad():
         state = _enter_state(t, model)
-        values = call.replaced(
-            lambda name, *_: _enter_argument(tracer, arguments[name], probe.values[name], inputs)
-        )
+        values = call.replaced(enter)
         if EDGES in t.rows:
             _learn_conventions(tracer)
-        results = named_results(_call_traced(model, values, tracer))
-        nodes = {name: _result(t, name, tensor) for name, tensor in results.items()}
-        return Capture(lowered(nodes, t.conventions), inputs, state)
+        if NUMBERS in probe.values:
+            enter(NUMBERS)
+            t.node_numbers = inputs[NUMBERS]
+        results = named_results(_call_traced(model, values, tracer, namespaces))
+        found = {
+            name: _result(t, name, tensor, forward_of(model)) for name, tensor in results.items()
+        }
+        nodes = {name: y for name, (y, _) in found.items()} | findings.assertions
+        inner = {name: size for name, (y, size) in found.items() if size < y.width}
+        return Capture(lowered(nodes, t.conventions), inner, inputs, state, findings)

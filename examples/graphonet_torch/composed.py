@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from .table import COMPOSED, composed
@@ -22,13 +23,13 @@ def _truth(x: Number) -> Tensor:
 
 
 def _elu(x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Tensor:
-    return scale * torch.where(x > 0, x, alpha * ((x.clamp(max=0) * input_scale).exp() - 1))
+    return scale * torch.where(x > 0, x, alpha * (x.clamp(max=0) * input_scale).expm1())
 
 
 @composed("softplus")
 def softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
     z = x * beta
-    return torch.where(z > threshold, x, (z.clamp(max=threshold).exp() + 1).log() / beta)
+    return torch.where(z > threshold, x, z.clamp(max=threshold).exp().log1p() / beta)
 
 
 @composed("lstm")
@@ -41,22 +42,20 @@ def lstm(x: Tensor, state: Sequence[Tensor] | Tensor, *rest: Any) -> Any:
 
 
 COMPOSED.update(
+    dropout=lambda x, *_: x,  # The same memory. Its rule takes the calls that drop entries.
     neg=lambda x: x * -1,
     rsub=lambda x, y, alpha=1: x * -alpha + y,
     reciprocal=lambda x: x**-1,
     rsqrt=lambda x: x.sqrt() ** -1,
-    expm1=lambda x: x.exp() - 1,
-    log1p=lambda x: (x + 1).log(),
     log2=lambda x: x.log() / math.log(2),
     log10=lambda x: x.log() / math.log(10),
     tan=lambda x: x.sin() / x.cos(),
-    sinh=lambda x: (x.exp() - (-x).exp()) / 2,
+    sinh=lambda x: (x.expm1() - (-x).expm1()) / 2,
     cosh=lambda x: (x.exp() + (-x).exp()) / 2,
-    atan=lambda x: x.atan2(torch.ones_like(x)),
     asin=lambda x: x.atan2((1 - x * x).sqrt()),
     acos=lambda x: (1 - x * x).sqrt().atan2(x),
     sign=lambda x: (x > 0).to(x.dtype) - (x < 0).to(x.dtype),
-    lt=lambda x, y: _tensor(y) > x,
+    lt=lambda x, y: _tensor(y).gt(x),
     ge=lambda x, y: ~(x < y) & ~x.isnan() & ~_tensor(y).isnan(),
     le=lambda x, y: ~(x > y) & ~x.isnan() & ~_tensor(y).isnan(),
     ne=lambda x, y: ~(x == y),
@@ -74,18 +73,11 @@ COMPOSED.update(
     ),
     any=lambda x, dim=None, keepdim=False: x.bool().float().sum(dim, keepdim) > 0,
     all=lambda x, dim=None, keepdim=False: (x == 0).float().sum(dim, keepdim) == 0,
-    clamp_min=lambda x, low: x.clamp(min=low),
-    clamp_max=lambda x, high: x.clamp(max=high),
     hardtanh=lambda x, low=-1, high=1: x.clamp(low, high),
-    hardsigmoid=lambda x: (x / 6 + 0.5).clamp(0, 1),
-    hardswish=lambda x: x * (x / 6 + 0.5).clamp(0, 1),
+    hardsigmoid=lambda x: F.hardtanh(x / 6 + 0.5, 0, 1),
+    hardswish=lambda x: x * F.hardsigmoid(x),
     threshold=lambda x, low, value: torch.where(x > low, x, value),
-    relu=lambda x: x.clamp(min=0),
-    leaky_relu=lambda x, slope=0.01: torch.where(x > 0, x, x * slope),
     _prelu_kernel=lambda x, slope: x.relu() + x.clamp(max=0) * slope,
-    sigmoid=lambda x: (1 + (-x).exp()) ** -1,
-    tanh=lambda x: 2 * (2 * x).sigmoid() - 1,
-    silu=lambda x: x * x.sigmoid(),
     elu=_elu,
     celu=lambda x, alpha=1: _elu(x, alpha, 1, 1 / alpha),
     mish=lambda x: x * softplus(x).tanh(),
@@ -96,9 +88,6 @@ COMPOSED.update(
     addcdiv=lambda x, y, z, value=1: x + y / z * value,
     dot=lambda x, y: (x * y).sum(),
     mv=lambda x, y: (x @ y[:, None])[:, 0],
-    cumsum=lambda x, dim, dtype=None: (
-        x.movedim(dim, -1) @ x.new_ones(x.shape[dim], x.shape[dim]).triu()
-    ).movedim(-1, dim),
     tril=lambda x, k=0: x.where(torch.ones(x.shape[-2:]).tril(k).bool(), 0),
     triu=lambda x, k=0: x.where(torch.ones(x.shape[-2:]).triu(k).bool(), 0),
     index_add=lambda x, dim, index, terms, alpha: x.index_add(dim, index, terms * alpha),
@@ -114,8 +103,31 @@ COMPOSED.update(
 
 @composed("clamp")
 def clamp(x: Tensor, min: Number | None = None, max: Number | None = None) -> Tensor:
-    x = x if min is None else x.maximum(_tensor(min))
-    return x if max is None else x.minimum(_tensor(max))
+    x = x if min is None else x.clamp_min(min)
+    return x if max is None else x.clamp_max(max)
+
+
+@composed("pow")
+def power(x: Number, p: Number) -> Tensor:
+    """For an exponent that varies. By cos(πp), a negative number may have a whole one."""
+    dtype = torch.result_type(x, p)
+    if not dtype.is_floating_point:
+        return NotImplemented
+    x, p = (torch.as_tensor(y, dtype=dtype) for y in (x, p))
+    size = (x.abs().masked_fill(x == 0, 1).log() * p).exp()
+    turned = (p.detach() * math.pi).cos()
+    sign = turned.masked_fill(turned.abs() < 1 - 1e-6, math.nan).where(x < 0, 1)
+    at_zero = (x * (p == 1) + (p == 0)).masked_fill(p < 0, math.inf)
+    return at_zero.where(x == 0, size * sign)
+
+
+@composed("cumsum")
+def running_sum(x: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tensor:
+    """Each step doubles the length of the run that an entry sums."""
+    y = x.to(dtype or (x.dtype if x.is_floating_point() else torch.long)).movedim(dim, -1).clone()
+    for step in range((y.shape[-1] - 1).bit_length()):
+        y = y + F.pad(y[..., : -(2**step)], (2**step, 0))
+    return y.movedim(-1, dim)
 
 
 @composed("gather")
@@ -174,12 +186,12 @@ def gelu_by_tanh(x: Tensor, approximate: str = "none") -> Any:
 
 @composed("atan2")
 def atan2(y: Tensor, x: Tensor) -> Tensor:
-    """Each step adds the sine of the error, which cubes that."""
-    length = (x * x + y * y).sqrt()
-    angle = math.pi / 2 - (y < 0).to(y.dtype) * math.pi
-    for _ in range(4):
-        angle = angle + (y * angle.cos() - x * angle.sin()) / length
-    return angle.masked_fill(length == 0, 0)
+    """The smaller is divided by the larger, so that the angle has a gradient on the axes."""
+    is_steep = y.abs() > x.abs()
+    larger = y.where(is_steep, x)
+    angle = (x.where(is_steep, y) / larger.masked_fill(larger == 0, 1)).atan()
+    half_turn = math.pi - (y < 0).to(angle.dtype) * (2 * math.pi)
+    return (half_turn / 2 - angle).where(is_steep, angle + half_turn * (x < 0))
 
 
 @composed("linalg_cross")
@@ -282,9 +294,18 @@ def batch_norm(x: Tensor, *arguments: Any) -> Tensor:
 
 
 @composed("convolution")
-def pointwise_convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *settings: Any) -> Any:
-    """A kernel of size 1, which code for point clouds uses as a linear map."""
-    stride, padding, _, transposed, _, groups = settings
-    if {*weight.shape[2:], *stride, groups} != {1} or any(padding) or transposed:
+def convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *settings: Any) -> Any:
+    """A product with the windows, which may slide along any axis of a fixed length."""
+    _, _, _, transposed, _, groups = settings
+    if transposed:
         return NotImplemented
-    return _scaled(x.movedim(1, -1) @ weight.flatten(1).T, None, bias).movedim(-1, 1)
+    axes = weight.dim() - 2
+    stride, padding, dilation = (list(each) * (axes // len(each)) for each in settings[:3])
+    x = F.pad(x, [width for width in padding[::-1] for _ in range(2)])
+    for k, size in enumerate(weight.shape[2:]):
+        x = x.unfold(2 + k, (size - 1) * dilation[k] + 1, stride[k])[..., :: dilation[k]]
+    windows = x.movedim(1, 1 + axes).flatten(1 + axes).chunk(groups, -1)
+    parts = [
+        part @ own.flatten(1).T for part, own in zip(windows, weight.chunk(groups), strict=True)
+    ]
+    return _scaled(torch.cat(parts, -1), None, bias).movedim(-1, 1)

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .program import Node, affine, arithmetic, is_loop, negation, where
+from .program import Node, affine, arithmetic, is_loop, joined, negation, where
 from .refusal import ExportError
 from .table import RULES, rule
-from .trace import Trace, Unknown, is_uniform
+from .trace import FIXED, Trace, Unknown, constant_cells, is_constant, is_uniform, numbers_in
 
 
 def _without_repeats(*operands: Tensor) -> list[Tensor]:
@@ -56,24 +56,74 @@ def count_in(t: Trace, x: Tensor) -> int | None:
 
 
 def count_cell(t: Trace, count: int) -> Tensor:
-    return t.unknown_cell(ExportError("it computes with the size of this one graph"), count)
+    return t.unknown_cell(ExportError("it computes with the size of this one graph"), count, True)
 
 
-def _function(op: str, t: Trace, x: Tensor) -> Tensor:
-    return entrywise(t, lambda x: x.then(op), x)
+def as_entry_of(x: Tensor, value: Tensor | float) -> Tensor | float:
+    """A number that is written into `x` takes its type."""
+    if isinstance(value, Tensor) or x.is_floating_point():
+        return value
+    return torch.tensor(value).to(x.dtype)
+
+
+def _function(op: str, t: Trace, x: Tensor, **settings: float) -> Tensor:
+    return entrywise(t, lambda x: x.then(op, **settings), x)
 
 
 def _operator(operator: str, t: Trace, a: Tensor, b: Tensor | float) -> Tensor:
     return entrywise(t, partial(arithmetic, operator), a, b)
 
 
-RULES.update({op: partial(_function, op) for op in ("exp", "log", "sqrt", "abs", "sin", "cos")})
+def _comparison(operator: str, t: Trace, a: Tensor, b: Tensor | float) -> Tensor:
+    """PyTorch first rounds a number to the type of the tensor, so a float can equal 0.1."""
+    dtype = torch.result_type(a, b)
+
+    def rounded(x: Tensor | float) -> Tensor:
+        is_traced = isinstance(x, Tensor) and t.is_traced(x)
+        return t.cells(x) if is_traced else constant_cells(torch.as_tensor(x, dtype=dtype))
+
+    return of_cells(t, partial(arithmetic, operator), rounded(a), rounded(b))
+
+
+def _extreme(operator: str, t: Trace, a: Tensor, b: Tensor) -> Tensor:
+    """Two that tie share the gradient, even if one is a constant."""
+    return entrywise(t, partial(joined, operator), a, b)
+
+
+_FUNCTIONS = "exp expm1 log log1p sqrt abs sin cos atan tanh sigmoid silu"
+RULES.update({op: partial(_function, op) for op in _FUNCTIONS.split()})
+RULES.update({op: partial(_extreme, op) for op in ("maximum", "minimum")})
 RULES.update(
     mul=partial(_operator, "multiply"),
-    maximum=partial(_operator, "maximum"),
-    minimum=partial(_operator, "minimum"),
-    gt=partial(_operator, "greater"),
+    gt=partial(_comparison, "greater"),
+    relu=partial(_function, "at_least", floor=0),
 )
+
+
+def _bound(operator: str, t: Trace, x: Tensor, bound: Tensor | float) -> Tensor:
+    """At the bound, the gradient goes to `x`."""
+
+    def bounded(x: Node, bound: Node) -> Node:
+        if bound.scalar is not None:
+            return arithmetic(operator, x, bound)
+        sides = (bound, x) if operator == "maximum" else (x, bound)
+        return where(arithmetic("greater", *sides), bound, x)
+
+    return entrywise(t, bounded, x, bound)
+
+
+RULES.update(clamp_min=partial(_bound, "maximum"), clamp_max=partial(_bound, "minimum"))
+
+
+@rule("hardtanh")
+def hardtanh(t: Trace, x: Tensor, low: float = -1, high: float = 1) -> Any:
+    """Unlike `clamp`, it has no slope at its bounds."""
+
+    def bounded(x: Node) -> Node:
+        flipped = affine(x.then("at_least", floor=float(low)), -1)
+        return affine(flipped.then("at_least", floor=-float(high)), -1)
+
+    return entrywise(t, bounded, x) if math.isfinite(high - low) else NotImplemented
 
 
 @rule("add")
@@ -97,17 +147,14 @@ def div(t: Trace, a: Tensor, b: Tensor | float, rounding_mode: str | None = None
 
 
 @rule("pow")
-def power(t: Trace, x: Tensor | float, exponent: Tensor | float) -> Tensor:
-    def raised(x: Node, p: Node) -> Node:
-        if p.scalar == 2:
-            return arithmetic("multiply", x, x)
-        if p.scalar is not None:
-            return x.then("pow", exponent=p.scalar)
-        # By cos(πp), a negative number may have a whole exponent. 0⁰ is 1.
-        size = arithmetic("multiply", x.then("abs").then("log"), p)
-        sign = arithmetic("multiply", arithmetic("greater", affine(x, -1), 0), p)
-        size = arithmetic("mask", size, negation(arithmetic("equal", p, 0)))
-        return arithmetic("multiply", size.then("exp"), affine(sign, math.pi).then("cos"))
+def power(t: Trace, x: Tensor | float, exponent: Tensor | float) -> Any:
+    cells = t.cells(exponent).flatten()
+    p = float(numbers_in(cells[0])) if is_constant(cells) and is_uniform(cells) else math.nan
+    if not math.isfinite(p):
+        return NotImplemented
+
+    def raised(x: Node, _: Node) -> Node:
+        return arithmetic("multiply", x, x) if p == 2 else x.then("pow", exponent=p)
 
     return entrywise(t, raised, x, exponent)
 
@@ -122,7 +169,7 @@ def equal(t: Trace, a: Tensor, b: Tensor | float) -> Tensor:
                 name = rows.domain.name
                 raise ExportError(f"only the main list of edges has loops, and '{name}' is another")
             return t.cells_of(rows, is_loop(t.program, rows.domain))
-    return _operator("equal", t, a, b)
+    return _comparison("equal", t, a, b)
 
 
 @rule("logical_not", "bitwise_not")
@@ -137,48 +184,46 @@ def choose(t: Trace, flag: Tensor, *sides: Tensor | float) -> Any:
 
 @rule("masked_fill")
 def masked_fill(t: Trace, x: Tensor, mask: Tensor, value: Tensor | float) -> Tensor:
-    return entrywise(t, where, mask, value, x)
-
-
-def _activation(name: str, t: Trace, x: Tensor, **settings: float) -> Any:
-    """graphonet's activations are layers, which do not take weights as their input."""
-    if t.is_fixed(t.cells(x)):
-        return NotImplemented
-    return entrywise(t, lambda x: x.then("layer", layer={"type": name, **settings}), x)
-
-
-RULES.update({op: partial(_activation, op.title()) for op in ("relu", "tanh", "sigmoid", "silu")})
+    return of_cells(t, where, t.cells(mask), fill(t, x, value), t.cells(x))
 
 
 @rule("leaky_relu")
 def leaky_relu(t: Trace, x: Tensor, negative_slope: float = 0.01) -> Any:
-    return _activation("LeakyRelu", t, x, negative_slope=negative_slope)
+    return _function("leaky_relu", t, x, negative_slope=negative_slope)
 
 
 @rule("elu")
 def elu(t: Trace, x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Any:
     is_plain = scale == input_scale == 1 and alpha > 0
-    return _activation("Elu", t, x, alpha=alpha) if is_plain else NotImplemented
+    return _function("elu", t, x, alpha=alpha) if is_plain else NotImplemented
 
 
 @rule("gelu")
 def gelu(t: Trace, x: Tensor, approximate: str = "none") -> Any:
-    return _activation("Gelu", t, x) if approximate == "none" else NotImplemented
+    return _function("gelu", t, x) if approximate == "none" else NotImplemented
 
 
 @rule("dropout")
 def dropout(t: Trace, x: Tensor, p: float, train: bool) -> Any:
-    """It does nothing now, but will if graphonet trains the model further."""
-    if train and p > 0:
+    """In eval mode it does nothing, but it is recorded for when graphonet trains the model."""
+    if train and p > 0 and not t.findings.is_training:
         raise ExportError("it drops at random even in eval mode; pass training=self.training")
-    if not 0 < p < 1 or t.is_fixed(t.cells(x)):
+    if not t.findings.in_training(t.program.place, train and p > 0):
         return NotImplemented
-    return entrywise(t, lambda x: x.then("dropout", rate=p, draw=len(t.program.nodes)), x)
+    layout = t.layout(cells := t.cells(x))
+    if layout.rows == FIXED:
+        raise ExportError("it drops entries of a weight or a constant")
+    y = t.node(layout.first_row(cells), layout.rows.domain)
+    y = y.then("dropout", rate=p, draw=len(t.program.nodes))
+    return layout.arranged(t.cells_of(layout.rows, y)).reshape(x.shape)
 
 
 @rule("fill")
 def fill(t: Trace, x: Tensor, value: Tensor | float) -> Tensor:
-    return t.cells(value).expand(x.shape)
+    value = as_entry_of(x, value)
+    return (cast(t, value, x.dtype) if isinstance(value, Tensor) else t.cells(value)).expand(
+        x.shape
+    )
 
 
 @rule("zero")
@@ -189,6 +234,8 @@ def zero(t: Trace, x: Tensor) -> Tensor:
 @rule("_to_copy")
 def cast(t: Trace, x: Tensor, dtype: torch.dtype | None = None, **_: object) -> Tensor:
     dtype = dtype or x.dtype
+    if not t.is_traced(x):
+        return t.cells(x if dtype.is_floating_point else x.to(dtype))
     if dtype == torch.bool != x.dtype:
         return entrywise(t, lambda x: negation(arithmetic("equal", x, 0)), x)
     is_exact = dtype in (x.dtype, torch.float32, torch.float64) or not (

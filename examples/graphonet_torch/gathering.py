@@ -5,14 +5,11 @@ from typing import Any
 from torch import Tensor
 
 from .arguments import claim_end, claim_picks
-from .program import (
-    Node,
-    gather,
-    related,
-)
+from .entrywise import of_cells
+from .program import NODES, Node, arithmetic, detached, gather, related, where
 from .refusal import ExportError
 from .table import rule
-from .trace import Rows, Trace, is_constant, is_uniform, numbers_in
+from .trace import Rows, Trace, Unknown, is_constant, is_uniform, numbers_in
 
 
 def pieces_of(t: Trace, cells: Tensor, rows: Rows) -> list[Node]:
@@ -75,8 +72,16 @@ def index_select(t: Trace, x: Tensor, dim: int, index: Tensor) -> Tensor:
 
 
 @rule("embedding")
-def embedding(t: Trace, table: Tensor, index: Tensor, *_: object) -> Tensor:
-    return take(t, table, 0, t.cells(index))
+def embedding(t: Trace, table: Tensor, index: Tensor, padding: int = -1, *_: object) -> Tensor:
+    rows = take(t, table, 0, t.cells(index))
+    if padding < 0:
+        return rows
+
+    def held(key: Node, y: Node) -> Node:
+        """The row for padding is not trained."""
+        return where(arithmetic("equal", key, padding), detached(y), y)
+
+    return of_cells(t, held, t.cells(index)[..., None], rows)
 
 
 def index_along(cells: Tensor, dim: int) -> Tensor:
@@ -95,3 +100,14 @@ def gather_entries(t: Trace, x: Tensor, dim: int, index: Tensor, **_: object) ->
         return NotImplemented
     taken = take(t, x, dim, index_along(t.cells(index), dim))
     return taken[tuple(map(slice, index.shape))]
+
+
+def held_for_each_node(t: Trace, cells: Tensor, numbers: Node) -> Tensor | None:
+    """If the cells are a weight or a constant with a row for each node: the same, on the nodes."""
+    rows = t.rows[NODES]
+    axis = next((k for k, size in enumerate(cells.shape) if size == rows.count), None)
+    is_known = not any(isinstance(value, Unknown) for value, _ in t.values_in(cells))
+    if axis is None or not is_known or not t.is_fixed(cells) or is_uniform(cells, axis):
+        return None
+    table = cells.movedim(axis, 0)
+    return t.cells_of(rows, *_looked_up(t, table, numbers)).reshape(table.shape).movedim(0, axis)

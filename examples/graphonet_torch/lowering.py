@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from .program import Node, aggregate, arithmetic, gather, linear, needed_by, spread
+from .program import Node, aggregate, arithmetic, detached, gather, linear, needed_by, spread
 
 
 def shift(x: Node, convention: dict[str, Any]) -> Node:
@@ -88,9 +88,8 @@ class _Lowering:
         x, relation = weights.inputs[0].inputs[0], divisor.fields["relation"]
         if x.domain != node.domain or relation not in ("source", "target", "graph", "whole"):
             return None
-        lowered = arithmetic(
-            "subtract", x, gather(aggregate(x, relation, "max"), relation, x.domain)
-        )
+        largest = gather(aggregate(detached(x), relation, "max"), relation, x.domain)
+        lowered = arithmetic("subtract", x, largest)
         total = gather(
             arithmetic("add", aggregate(weights, relation, "sum"), 1e-16), relation, x.domain
         )

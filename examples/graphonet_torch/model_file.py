@@ -1,6 +1,7 @@
 """Writes what was captured as one of graphonet's model files."""
 
 import json
+import math
 import zlib
 from dataclasses import asdict
 from pathlib import Path
@@ -12,10 +13,12 @@ from safetensors.numpy import save
 from torch import Tensor
 
 from .adjacency import is_sparse
-from .arguments import Argument
+from .arguments import NUMBERS, SIGNALS, Argument
 from .capture import Capture
 from .program import EDGES, GRAPHS, NODES, Domain, Node, needed_by
 from .refusal import ExportError, Place
+
+ROLES = ("input", "edge_features")  # Two inputs answer to these names too.
 
 
 def _json(value: object) -> str:
@@ -25,11 +28,20 @@ def _json(value: object) -> str:
     return json.dumps(value, default=domain, separators=(",", ":"), allow_nan=False)
 
 
+def _without_draws(operation: dict[str, Any]) -> dict[str, Any]:
+    return {key: field for key, field in operation.items() if key not in ("center", "spread")}
+
+
 class ModelFile:
     def __init__(self, name: str, captured: Capture, arguments: dict[str, Argument]) -> None:
         self.name, self.captured = name, captured
         self.operations: list[dict[str, Any]] = []
         self.places: list[Place] = []
+        self.domains: list[Domain] = []
+        # What the file is not fit for, and why.
+        self.without_training: ExportError | None = None
+        self.without_gradients = captured.findings.without_gradients
+        self.needs_doubles = captured.findings.needs_doubles
         self.tensors: dict[str, Tensor] = {}
         self._numbers: dict[Node, int] = {}
         self._inner_names: dict[str, str] = {}
@@ -46,16 +58,35 @@ class ModelFile:
                 weight.trained = False
                 self._add(weight.settle(nodes[0].program, 1))
         self.arguments = [entry for x in arguments.values() for entry in self._entries(x, nodes)]
+        if any(x.is_batched for x in arguments.values()):
+            self.arguments.append({"name": SIGNALS, "role": "signals"})
+        self.results = {name: self._numbers[node] for name, node in captured.results.items()}
+        self.inner = captured.inner
+        self.weights = [w for key, w in captured.state.items() if key == w.key and w.node]
+        self.numbers_in_a_row = 1 + sum(node.width for node in nodes if not node.is_fixed)
+        stopped = [node.inputs[0].op for node in nodes if node.op == "detach"]
+        self.differentiates_gradients = "gradient" not in stopped
+        given = [x for x in arguments.values() if x.name in self._inner_names]
+        self.real_inputs = [
+            x.name for x in given if isinstance(x.given, Tensor) and x.given.is_floating_point()
+        ]
+        tensors = [*(w.tensor for w in self.weights), *(x.example for x in given)]
+        self._was_in_doubles = any(x.dtype == torch.float64 for x in tensors)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.float64 if self._was_in_doubles or self.needs_doubles else torch.float32
 
     def _append(self, operation: dict[str, Any], node: Node) -> None:
         self._numbers[node] = len(self.operations)
         self.operations.append(operation)
         self.places.append(node.place)
+        self.domains.append(node.domain)
 
     def _add_inputs(self, nodes: list[Node]) -> None:
         """Each set of nodes takes its size from an input, which is needed even if it is not read."""
         features = list(self.captured.inputs.values())
-        used = [x for x in features if x in set(nodes)]
+        used = [x for x in features if x in set(nodes) or x.fields["name"] == NUMBERS]
         ends = [end for x in nodes for end in (x.domain.source, x.domain.target)]
         for name in dict.fromkeys(
             ["", *ends, *(x.domain.name for x in nodes if x.domain.kind == "nodes")]
@@ -64,8 +95,9 @@ class ModelFile:
             if not sized:
                 raise ExportError("it needs an argument with features for each node")
             used = list(dict.fromkeys([*used, sized[0]]))
+        used.sort(key=lambda x: x.fields["name"] not in ROLES)
         for x in sorted(used, key=lambda x: (x.domain != NODES, x.domain.kind != "nodes")):
-            inner = x.fields["name"] + "_" * (x.fields["name"] in ("input", "edge_features"))
+            inner = x.fields["name"] + "_" * (x.fields["name"] in ROLES)
             operation = {"op": "input", "name": inner, "domain": x.domain, "width": x.width}
             if not self._widths:
                 inner, operation = "input", {"op": "layer_input", "layer": 0}
@@ -108,16 +140,10 @@ class ModelFile:
             node,
         )
 
-    def _entries(self, x: Argument, nodes: list[Node]) -> list[dict[str, str]]:
+    def _entries(self, x: Argument, nodes: list[Node]) -> list[dict[str, Any]]:
         domains = {node.domain for node in nodes}
-        shifts = [
-            node.fields.get("layer", node.fields) for node in nodes if node.op in ("shift", "layer")
-        ]
-        shifts = [fields for fields in shifts if "convention" in fields or "width" in fields]
-        weighs = any(
-            "heads" not in fields and not fields.get("convention", {}).get("unweighted")
-            for fields in shifts
-        )
+        shifts = [node.fields["convention"] for node in nodes if node.op == "shift"]
+        weighs = any(not convention.get("unweighted") for convention in shifts)
         is_used = {
             "features": x.name in self._inner_names,
             "edges": bool(shifts) or any(on.kind == "edges" for on in domains),
@@ -127,30 +153,51 @@ class ModelFile:
             "pairs": x.domain in domains,
             "picks": x.domain in domains,
         }
+        if type(x.example) is int and x.domain is None:
+            return [{"name": x.name, "role": "setting", "value": x.example}]
         if not is_used.get(x.role):
             return [{"name": x.name, "role": "unused"}]
-        entry = {"name": x.name, "role": x.role, "as": self._inner_names.get(x.name, x.name)}
+        entry: dict[str, Any] = {"name": x.name, "role": x.role}
+        entry["as"] = self._inner_names.get(x.name, x.name)
+        if x.name == NUMBERS:
+            entry |= {"role": "numbers", "value": x.rows}
+        if x.axis:
+            entry |= {"axis": x.axis, "inner": math.prod(x.given.shape[x.axis + 1 :])}
+        if x.is_batched:
+            entry["batched"] = True
         return (
             [entry, {"name": f"{x.name}.values", "role": "weights"}]
             if is_sparse(x.example)
             else [entry]
         )
 
-    def require_same(self, other: "ModelFile") -> None:
-        """Two runs on graphs of different sizes must have done the same."""
-        for ours, theirs, place in zip(
-            self.operations, other.operations, self.places, strict=False
-        ):
-            key = f"0.{ours['name']}" if ours["op"] == "parameter" else None
-            if ours != theirs or (key and not torch.equal(self.tensors[key], other.tensors[key])):
-                raise ExportError("it would hold the size of one graph as a constant", place)
-        if len(self.operations) != len(other.operations):
-            raise ExportError("its number of operations depends on the size of the graph")
+    def require_same(self, other: "ModelFile", reason: str) -> None:
+        """Raises for the first operation that differs."""
+        for k, (ours, theirs) in enumerate(zip(self.operations, other.operations, strict=False)):
+            key = f"0.{ours['name']}" if ours["op"] == "parameter" else ""
+            is_constant = key.startswith("0.constant ")  # A run in training moves statistics.
+            if _without_draws(ours) != _without_draws(theirs) or (
+                is_constant and not torch.equal(self.tensors[key], other.tensors[key])
+            ):
+                places = (*self.places[k : k + 1], *other.places[k:], self.places[k])
+                raise ExportError(reason, next((x for x in places if x.file), places[0]))
+        if len(self.operations) != len(other.operations) or self.results != other.results:
+            raise ExportError(reason, max(self.places, other.places, key=len)[-1])
 
-    def write(self, path: Path) -> None:
-        numbers = {name: self._numbers[node] for name, node in self.captured.results.items()}
+    def _architecture(self) -> dict[str, Any]:
+        numbers = dict(self.results)
         layer = {"type": self.name, "operations": self.operations, "output": numbers.pop("output")}
         layer["outputs"] = [{"name": name, "value": number} for name, number in numbers.items()]
+        faults = {key: getattr(self, key) for key in ("without_training", "without_gradients")}
+        reasons = {key: fault.for_file() for key, fault in faults.items() if fault}
+        own = {inner: name for name, inner in self._inner_names.items() if name not in ROLES}
+        names = {f"{role}_name": own[role] for role in ROLES if role in own}
+        return {**self._widths, **names, "layers": [layer], **reasons}
+
+    def write(self, path: Path) -> None:
+        export: dict[str, Any] = {"in_doubles": self.dtype == torch.float64, "inner": self.inner}
+        if self.needs_doubles:
+            export["needs_doubles"] = self.needs_doubles.for_file()
         state = [
             {"key": key, "shape": list(weight.tensor.shape)}
             | ({"slot": f"0.{weight.key}", "transposed": weight.transposed} if weight.node else {})
@@ -162,16 +209,14 @@ class ModelFile:
             "graphonet.graph": _json(
                 {"unweighted": all(x["role"] != "weights" for x in self.arguments)}
             ),
-            "graphonet.architecture": _json({**self._widths, "layers": [layer]}),
+            "graphonet.architecture": _json(self._architecture()),
             "torch.arguments": _json(self.arguments),
+            "torch.export": _json(export),
             "torch.state": _json(state),
         }
-        is_double = any(
-            weight.tensor.dtype == torch.float64 for weight in self.captured.state.values()
-        )
-        dtype = torch.float64 if is_double else torch.float32
         arrays = {
-            key: np.ascontiguousarray(x.detach().to(dtype).cpu()) for key, x in self.tensors.items()
+            key: np.ascontiguousarray(x.detach().to(self.dtype).cpu())
+            for key, x in self.tensors.items()
         }
         # safetensors puts floats before integers, so the checksum is the last four bytes.
         body = save({**arrays, "checksum": np.zeros((), np.uint32)}, metadata)[:-4]

@@ -117,6 +117,12 @@ def negation(flag: Node) -> Node:
     return flag.inputs[0] if flag.is_a("affine", scale=-1, offset=1) else affine(flag, -1, 1)
 
 
+def detached(x: Node) -> Node:
+    """`x` itself if it has no derivative anyway."""
+    varies = any(y.op == "argument" or y.fields.get("trained") for y in needed_by([x]))
+    return x.then("detach") if varies and x.op != "detach" else x
+
+
 def stretched(x: Node, width: int) -> Node:
     """Each column of `x`, repeated so that there are `width`."""
     if x.width == width:
@@ -136,13 +142,13 @@ def _with_scalar(operator: str, x: Node, c: float, is_left: bool) -> Node | None
     if operator == "divide" and not is_left and abs(c) * LARGEST > 1:
         return affine(x, 1 / c)
     if operator == "maximum":
-        return x.then("at_least", floor=c)
+        return x.then("clamp", floor=c)
     if operator == "minimum":
-        return affine(affine(x, -1).then("at_least", floor=-c), -1)
-    if operator == "greater" and not is_left and x.op == "sqrt" and x.inputs[0].op == "at_least":
+        return affine(affine(x, -1).then("clamp", floor=-c), -1)
+    if operator == "greater" and not is_left and x.op == "sqrt" and x.inputs[0].op == "clamp":
         # PyTorch Geometric's deviation asks so whether it clamped, which the root's last bit must not decide.
         clamped = x.inputs[0]
-        if math.isclose(c * abs(c), clamped.fields["floor"], rel_tol=1e-12):
+        if math.isclose(c * abs(c), clamped.fields["floor"], rel_tol=1e-6):
             return arithmetic("greater", clamped.inputs[0], clamped.fields["floor"])
     if operator in ("greater", "equal") and c != 0:
         gap = affine(x, -1, c) if is_left else affine(x, 1, -c)
@@ -156,6 +162,13 @@ def arithmetic(operator: str, a: Node, b: Node | float) -> Node:
     for x, c, is_left in ((a, b.scalar, False), (b, a.scalar, True)):
         if c is not None and (result := _with_scalar(operator, x, c, is_left)):
             return result
+    return joined(operator, a, b)
+
+
+def joined(operator: str, a: Node, b: Node) -> Node:
+    """The same with no shorter form for a number."""
+    if operator == "mask" and a.is_a("arithmetic", operator="mask") and a.inputs[1] is b:
+        return a
     width = math.lcm(a.width, b.width)
     if width not in (a.width, b.width):
         a = stretched(a, width)

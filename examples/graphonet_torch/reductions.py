@@ -10,8 +10,19 @@ from torch import Tensor
 
 from .arguments import claim_batch
 from .columns import is_run
-from .entrywise import count_cell, of_cells
-from .program import ROW, Domain, Node, aggregate, arithmetic, linear, related, spread
+from .entrywise import cast, count_cell, of_cells
+from .program import (
+    GRAPHS,
+    NODES,
+    ROW,
+    Domain,
+    Node,
+    aggregate,
+    arithmetic,
+    linear,
+    related,
+    spread,
+)
 from .refusal import ExportError, is_users, package_of, stack
 from .table import RULES, rule
 from .trace import FIXED, Rows, Trace, is_uniform
@@ -45,8 +56,12 @@ def _over_last_axis(t: Trace, cells: Tensor, aggregation: str) -> Tensor:
         y = _within_rows(t, row.reshape(-1, length), rows.domain, aggregation)
         result = layout.arranged(t.cells_of(rows, y))
     elif length % (rows.count * layout.inner) == 0:
-        total = t.cells_of(t.whole, over_all(t, t.node(row, rows.domain), rows, aggregation))
-        groups = total.reshape(cells.numel() // length, -1)
+        x = spread(t.node(row, rows.domain), rows.domain)
+        if rows.mask and aggregation == "mean":  # Of no rows that is NaN.
+            y = arithmetic("divide", *(over_all(t, z, rows, "sum") for z in (x, rows.mask)))
+        else:
+            y = over_all(t, x, rows, aggregation)
+        groups = t.cells_of(t.whole, y).reshape(cells.numel() // length, -1)
         result = t.cells_of(t.whole, _within_rows(t, groups, t.whole.domain, aggregation))
     else:
         raise ExportError(f"it groups {rows} by their position")
@@ -54,9 +69,16 @@ def _over_last_axis(t: Trace, cells: Tensor, aggregation: str) -> Tensor:
 
 
 def reduction(
-    aggregation: str, t: Trace, x: Tensor, dim: Dims = None, keepdim: bool = False, **_: object
+    aggregation: str,
+    t: Trace,
+    x: Tensor,
+    dim: Dims = None,
+    keepdim: bool = False,
+    dtype: Any = None,
 ) -> Tensor:
-    cells = torch.atleast_1d(t.cells(x))
+    if dtype == torch.bool:
+        aggregation = "max"
+    cells = torch.atleast_1d(cast(t, x, dtype))
     dims = [dim] if isinstance(dim, int) else list(dim or range(cells.dim()))
     last = list(range(-len(dims), 0))
     return _over_last_axis(t, cells.movedim(dims, last).flatten(last[0]), aggregation)
@@ -75,9 +97,12 @@ def _largest_index(t: Trace, cells: Tensor) -> Tensor | None:
     sets = {related(index.domain, index.fields["relation"]) for index in indices}
     if len(indices) < len(values) or len(sets) > 1:
         return None
-    if (counted := sets.pop()).kind == "nodes" and not t.program.place.is_assertion:
+    counted = sets.pop()
+    is_batch = counted == GRAPHS and t.rows_of(cells) == t.rows[NODES]
+    if not is_batch and not t.program.place.is_assertion:
         callers = (f for f, _ in stack() if is_users(f) or package_of(f) == "torch_geometric")
-        t.guessing.append(next(f for f in callers if f.f_code.co_name != "maybe_num_nodes"))
+        caller = next(f for f in callers if f.f_code.co_name != "maybe_num_nodes")
+        t.guessing.append((caller, counted))
     return count_cell(t, t.rows[counted].count - 1)
 
 
@@ -161,7 +186,10 @@ def layer_norm(
 @rule("batch_norm")
 def batch_norm(t: Trace, x: Tensor, *arguments: Any) -> Any:
     weight, bias, mean, variance, training, momentum, eps = arguments[:7]
-    if training or eps <= 0 or math.prod(x.shape[2:]) > 1 or t.rows_of(t.cells(x)).mask:
+    follows_mode = t.findings.in_training(t.program.place, training and mean is not None)
+    if not follows_mode or training != t.findings.is_training:
+        return NotImplemented
+    if eps <= 0 or math.prod(x.shape[2:]) > 1 or t.rows_of(t.cells(x)).mask:
         return NotImplemented
     given = [mean, variance, weight, bias]
     return _norm(t, "batch_norm", x, x.shape[1], given, epsilon=eps, momentum=momentum)

@@ -1,10 +1,14 @@
 """Why a model cannot be exported, and where in its code."""
 
+import inspect
 import linecache
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from types import FrameType
+from typing import Any
 
 _LIBRARIES = {"torch", "torch_geometric", "numpy", __package__, *sys.stdlib_module_names}
 
@@ -24,12 +28,15 @@ class Place:
 
     @property
     def is_assertion(self) -> bool:
-        """Whichever way an assertion goes, it cannot change the result."""
+        """An assertion can stop a call, but cannot change its result."""
         return self.code.startswith(("assert ", "assert("))
 
-    def __str__(self) -> str:
+    def text(self, file: str) -> str:
         text = self.operation + (f" in {self.module}" if self.module else "")
-        return text + (f", at {self.file}:{self.line} ({self.code})" if self.file else "")
+        return text + (f", at {file}:{self.line} ({self.code})" if file else "")
+
+    def __str__(self) -> str:
+        return self.text(self.file)
 
 
 class ExportError(ValueError):
@@ -40,6 +47,11 @@ class ExportError(ValueError):
         self.reason = reason
         self.place = place
         self.hint = ""
+
+    def for_file(self) -> str:
+        """Without the user's folders, since a model file is handed on."""
+        where = self.place.text(Path(self.place.file).name) if self.place else "the model"
+        return f"{where}: {self.reason}"
 
     def __str__(self) -> str:
         text = f"cannot export {self.place or 'the model'}: {self.reason}"
@@ -80,3 +92,25 @@ def locate(operation: str, frames: Iterable[tuple[FrameType, int]], names: dict[
         if module and not fallback[0]:
             fallback = (frame.f_code.co_filename, line)
     return Place(operation, module, *fallback)
+
+
+def module_names(model: Any) -> dict[int, str]:
+    return {
+        id(module): f"the module '{name}' ({type(module).__name__})"
+        if name
+        else f"the model ({type(module).__name__})"
+        for name, module in model.named_modules()
+    }
+
+
+def raised_at(error: BaseException, model: Any) -> Place:
+    """The line of `model` that led to `error`."""
+    frames = list(traceback.walk_tb(error.__traceback__))[:0:-1]
+    return locate("a call", frames, module_names(model))
+
+
+def forward_of(model: Any) -> Place:
+    """For a fault that no one line shows."""
+    code = getattr(inspect.unwrap(model.forward), "__code__", None)
+    where = (code.co_filename, code.co_firstlineno) if code else ("", 0)
+    return Place("forward", module_names(model)[id(model)], *where)

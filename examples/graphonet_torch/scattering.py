@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from .arguments import claim_batch, claim_end
-from .entrywise import entrywise
+from .entrywise import as_entry_of, entrywise
 from .gathering import index_along, targets
 from .program import (
+    Domain,
     Node,
     affine,
     aggregate,
@@ -24,15 +25,23 @@ from .trace import Trace, constant_cells, is_constant, is_uniform
 
 
 def _product(x: Node, total: Any) -> Node:
-    """exp Σ ln|x|, with the sign that the count of negative factors gives."""
+    """exp Σ ln|x| over the factors that are not 0, with the sign that the count of negative ones
+    gives. A single 0 comes in as itself, which gives it its gradient."""
+    is_zero = arithmetic("equal", x, 0)
     sign = affine(total(arithmetic("greater", affine(x, -1), 0), "sum"), math.pi).then("cos")
-    return arithmetic("multiply", total(x.then("abs").then("log"), "sum").then("exp"), sign)
+    size = total(arithmetic("add", x.then("abs"), is_zero).then("log"), "sum").then("exp")
+    zeros, zero = total(is_zero, "sum"), total(arithmetic("mask", x, is_zero), "sum")
+    single = arithmetic("mask", zero, arithmetic("equal", zeros, 1))
+    rest = arithmetic("add", arithmetic("equal", zeros, 0), single)
+    return arithmetic("multiply", arithmetic("multiply", size, sign), rest)
 
 
-def _is_of_guessed_size(t: Trace) -> bool:
-    """Whether the function that scatters, or the user's that led to it, counted by an index."""
+def _is_of_guessed_size(t: Trace, on: Domain) -> bool:
+    """Whether the function that scatters counted the rows by an index, or an aggregation or the
+    user's code that led to it. A convolution that does may scatter by other counts too."""
     callers = [f for f, _ in stack() if is_users(f) or package_of(f) == "torch_geometric"]
-    return any(frame in t.guessing for frame in (*callers[:1], *filter(is_users, callers)))
+    further = [f for f in callers if is_users(f) or f.f_code.co_name == "__call__"]
+    return any((frame, on) in t.guessing for frame in (*callers[:1], *further))
 
 
 def scatter(
@@ -68,7 +77,7 @@ def scatter(
     elif with_base or old.scalar != 0 or how == "prod":
         y = arithmetic(f"{how}imum", y, old) if with_base else y
         y = where(arithmetic("greater", count, 0), y, old)
-    if to.domain.kind == "nodes" and _is_of_guessed_size(t):
+    if _is_of_guessed_size(t, to.domain):
         t.short.add(y)
     return t.cells_of(to, y).reshape(base.shape)
 
@@ -79,6 +88,8 @@ def index_reduce(
 ) -> Tensor:
     if x.dtype == torch.bool and how == "sum":
         how = "amax"
+    if how == "mean" and not x.is_floating_point():
+        raise ExportError("graphonet cannot round a mean to a whole number")
     key = t.cells(index) if index.dim() == 1 else index_along(t.cells(index), dim)
     base, rows = (t.cells(tensor).movedim(dim, 0) for tensor in (x, terms))
     return scatter(t, base, key, rows, how.removeprefix("a"), include_self).movedim(0, dim)
@@ -115,6 +126,6 @@ def mark(t: Trace, x: Tensor, dim: int, index: Tensor, value: Any, reduce: str =
         lambda k, place, new, old: where(arithmetic("equal", k, place), new, old),
         index,
         places,
-        value,
+        as_entry_of(x, value),
         x,
     )

@@ -1,6 +1,5 @@
 """Rules for choosing and overwriting rows by a mask, and for adding loops."""
 
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -26,8 +25,8 @@ from .scattering import scatter
 from .table import rule
 from .trace import Rows, Trace, constant_cells, is_constant, is_uniform
 
-# A selection keeps all its rows in a traced run, so that none is ever empty. Only edges without
-# their loops are made fewer, so that their count tells them from the given edges.
+# In a traced run a selection has a count that tells it from all others, whatever its mask holds.
+# That of the edges without their loops must fit with those of the edges with loops added.
 LOOPS_REMOVED = 4
 
 
@@ -56,7 +55,8 @@ def selection(t: Trace, mask: Tensor) -> tuple[Rows, Rows]:
         and flag is negation(is_loop(t.program, rows.domain))
     ):
         return rows, Rows(rows.domain, t.rows[EDGES].count - LOOPS_REMOVED, flag)
-    return rows, replace(rows, mask=arithmetic("mask", flag, rows.mask) if rows.mask else flag)
+    flag = arithmetic("mask", flag, rows.mask) if rows.mask else flag
+    return rows, t.selection(rows.domain, flag)
 
 
 @rule("nonzero")
@@ -127,6 +127,8 @@ def index_put(
             return NotImplemented
         return torch.ops.aten.index_put(t.cells(x).contiguous(), indices, t.cells(values))
     dim, key = traced
+    if accumulate and x.dtype == torch.bool:
+        raise ExportError("it adds up truth values in place; use index_add")
     if key.dtype == torch.bool and values.numel() == 1 and not accumulate:
         flag = t.cells(key).reshape(key.shape + (1,) * (x.dim() - dim - key.dim()))
         return of_cells(t, where, flag, t.cells(values).reshape(()), t.cells(x))
@@ -145,7 +147,7 @@ def index_copy(t: Trace, x: Tensor, dim: int, index: Tensor, values: Tensor) -> 
 
 def _with_loops(t: Trace, edges: Tensor, loops: Tensor, rows: Rows) -> Tensor:
     """A value on the edges, followed by one on the nodes for a loop at each."""
-    if any(frame in t.guessing for frame, _ in stack()):
+    if any((frame, NODES) in t.guessing for frame, _ in stack()):
         raise ExportError("it adds loops only up to the last node that has an edge; pass num_nodes")
     is_replacing = rows.mask is negation(is_loop(t.program, rows.domain))
     if not is_replacing and rows != t.rows[EDGES]:

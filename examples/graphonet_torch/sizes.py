@@ -1,110 +1,114 @@
-"""Catches what would carry a size or a value out of the tensors, where no operation shows it."""
+"""A count of rows, as the user's code sees it. That may pass it on, but not decide by it."""
 
 import builtins
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
 from unittest import mock
 
-import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from .refusal import is_users
-from .trace import Trace
 
-Refuse = Callable[[str, str], None]
+# Takes the operation, the reason, and whether an assertion may do it.
+Refuse = Callable[[str, str, bool], None]
+# By their `id`, the globals of the user's modules that have called `int` on a count.
+Namespaces = dict[int, dict[str, Any]]
+
+_COMPARISONS = "eq ne lt le gt ge"
+_OTHER_USES = "floordiv rfloordiv mod rmod divmod truediv rtruediv pow rpow float and rshift"
 
 
 class Count(int):
-    """A number of rows. The user's code may pass it on, but not decide by it."""
-
     refuse: ClassVar[Refuse]
+    namespaces: ClassVar[Namespaces]
     __hash__ = int.__hash__
 
+    def __int__(self) -> int:
+        note_int(sys._getframe(1))
+        return int.__int__(self)
 
-def _define(name: str, decides: bool) -> None:
+    def __bool__(self) -> bool:
+        if is_users(sys._getframe(1)):
+            Count.refuse("bool", "it decides by the size of the graph", True)
+        return int.__bool__(self)
+
+
+def note_int(caller: Any) -> None:
+    if is_users(caller):
+        Count.namespaces[id(caller.f_globals)] = caller.f_globals
+
+
+def _define(name: str, judge: Callable[[str, Count, Any], None]) -> None:
     def method(self: Count, *others: Any) -> Any:
-        result = getattr(int, name)(self, *others)
-        is_other_count = name in ("__eq__", "__ne__") and isinstance(others[0], Count)
-        is_same = bool(others) and isinstance(others[0], Count) and int(others[0]) == int(self)
-        if decides and not (is_other_count or is_same) and is_users(sys._getframe(1)):
-            Count.refuse(name.strip("_"), "it decides by the size of the graph")
+        result = getattr(int, f"__{name}__")(self, *others)
+        if is_users(sys._getframe(1)):
+            judge(name, self, others[0] if others else 0)
         return Count(result) if type(result) is int else result
 
-    setattr(Count, name, method)
+    setattr(Count, f"__{name}__", method)
 
 
-for _name in ("eq", "ne", "lt", "le", "gt", "ge", "bool", "floordiv", "rfloordiv", "mod"):
-    _define(f"__{_name}__", decides=True)
-for _name in ("add", "radd", "sub", "rsub", "mul", "rmul"):
-    _define(f"__{_name}__", decides=False)
+def _compares(name: str, count: Count, other: Any) -> None:
+    if isinstance(other, Count):
+        if name not in ("eq", "ne") and int.__ne__(count, other):
+            Count.refuse(name, "it decides by the size of the graph", True)
+    elif isinstance(other, int | float):
+        # An assertion that the graph is not empty rules out no graph that matters.
+        is_emptiness = other < 2 or (other == 2 and name in ("ge", "lt"))
+        Count.refuse(name, "it decides by the size of the graph", is_emptiness)
 
 
-class Watcher(TorchFunctionMode):
-    def __init__(self, trace: Trace, refuse: Refuse) -> None:
-        super().__init__()
-        self.trace, self.refuse = trace, refuse
-
-    def marked(self, size: int) -> int:
-        return Count(size) if size > 1 and self.trace.counted(int(size)) else size
-
-    def _check_slices(self, x: Tensor, key: Any) -> None:
-        """PyTorch drops a slice that takes everything, as it may on a small graph."""
-        keys = key if isinstance(key, tuple) else (key,)
-        ellipsis = next((k for k, item in enumerate(keys) if item is ...), len(keys))
-        before = [item for item in keys[:ellipsis] if item is not None]
-        after = [item for item in keys[:ellipsis:-1] if item is not None]
-        for item, size in (
-            *zip(before, x.shape, strict=False),
-            *zip(after, x.shape[::-1], strict=False),
-        ):
-            bounds = (item.start, item.stop) if isinstance(item, slice) else ()
-            if self.trace.counted(size) and any(type(b) is int and abs(b) > size for b in bounds):
-                self.refuse("slice", "it takes a fixed number of rows")
-
-    def _check_split(self, x: Tensor, *given: Any, dim: int = 0, **named: Any) -> None:
-        size, dim = (*given, *named.values(), dim)[:2]
-        if type(size) is int and size > x.shape[dim] and self.trace.counted(x.shape[dim]):
-            self.refuse("split", "it takes a fixed number of rows")
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func not in _ALWAYS_WATCHED and not is_users(sys._getframe(1)):
-            return func(*args, **(kwargs or {}))
-        if func in _ESCAPES and self.trace.is_traced(args[0]):
-            self.refuse(func.__name__, "it takes numbers out of PyTorch")
-        if func in (Tensor.__getitem__, Tensor.__setitem__):
-            self._check_slices(*args[:2])
-        result = func(*args, **(kwargs or {}))
-        if func in (Tensor.split, torch.split) and len(result) == 1:
-            self._check_split(*args, **(kwargs or {}))
-        if isinstance(result, torch.Size):
-            return torch.Size(map(self.marked, result))
-        if func is Tensor.item and type(result) is int and self.trace.is_traced(args[0]):
-            return Count(result) if self.trace.counted(result + 1) else self.marked(result)
-        if func in (Tensor.numel, torch.numel) and any(map(self.trace.counted, args[0].shape)):
-            return Count(result)
-        return self.marked(result) if func is Tensor.size else result
+def _computes(name: str, count: Count, other: Any) -> None:
+    is_same = isinstance(other, Count) and int.__eq__(count, other)
+    if isinstance(other, int | float) and not is_same:
+        Count.refuse(name, "it uses the size of one graph as a number", False)
 
 
-_ESCAPES = (Tensor.tolist, Tensor.numpy, Tensor.__array__, Tensor.__dlpack__)
-# They may reach the watcher through Python code of PyTorch's own.
-_ALWAYS_WATCHED = (*_ESCAPES, Tensor.size, Tensor.split, torch.split)
+def _scales(name: str, count: Count, other: Any) -> None:
+    if isinstance(other, float):
+        _computes(name, count, other)
+
+
+for _names, _judge in (
+    (_COMPARISONS, _compares),
+    (_OTHER_USES, _computes),
+    ("add radd sub rsub mul rmul", _scales),
+):
+    for _name in _names.split():
+        _define(_name, _judge)
+
+
+class _LikeInt(type):
+    """Python makes a plain `int` of a count, which could then decide unseen. This leaves it one."""
+
+    def __call__(cls, *given: Any, **options: Any) -> Any:
+        x = given[0] if given else None
+        x = x.item() if isinstance(x, Tensor) and not x.is_floating_point() else x
+        return x if isinstance(x, Count) else int(*given, **options)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, int)
 
 
 @contextmanager
-def watching(trace: Trace, refuse: Refuse) -> Iterator[None]:
-    watcher, length = Watcher(trace, refuse), len
+def counting(
+    marked: Callable[[int], int], refuse: Refuse, namespaces: Namespaces
+) -> Iterator[None]:
+    """`marked` makes a `Count` of a size that is one. Each run adds to the `namespaces`, in which
+    later runs replace `int`."""
+    length = len
 
     def marked_length(x: Any) -> int:
-        return (
-            watcher.marked(length(x))
-            if isinstance(x, Tensor) and is_users(sys._getframe(1))
-            else length(x)
-        )
+        is_seen = isinstance(x, Tensor) and is_users(sys._getframe(1))
+        return marked(length(x)) if is_seen else length(x)
 
-    Count.refuse = refuse
-    # Python makes a plain int of whatever `__len__` returns.
-    with mock.patch.object(builtins, "len", marked_length), watcher:
+    Count.refuse, Count.namespaces = refuse, namespaces
+    with ExitStack() as patches:
+        for namespace in [x for x in namespaces.values() if "int" not in x]:
+            namespace["int"] = _LikeInt("int", (), {})
+            patches.callback(namespace.pop, "int")
+        # Python makes a plain int of whatever `__len__` returns.
+        patches.enter_context(mock.patch.object(builtins, "len", marked_length))
         yield

@@ -8,7 +8,9 @@ are read back as values, which fails unless each row is made of the same row of 
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from types import FrameType
 
@@ -16,12 +18,14 @@ import torch
 from torch import Tensor
 
 from .columns import in_rows, pick
-from .program import GRAPHS, ROW, Domain, Node, Program, concat, needed_by, spread
+from .findings import Findings
+from .program import GRAPHS, NODES, ROW, Domain, Node, Program, concat, joined, needed_by, spread
 from .refusal import ExportError
 
 _PLACE_BITS = 40
 _PLACES = (1 << _PLACE_BITS) - 1
 _SIGN = -(1 << 63)
+_LEAST_SELECTED = 300  # Widths are seldom primes this large.
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Unknown:
 
     error: ExportError
     count: int | None = None  # If it follows from a count of rows, and so may serve as a size.
+    is_of_indices: bool = False  # It follows from nothing but the numbers of nodes and graphs.
 
 
 @dataclass(frozen=True)
@@ -112,18 +117,30 @@ def is_uniform(cells: Tensor, dim: int = 0) -> bool:
     return bool((cells == cells.narrow(dim, 0, 1)).all())
 
 
+def primes(least: int) -> Iterator[int]:
+    return (n for n in itertools.count(least) if all(n % k for k in range(2, math.isqrt(n) + 1)))
+
+
+def memory_of(tensor: Tensor) -> int:
+    return int(tensor.untyped_storage().data_ptr())
+
+
 class Trace:
-    def __init__(self) -> None:
-        self.program = Program()
+    def __init__(self, findings: Findings, taken: set[int]) -> None:
+        self.program, self.findings = Program(), findings
+        self.taken = taken  # The sizes that no count of rows may have.
         self.rows: dict[Domain, Rows] = {}
         # The one row that stands for all the data. In a model that takes one graph, that is the
         # graph's, so that graphonet can train it on batches.
         self.whole = Rows(GRAPHS, 1)
         self.conventions: dict[Node, dict[str, object]] = {}  # Of edge weights that shifts know.
-        self.guessing: list[FrameType] = []  # The calls that counted nodes by the largest index.
-        self.short: set[Node] = set()  # In PyTorch, they end at the last node that has an edge.
+        self.guessing: list[tuple[FrameType, Domain]] = []  # Who counted by the largest index.
+        self.short: set[Node] = set()  # In PyTorch, they end at the last row that an index names.
         self.has_weights = False
-        self.state: list[object] = []  # The memory of the weights.
+        self.state: set[int] = set()  # The memory of what the model holds.
+        self.stopped: dict[int, Tensor] = {}  # The memory whose numbers pass on no gradient.
+        self.node_numbers: Node | None = None  # If the model holds a row for each node.
+        self._selections: dict[tuple[Domain, Node], Rows] = {}
         self._values: list[tuple[Node | Weight | Unknown | None, Rows]] = [(None, FIXED)]
         self._numbers: dict[tuple[Node, Rows], int] = {}
         self._steps = [0]  # For each value, the difference between the cells of two rows.
@@ -131,7 +148,7 @@ class Trace:
 
     def require_all_rows(self, x: Node) -> None:
         """Where a short value meets a full one, PyTorch fails unless it is full too."""
-        if not self.short or x.domain.kind != "nodes":
+        if not self.short:
             return
         short = set(self.short)
         for node in needed_by([x]):
@@ -140,16 +157,27 @@ class Trace:
                 short.add(node)
         if x in short:
             raise ExportError(
-                "it has rows only up to the last node that has an edge; pass dim_size or num_nodes"
+                f"it has rows only up to the last of the {x.domain} that an index names; "
+                "pass dim_size, size or num_nodes"
             )
 
+    def selection(self, on: Domain, mask: Node) -> Rows:
+        """It gets a count of its own, so that nothing of its size is taken for all the rows."""
+        if (on, mask) not in self._selections:
+            taken = self.taken | {rows.count for rows in self._selections.values()}
+            count = next(
+                n for n in primes(_LEAST_SELECTED + self.rows[NODES].count) if n not in taken
+            )
+            self._selections[on, mask] = Rows(on, count, mask)
+        return self._selections[on, mask]
+
     def is_traced(self, tensor: Tensor) -> bool:
-        return tensor.untyped_storage().data_ptr() in self._shadows
+        return memory_of(tensor) in self._shadows
 
     def cells(self, tensor: Tensor | float) -> Tensor:
         if not isinstance(tensor, Tensor) or not self.is_traced(tensor):
             return constant_cells(tensor)
-        shadow = self._shadows[tensor.untyped_storage().data_ptr()][1]
+        shadow = self._shadows[memory_of(tensor)][1]
         return shadow.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
 
     def write(self, tensor: Tensor, cells: Tensor) -> None:
@@ -173,6 +201,9 @@ class Trace:
         blocks = []
         for node in nodes:
             own = FIXED if node.is_fixed else rows
+            if own.mask and node.op != "index":
+                # The other rows are computed too. Neither they nor their gradients may spoil a sum.
+                node = joined("mask", node, own.mask)
             if (node, own) not in self._numbers:
                 self._numbers[node, own] = self._enter(node, own, node.size)
             block = self._numbers[node, own] + torch.arange(own.count * node.size)
@@ -182,9 +213,11 @@ class Trace:
     def weight_cells(self, weight: Weight) -> Tensor:
         return self._enter(weight, FIXED, 0) + torch.arange(weight.tensor.numel())
 
-    def unknown_cell(self, error: ExportError, count: int | None = None) -> Tensor:
+    def unknown_cell(
+        self, error: ExportError, count: int | None = None, is_of_indices: bool = False
+    ) -> Tensor:
         error.place = error.place or self.program.place
-        return torch.tensor(self._enter(Unknown(error, count), FIXED, 0))
+        return torch.tensor(self._enter(Unknown(error, count, is_of_indices), FIXED, 0))
 
     def value_at(self, cell: Tensor) -> tuple[Node | Weight | Unknown | None, Rows, int]:
         """What one cell names: a value, its rows, and the place in it. A constant names `None`."""
@@ -198,7 +231,8 @@ class Trace:
 
     def counted(self, count: int) -> Rows | None:
         """The counts of a run are chosen to differ from each other and from every width."""
-        return next((rows for rows in self.rows.values() if rows.count == count), None)
+        known = (*self.rows.values(), *self._selections.values())
+        return next((rows for rows in known if rows.count == count), None)
 
     @staticmethod
     def _owners(cells: Tensor) -> Tensor:

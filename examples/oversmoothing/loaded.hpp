@@ -4,7 +4,7 @@
 
 #include <filesystem>
 #include <graphonet/analysis/oversmoothing.hpp>
-#include <graphonet/io/traced_model.hpp>
+#include <graphonet/io/traced_files.hpp>
 #include <graphonet/tasks/fitted_model.hpp>
 #include <oversmoothing/task.hpp>
 #include <predict/arguments.hpp>

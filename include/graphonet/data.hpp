@@ -12,3 +12,4 @@
 #include <graphonet/data/ratings.hpp>
 #include <graphonet/data/read.hpp>
 #include <graphonet/data/write_edge_list.hpp>
+#include <graphonet/data/xyz.hpp>

@@ -11,11 +11,13 @@
 #include <graphonet/core/types.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/graph/build.hpp>
+#include <graphonet/graph/cell.hpp>
 #include <graphonet/graph/clusters.hpp>
 #include <graphonet/graph/components.hpp>
 #include <graphonet/graph/degrees.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graph/graph.hpp>
+#include <graphonet/graph/neighbor_list.hpp>
 #include <graphonet/graph/relation.hpp>
 #include <graphonet/graph/side.hpp>
 #include <graphonet/graph/subgraph.hpp>
@@ -61,11 +63,14 @@
 #include <graphonet/nn/layers/link_scores.hpp>
 #include <graphonet/nn/layers/mlp.hpp>
 #include <graphonet/nn/layers/norms.hpp>
+#include <graphonet/nn/layers/painn.hpp>
 #include <graphonet/nn/layers/pooling.hpp>
 #include <graphonet/nn/layers/prelu.hpp>
+#include <graphonet/nn/layers/radial.hpp>
 #include <graphonet/nn/layers/residual.hpp>
 #include <graphonet/nn/layers/rgcn.hpp>
 #include <graphonet/nn/layers/sage.hpp>
+#include <graphonet/nn/layers/schnet.hpp>
 #include <graphonet/nn/layers/sequence.hpp>
 #include <graphonet/nn/layers/softmax.hpp>
 #include <graphonet/nn/layers/transformer_conv.hpp>
@@ -110,6 +115,7 @@
 #include <graphonet/train/link_source.hpp>
 #include <graphonet/train/metrics.hpp>
 #include <graphonet/train/neighbor_source.hpp>
+#include <graphonet/train/one_cycle.hpp>
 #include <graphonet/train/optimizers.hpp>
 #include <graphonet/train/ranking_source.hpp>
 #include <graphonet/train/schedules.hpp>

@@ -7,5 +7,5 @@
 #include <graphonet/io/checkpoint.hpp>
 #include <graphonet/io/model_file.hpp>
 #include <graphonet/io/torch.hpp>
-#include <graphonet/io/traced_model.hpp>
+#include <graphonet/io/traced_files.hpp>
 #include <graphonet/io/write_file.hpp>

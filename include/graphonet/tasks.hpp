@@ -7,3 +7,4 @@
 #include <graphonet/tasks/fitted_model.hpp>
 #include <graphonet/tasks/read_for_fit.hpp>
 #include <graphonet/tasks/search.hpp>
+#include <graphonet/tasks/train_potential.hpp>

@@ -21,12 +21,18 @@ BELOW = {
     "data": ["graph"],
     "io": ["train", "data"],
     "tasks": ["io"],
+    "c": ["tasks"],
     "mpi": ["train"],
 }
 # The folders that may use each dependency besides Eigen.
 USERS = {"nlohmann/": "io", "zip.h": "data", "zlib.h": "data", "mpi.h": "mpi"}
 UMBRELLA = "graphonet/graphonet.hpp"
 NOT_IN_UMBRELLA = re.compile(r"Spectra/|nlohmann/|zip\.h|mpi\.h|Eigen/(?!Core$|SparseCore$)")
+
+
+# Programs that only run a model include one of these.
+EMBEDDED = ("graphonet/io/traced_model.hpp", "graphonet/c/implementation.hpp")
+NOT_IN_EMBEDDED = re.compile(r"zip\.h|graphonet/data/detail/text/table")
 
 
 def reachable(start: str, edges: Mapping[str, Sequence[str]]) -> set[str]:
@@ -57,6 +63,9 @@ def faults(includes: Mapping[str, Sequence[str]]) -> Iterator[str]:
                 yield f"{header} may not depend on {name}"
             elif header in in_umbrella and NOT_IN_UMBRELLA.match(name):
                 yield f"{header} brings {name} into {UMBRELLA}"
+    for header in EMBEDDED:
+        for name in filter(NOT_IN_EMBEDDED.match, sorted(reachable(header, includes))):
+            yield f"{header} may not bring {name}"
 
 
 def read_includes() -> dict[str, list[str]]:

@@ -24,6 +24,13 @@ if("compiled" IN_LIST REQUIRED)
   return()
 endif()
 
+if("c" IN_LIST REQUIRED)
+  enable_language(C)
+  add_executable(embedded embedded.c)
+  target_link_libraries(embedded PRIVATE graphonet::c)
+  return()
+endif()
+
 add_executable(train train.cpp)
 target_link_libraries(train PRIVATE graphonet::graphonet)
 
@@ -31,6 +38,7 @@ target_link_libraries(train PRIVATE graphonet::graphonet)
 if(REQUIRED)
   get_target_property(folder graphonet::graphonet INTERFACE_INCLUDE_DIRECTORIES)
   file(GLOB_RECURSE headers RELATIVE ${folder} ${folder}/graphonet/*.hpp)
+  list(FILTER headers EXCLUDE REGEX "^graphonet/c/") # It is meant for one file.
   list(TRANSFORM headers REPLACE "(.+)" "#include <\\1>\n")
   file(WRITE ${PROJECT_BINARY_DIR}/first.cpp ${headers})
   list(REVERSE headers)

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # tests/consumer/run.sh [ROUTE...]: builds and runs the project in this folder, outside the checkout,
-# through each way of using graphonet: compiled, installed, archive, fetched and bare.
+# through each way of using graphonet: compiled, installed, archive, fetched, c and bare.
 source "$(dirname "${BASH_SOURCE[0]}")/../../cmake/scripts.sh"
 
 if (($# != 1)); then
   need_core
   need_for spectral io mpi
   install_missing
-  routes=(compiled installed archive fetched bare)
+  routes=(compiled installed archive fetched c bare)
   printf '%s\n' "${@:-${routes[@]}}" | xargs -n 1 -P "$jobs" bash "$0"
   exit
 fi
@@ -72,6 +72,15 @@ case $1 in
     build_consumer -DREPOSITORY="file://$root" -DCOMMIT="$(git -C "$root" rev-parse HEAD)" \
       -DCMAKE_DISABLE_FIND_PACKAGE_{Eigen3,Spectra,libzip,MPI,OpenMP}=ON \
       -DFETCHCONTENT_SOURCE_DIR_EIGEN3=/usr/include/eigen3
+    ;;
+  c)
+    configure_library
+    cmake --install library --prefix "$work/prefix" > /dev/null
+    sed -n '/^```c$/,/^```$/{/^```/!p;/^```$/q}' "$root/docs/embedding.md" > source/embedded.c
+    build_consumer -DCMAKE_PREFIX_PATH="$work/prefix" -DREQUIRED=c \
+      -DCMAKE_DISABLE_FIND_PACKAGE_libzip=ON -DCMAKE_CXX_FLAGS=-fno-exceptions
+    cp "$root/docs/tutorial-data/net.safetensors" .
+    program=(./embedded)
     ;;
   bare)
     "${CXX:-c++}" -std=c++20 -I "$root/include" -I /usr/include/eigen3 source/train.cpp -o train

@@ -151,7 +151,16 @@ void collections(std::string_view input, const test::Folder& folder) {
   check_dataset(read_collection(folder.write_zip("input.zip", files)));
 }
 
-const bool known = enrol("collections", collections) && enrol("text", text) &&
+void xyz(std::string_view input, const test::Folder& folder) {
+  const std::vector<Structure> frames = read_xyz(folder.write("input.xyz", input));
+  if (accepts([&] { write_xyz(folder / "again.xyz", frames); })) {
+    const std::vector<Structure> again = read_xyz(folder / "again.xyz");
+    check(again.size() == frames.size() && again[0].positions == frames[0].positions,
+          "the same frames after a round trip");
+  }
+}
+
+const bool known = enrol("xyz", xyz) && enrol("collections", collections) && enrol("text", text) &&
                    enrol("matrix_market", matrix_market) && enrol("npy", npy) &&
                    enrol("npz", npz) && enrol("npz_layouts", npz_layouts);
 

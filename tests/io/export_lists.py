@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import nn
+from torch.nn.utils import prune
 from torch_geometric import nn as gnn
 
 sys.path.append(str(Path(__file__).parents[2] / "examples"))
@@ -42,6 +43,10 @@ def models():
     batch = torch.zeros(30, dtype=torch.long)
     yield "residual", Net(lambda x, e, c, r: x + r(c(x, e)), twice, nn.ReLU()), False, True
     yield "node_dim", Net(chain, gnn.SAGEConv(6, 2, node_dim=1)), False, True
+    hooked, pruned = gnn.GATConv(6, 2), prune.l1_unstructured(nn.Linear(6, 2), "weight", 0.5)
+    hooked.register_forward_hook(lambda _, __, y: y + 1)
+    yield "hook", Net(chain, hooked), False, True
+    yield "pruning", Net(chain, pruned), False, True
     yield "adj_t", Net(chain, gnn.GCNConv(6, 3), gnn.GCNConv(3, 2, improved=True)), True, False
     yield (
         "lambda_max",

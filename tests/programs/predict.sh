@@ -26,7 +26,10 @@ refuses "needs the input" --model "$models/operations.model.safetensors" "${grap
 
 solver=(--model "$tests/io/traced/solver.safetensors")
 recorded=$tests/io/traced/solver.check.npz
-expect '.difference < 1e-12' "${solver[@]}" --check "$recorded"
+expect '.difference < 1e-12' "${solver[@]}" --check "$recorded" --float64
+expect '.difference > 1e-12 and .difference < 1e-5' "${solver[@]}" --check "$recorded"
+expect '.difference < 1e-12' --model "$tests/io/traced/times.safetensors" \
+  --check "$tests/io/traced/times.check.npz"
 expect '.rows != .nodes and .width == 1' "${solver[@]}" --inputs "$recorded" --output y.npy
 refuses "'constraints'" "${solver[@]}" --inputs "$models/torch.npz" --output y.npy
 refuses "--output is required" "${solver[@]}" --inputs "$recorded"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <filesystem>
 #include <graphonet/graph/duplicates.hpp>
 #include <graphonet/graph/edit.hpp>
@@ -10,6 +11,7 @@
 #include <graphonet/io/detail/model_files/usage_json.hpp>
 #include <graphonet/shift/detail/normalized_once.hpp>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -44,19 +46,26 @@ void require_parameters(const Model<T>& model, const Vector<T>& parameters) {
   }
 }
 
-/// Returns `parse(file)` for the model file at `path`. Those of releases before 1.2 have no
-/// checksum.
-template <class Parse>
-auto read_model_file(const std::filesystem::path& path, const Parse& parse) {
-  return read_with(path, [&](std::string_view bytes) {
-    TensorFile file(bytes);
-    require_kind(file, "model");
-    if (file.has(seal_key)) {
-      require_seal(bytes);
-      file.pass_over(seal_key);
-    }
-    return parse(file);
-  });
+/// The contents of a model file. Those of releases before 1.2 have no checksum.
+inline TensorFile open_model_file(std::string_view bytes) {
+  TensorFile file(bytes);
+  require_kind(file, "model");
+  if (file.has(seal_key)) {
+    require_seal(bytes);
+    file.pass_over(seal_key);
+  }
+  return file;
+}
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Whether the model file in these bytes was saved in doubles.
+inline bool holds_doubles(std::span<const std::byte> bytes) {
+  const TensorFile file(as_text(bytes));
+  return std::ranges::any_of(file.tensors(),
+                             [](const auto& entry) { return entry.second.dtype == "F64"; });
 }
 
 template <Real T>
@@ -107,17 +116,25 @@ template <Real T>
   }
 }
 
-/// Restores what `save_model` wrote, in either scalar type. Throws, with the file, the layer or key
-/// and the cause, on what is damaged, unknown or past a limit, and on a hand-written `Layer` or
-/// `Activation` of the user's own. A `ComposedLayer` is restored without its C++ type.
+/// Restores what `save_model` wrote, in either scalar type, from the bytes of the file, which it
+/// does not keep. Throws, with the layer or key and the cause, on what is damaged, unknown or past
+/// a limit, and on a hand-written `Layer` or `Activation` of the user's own. A `ComposedLayer` is
+/// restored without its C++ type.
+template <Real T = float>
+LoadedModel<T> model_from_bytes(std::span<const std::byte> bytes) {
+  detail::TensorFile file = detail::open_model_file(detail::as_text(bytes));
+  Model<T> model = detail::parse_part(file, "architecture", detail::parse_architecture<T>);
+  Vector<T> parameters = detail::read_parameters(file, model);
+  ModelUsage usage = detail::read_usage(file);
+  usage.weight_by_place |= !file.has(detail::seal_key) && !usage.duplicates;
+  return {std::move(model), std::move(parameters), std::move(usage)};
+}
+
+/// The same from the file at `path`, which errors name.
 template <Real T = float>
 LoadedModel<T> load_model(const std::filesystem::path& path) {
-  return detail::read_model_file(path, [](detail::TensorFile& file) {
-    Model<T> model = detail::parse_part(file, "architecture", detail::parse_architecture<T>);
-    Vector<T> parameters = detail::read_parameters(file, model);
-    ModelUsage usage = detail::read_usage(file);
-    usage.weight_by_place |= !file.has(detail::seal_key) && !usage.duplicates;
-    return LoadedModel<T>{std::move(model), std::move(parameters), std::move(usage)};
+  return detail::read_with(path, [](std::string_view bytes) {
+    return model_from_bytes<T>(std::as_bytes(std::span(bytes)));
   });
 }
 
@@ -126,13 +143,16 @@ LoadedModel<T> load_model(const std::filesystem::path& path) {
 /// on one that is missing, extra, of another shape or not finite.
 template <Real T>
 Vector<T> load_parameters(const std::filesystem::path& path, const Model<T>& model) {
-  return detail::read_model_file(
-      path, [&](detail::TensorFile& file) { return detail::read_parameters(file, model); });
+  return detail::read_with(path, [&](std::string_view bytes) {
+    detail::TensorFile file = detail::open_model_file(bytes);
+    return detail::read_parameters(file, model);
+  });
 }
 
 }  // namespace graphonet
 
 GRAPHONET_COMPILE(save_parameters)
 GRAPHONET_COMPILE(save_model)
+GRAPHONET_COMPILE(model_from_bytes)
 GRAPHONET_COMPILE(load_model)
 GRAPHONET_COMPILE(load_parameters)

@@ -52,7 +52,7 @@ template <class = void>
 std::vector<CheckedInput> checked_inputs(const Model<double>& model, Batch<double>& batch) {
   const Network& program = data_of(model).program;
   std::vector<CheckedInput> checked;
-  for (const auto& [name, value, layer] : program.inputs) {
+  for (const auto& [name, value, layer, role] : program.inputs) {
     Features<double>* const features = value == 0                    ? &batch.input
                                        : batch.inputs.contains(name) ? &batch.inputs.at(name)
                                                                      : &batch.edge_features;

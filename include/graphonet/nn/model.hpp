@@ -25,7 +25,7 @@ concept Combinator = requires(const C& combinator, Model<T>& model) { combinator
 
 /// One of a model's inputs or outputs.
 struct ValueInfo {
-  std::string name{};  ///< The model's own are called "input" and "output".
+  std::string name{};  ///< The model's own are "input" and "output", unless it was traced.
   Domain domain{};     ///< What its rows stand for.
   Index width = 0;     ///< The number of features.
 };
@@ -217,7 +217,7 @@ template <Real T>
 [[gnu::cold]] std::vector<ValueInfo> Model<T>::listed(
     std::vector<ValueInfo> first, const std::vector<detail::NamedValue>& values) const {
   const detail::Network& program = data_->program;
-  for (const auto& [name, value, layer] : values) {
+  for (const auto& [name, value, layer, role] : values) {
     first.push_back({name, detail::shown_domain(program, value), program[value].width});
   }
   return first;

@@ -79,7 +79,7 @@ PiecewisePredictor<T>::PiecewisePredictor(const Model<T>& model,
   const detail::Network& program = detail::data_of(model).program;
   std::map<Index, Features<T>> inputs;
   for (const detail::NamedValue& input : program.inputs) {
-    inputs.emplace(input.value, *detail::input_called(whole_, input.name));
+    inputs.emplace(input.value, *detail::input_called(whole_, program, input.name));
   }
   staged_ = std::make_shared<const detail::StagedModel<T>>(detail::StagedModel<T>{
       detail::StageCutter(program).stages(), detail::data_of(model).kernels, whole.graph,

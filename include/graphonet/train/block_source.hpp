@@ -208,8 +208,9 @@ Batch<T> BlockSource<T>::block(std::vector<Index> seeds, const std::vector<Index
                  .signals = 1,
                  .seeds = count};
   for (const auto& [name, domain, width] : stand_in_.inputs()) {
-    const Features<T>& all = *detail::input_called(whole_, name);
-    if (name != "input") {
+    const Features<T>& all =
+        *detail::input_called(whole_, detail::data_of(stand_in_).program, name);
+    if (&all != &whole_.input) {
       batch.inputs[name] = domain == Domain::nodes() ? all.select(layout->nodes)
                            : domain == Domain::edges()
                                ? detail::edge_rows(cutter_->rows(), layout->entries, all)

@@ -168,7 +168,7 @@ void Executor<T>::choose_plan() {
 template <Real T>
 void Executor<T>::require_inputs(std::span<const Signal<T>> inputs) const {
   for (std::size_t k = 0; k < inputs.size(); ++k) {
-    const auto& [name, value, layer] = pass.network.inputs[k];
+    const auto& [name, value, layer, role] = pass.network.inputs[k];
     const Record& record = pass.network[value];
     if (inputs[k].rows != pass.topology.size(record.domain) && !pass.settings.is_piece) {
       fail("the input '", name, "' has ", inputs[k].rows, " rows, but there are ",

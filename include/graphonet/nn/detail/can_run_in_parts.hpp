@@ -23,7 +23,7 @@ template <Real T>
     return false;
   }
   const auto is_given = [&](const ValueInfo& input) {
-    const Features<T>* const x = input_called(whole, input.name);
+    const Features<T>* const x = input_called(whole, data_of(model).program, input.name);
     const Index rows = input.domain == Domain::nodes()       ? graph.rows()
                        : input.domain == Domain::edges()     ? listed_count(graph)
                        : on_pairs && input.domain == answers ? std::ssize(asked->second)

@@ -89,6 +89,9 @@ struct ModelData {
 
   Network program;
   Kernels<T> kernels;
+  /// Why it must not be trained, and why not even differentiated. They are empty if it may.
+  std::string without_training;
+  std::string without_gradients;
   FirstGcn2 first_gcn2;
   Index first_edge_features = absent;
   std::vector<LayerInfo> infos;

@@ -96,6 +96,8 @@ template <Real T>
 ConstView<T> Runner<T>::forward(const Vector<T>& parameters, RunSettings asked, bool hoists) {
   require(!asked.input_gradient || inputs_[0].pattern == nullptr || inputs_.size() > 1,
           "a sparse input has no gradient");
+  const std::string& fault = data_of(model).without_training;
+  require(!asked.training || fault.empty(), "the model is right for inference alone: ", fault);
   require_length(model, parameters);
   require_finite<T>({parameters.data(), parameters.size(), 1}, "the vector of parameters");
   has_backward_ = false;
@@ -134,6 +136,8 @@ View<T> Runner<T>::output_gradient(Index k, Index rows, Index cols) {
 template <Real T>
 void Runner<T>::backward(const Vector<T>& parameters, const T* first_gradient,
                          Vector<T>* gradient) {
+  const std::string& fault = data_of(model).without_gradients;
+  require(fault.empty(), "the model is right for inference alone, without gradients: ", fault);
   require(gradient != &parameters, "the gradient must not overwrite the parameters");
   require_length(model, parameters);
   if (gradient != nullptr) {
@@ -165,13 +169,16 @@ void Runner<T>::scale_input_gradients(T factor) {
   }
 }
 
-/// The input of `batch` that a model calls `name`, or null.
+/// The input of `batch` that `program` calls `name`, or null.
 template <Real T>
-const Features<T>* input_called(const Batch<T>& batch, const std::string& name) {
-  if (const auto named = batch.inputs.find(name); named != batch.inputs.end()) {
+const Features<T>* input_called(const Batch<T>& batch, const Network& program,
+                                const std::string& name) {
+  const Index number = find_name(program.inputs, name);
+  if (const auto named = batch.inputs.find(name); number != 0 && named != batch.inputs.end()) {
     return &named->second;
   }
-  return name == "input" ? &batch.input : name == edge_input ? &batch.edge_features : nullptr;
+  const bool is_on_edges = number == find_name(program.inputs, edge_input);
+  return number == 0 ? &batch.input : is_on_edges ? &batch.edge_features : nullptr;
 }
 
 /// The number of signals that so many `columns` of input can be.

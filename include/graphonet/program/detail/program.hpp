@@ -169,12 +169,13 @@ struct Program : Layout {
 struct NamedValue {
   std::string name;
   Index value = absent;
-  Index layer = 0;  ///< That named it.
+  Index layer = 0;     ///< That named it.
+  std::string role{};  ///< "input" or "edge_features", if such an input has a name of its own.
 };
 
 inline Index find_name(const std::vector<NamedValue>& values, std::string_view name) {
   for (Index k = 0; k < std::ssize(values); ++k) {
-    if (values[k].name == name) {
+    if (values[k].name == name || (values[k].role == name && !name.empty())) {
       return k;
     }
   }

@@ -53,7 +53,7 @@ std::vector<Matrix<T>> find_values(const ModelData<T>& data, const T* parameters
   std::vector<Signal<T>> inputs;
   inputs.reserve(front.inputs.size());
   for (const NamedValue& input : front.inputs) {
-    inputs.push_back(signal_of(*input_called(whole, input.name)));
+    inputs.push_back(signal_of(*input_called(whole, front, input.name)));
   }
   Executor<T> executor(std::move(front), data.kernels);
   {
@@ -131,7 +131,8 @@ template <Real T>
   }
   for (const ValueInfo& input : model.inputs()) {
     if (input.domain == Domain::edges()) {
-      whole.inputs[asked_input(input.name)] = *input_called(whole, input.name);
+      whole.inputs[asked_input(input.name)] =
+          *input_called(whole, data_of(model).program, input.name);
     }
   }
   model = asking;

@@ -91,6 +91,18 @@ Json architecture_json(const Model<T>& model) {
   if (model.edge_width() > 0) {
     object["edge_width"] = model.edge_width();
   }
+  const ModelData<T>& data = data_of(model);
+  for (const NamedValue& input : data.program.inputs) {
+    if (!input.role.empty()) {
+      object[input.role + "_name"] = input.name;
+    }
+  }
+  for (const auto& [key, reason] : {std::pair("without_training", &data.without_training),
+                                    {"without_gradients", &data.without_gradients}}) {
+    if (!reason->empty()) {
+      object[key] = *reason;
+    }
+  }
   return object;
 }
 
@@ -110,6 +122,16 @@ Model<T> parse_architecture(const Json& object) {
   JsonMembers members(object, "architecture");
   const Index width = bounded_count(members.get<Index>("input_width"), "input_width");
   Model<T> model(width, bounded_count(members.get<Index>("edge_width", 0), "edge_width"));
+  ModelData<T>& data = own_data(model);
+  for (NamedValue& input : data.program.inputs) {
+    const std::string own = bounded_name(members.get(input.name + "_name", input.name));
+    if (own != input.name) {
+      require(find_name(data.program.inputs, own) == absent, "two inputs are called ", shown(own));
+      input.role = std::exchange(input.name, own);
+    }
+  }
+  data.without_gradients = members.get<std::string>("without_gradients", "");
+  data.without_training = members.get("without_training", data.without_gradients);
   const Json::array_t& layers = members.list("layers");
   members.require_all_taken(too_new);
   require_depth(std::ssize(layers));

@@ -249,7 +249,7 @@ USUAL = {
     "tokens": lambda: using(
         "x",
         lambda m, x: m[0](torch.stack([x, m[1](x, x)], 1)),
-        nn.TransformerEncoderLayer(WIDTH, 2, 8, batch_first=True),
+        nn.TransformerEncoderLayer(WIDTH, 2, 8, dropout=0, batch_first=True),
         nn.Bilinear(WIDTH, WIDTH, WIDTH),
     ),
     "in place": lambda: using(X, _in_place, nn.Linear(2 * WIDTH, 2 * WIDTH)),

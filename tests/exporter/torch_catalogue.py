@@ -10,9 +10,17 @@ from torch_geometric import nn as gnn
 WIDTH, EDGE_WIDTH, OUT, TYPES = 6, 3, 4, 3
 METADATA = (["a", "b"], [("a", "to", "b"), ("b", "back", "a"), ("a", "self", "a")])
 ABSTRACT = {"MessagePassing", "Aggregation"}
+REFUSED = """WLConv HEATConv MedianAggregation QuantileAggregation SortAggregation global_sort_pool
+GPSConv LSTMAggregation GRUAggregation MLPAggregation LCMAggregation GraphMultisetTransformer
+SetTransformerAggregation PatchTransformerAggregation HGTConv MeshCNNConv EquilibriumAggregation"""
+NEED_EXTENSIONS = """GravNetConv DynamicEdgeConv XConv SplineConv PANConv FusedGATConv
+CuGraphSAGEConv CuGraphGATConv CuGraphRGCNConv"""
+NOT_IMPORTED = dict.fromkeys(REFUSED.split(), "refused")
+NOT_IMPORTED |= dict.fromkeys(NEED_EXTENSIONS.split(), "not run")
+NOT_IMPORTED |= dict.fromkeys(["SuperGATConv", "HeteroBatchNorm"], "inference alone")
 
 
-def graph(nodes, edges, graphs, seed):
+def graph(nodes, edges, graphs, seed, repeats_loops=True):
     """With loops, duplicate edges and isolated nodes, of which one is the last."""
     random = torch.Generator().manual_seed(seed)
 
@@ -27,6 +35,9 @@ def graph(nodes, edges, graphs, seed):
         index = below(graphs, count) * size + below(size - 1, 2, count)
         index[1, :3] = index[0, :3]
         index[:, -5:] = index[:, :5]
+        if not repeats_loops:
+            index = index.where(index[0] != index[1], index[:, 9:10])
+            index[:, :3] = torch.arange(3)
         return index
 
     index, others = ends(edges), nodes + 3
