@@ -55,8 +55,9 @@ std::vector<Structure> read_test(const Arguments& arguments) {
   const bool is_tested = only_tests || std::ranges::any_of(frames, has_labels);
   for (std::size_t k = 0; k < frames.size(); ++k) {
     const Structure& frame = frames[k];
-    const char* const lack = frame.size() == 0                       ? "atoms"
-                             : is_tested && !frame.energy            ? "energy"
+    const char* const lack = frame.size() == 0 ? "atoms"
+                             : is_tested && !frame.energy
+                                 ? "energy; --energy-key names an unusual key"
                              : is_tested && frame.forces.rows() == 0 ? "forces"
                                                                      : nullptr;
     require(lack == nullptr, "{}: frame {}: it has no {}", arguments.test.string(), k + 1,
@@ -132,6 +133,10 @@ void test(Program& program, const Arguments& arguments, Potential<T>& potential,
     frame.energy = found.energy;
     frame.forces = found.forces;
     frame.stress = found.stress;
+    // ASE would take these for further results of the potential.
+    std::erase_if(frame.info, [](const auto& key) { return key.name == "free_energy"; });
+    std::erase_if(frame.columns,
+                  [](const auto& x) { return x.name == "energies" || x.name == "stresses"; });
   }
   if (components > 0) {
     force_error /= static_cast<double>(components);

@@ -12,7 +12,7 @@ from .arguments import Call
 from .check_file import check_arrays
 from .readings import hint, readings
 from .recording import record
-from .refusal import ExportError
+from .refusal import FAILS_IN_TRACE, ExportError
 from .self_test import SelfTest
 
 __all__ = ["ExportError", "export_traced"]
@@ -41,7 +41,7 @@ def _tested(model: Any, call: Call) -> SelfTest:
         except ExportError as error:
             error.hint = hint(list(arguments.values()))
             errors.append(error)
-    raise errors[0]
+    raise min(errors, key=lambda error: error.reason.startswith(FAILS_IN_TRACE))
 
 
 def export_traced(model: Any, arguments: Any, path: str | Path) -> Path:

@@ -15,13 +15,14 @@ from .arguments import NUMBERS, WHOLE, Argument, Call
 from .derivatives import without_gradient
 from .findings import Findings
 from .gathering import held_for_each_node
+from .guess import could_be_batch
 from .lowering import lowered
 from .probes import Probe
 from .program import EDGES, GRAPHS, NODES, Node, spread
 from .reference import named_results
-from .refusal import ExportError, Place, forward_of, module_names, raised_at
+from .refusal import FAILS_IN_TRACE, ExportError, Place, forward_of, module_names, raised_at
 from .sizes import Count, Namespaces, counting
-from .state import attributes, refusing_changes, working_copy
+from .state import attributes, in_modes_of, refusing_changes, working_copy
 from .trace import FIXED, Rows, Trace, Weight, memory_of
 from .tracer import Tracer
 from .watcher import Watcher
@@ -88,6 +89,7 @@ def _enter_argument(tracer: Tracer, x: Argument, value: Any, inputs: dict[str, N
         t.write(value, t.cells_of(rows, t.program.add("edge_weights", [], EDGES, 1)))
     elif value.numel():
         fields = {"name": x.name, "is_list": x.is_integer and value.dim() == 1}
+        fields["may_be_batch"] = x.domain == NODES and could_be_batch(x) and int(x.example[0]) == 0
         inputs[x.name] = t.program.add(
             "argument", [], rows.domain, value.numel() // rows.count, **fields
         )
@@ -168,7 +170,7 @@ def _call_traced(model: Any, values: list[Any], tracer: Tracer, namespaces: Name
         except Exception as error:
             if tracer.refusal is not None:
                 raise tracer.refusal from None
-            reason = f"it fails on a graph of another size than the example's, with {error!r}"
+            reason = f"{FAILS_IN_TRACE}, with {error!r}"
             raise ExportError(reason, raised_at(error, model)) from error
         if tracer.refusal is not None:
             raise tracer.refusal
@@ -183,7 +185,8 @@ def capture(
     taken: set[int],
     namespaces: Namespaces,
 ) -> Capture:
-    model, t = working_copy(model, findings.is_training), Trace(findings, taken)
+    original, model = model, working_copy(model, findings.is_training)
+    t = Trace(findings, taken)
     t.rows = {on: Rows(on, count) for on, count in probe.counts.items() if on != WHOLE}
     if any(on == GRAPHS or on.name for on in t.rows):
         t.whole = Rows(WHOLE, 1)
@@ -195,7 +198,7 @@ def capture(
 
     # In this mode PyTorch shows its operations whole, such as `dropout` and `layer_norm`. Gradients
     # are on, though none is recorded, so that a `no_grad` in the model shows.
-    with torch.inference_mode(), torch.enable_grad():
+    with torch.inference_mode(), torch.enable_grad(), in_modes_of(model, original):
         state = _enter_state(t, model)
         values = call.replaced(enter)
         if EDGES in t.rows:

@@ -30,7 +30,7 @@ def edge_lists(arguments: list[Argument]) -> list[Argument]:
     return [x for x in tensors if _is_edge_list(x, tensors)]
 
 
-def _could_be_batch(argument: Argument) -> bool:
+def could_be_batch(argument: Argument) -> bool:
     x = argument.example
     return x.dim() == 1 and argument.is_integer and len(x) > 0 and bool((x.diff() >= 0).all())
 
@@ -54,7 +54,7 @@ class Guess:
         batches = [
             x for x in batches if sum(y.rows == x.rows for y in others) > 1 or not others[1:]
         ]
-        self.batch = next(filter(_could_be_batch, batches), None)
+        self.batch = next(filter(could_be_batch, batches), None)
         self.graphs = int(self.batch.example[-1]) + 1 if self.batch else 0
         lengths = {listed(x).shape[1] for x in self.lists}
         first = min(

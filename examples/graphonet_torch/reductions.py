@@ -91,7 +91,7 @@ RULES["mean"] = partial(reduction, "mean")
 def _largest_index(t: Trace, cells: Tensor) -> Tensor | None:
     """PyTorch Geometric counts nodes or graphs so, where it is not told their number."""
     values = [value for value, _ in t.values_in(cells)]
-    if len(values) == 1:
+    if len(values) == 1 and isinstance(values[0], Node) and values[0].fields.get("may_be_batch"):
         claim_batch(values[0])
     indices = [value for value in values if isinstance(value, Node) and value.op == "index"]
     sets = {related(index.domain, index.fields["relation"]) for index in indices}

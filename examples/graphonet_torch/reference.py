@@ -15,7 +15,7 @@ from torch_geometric.data import Data
 from .arguments import Call
 from .probes import Inputs
 from .refusal import ExportError
-from .state import working_copy
+from .state import in_modes_of, working_copy
 
 
 def named_results(result: Any) -> dict[str, Tensor]:
@@ -93,12 +93,17 @@ class Reference:
 
     def __init__(self, model: Any, call: Call, is_exact: bool, training: bool = False) -> None:
         self.model, self.call, self.is_exact = working_copy(model, training), call, is_exact
+        self._original = model
         if is_exact:
             self.model.double()
 
-    def __call__(self, inputs: Inputs) -> dict[str, Tensor]:
-        """The numbers of each result, with their gradients."""
-        with torch.enable_grad(), exactly() if self.is_exact else nullcontext():
+    def __call__(self, inputs: Inputs, with_gradients: bool) -> dict[str, Tensor]:
+        """The numbers of each result."""
+        with (
+            torch.set_grad_enabled(with_gradients),
+            in_modes_of(self.model, self._original),
+            exactly() if self.is_exact else nullcontext(),
+        ):
             given = inputs.in_doubles() if self.is_exact else inputs
             results = named_results(self.model(*given.arguments(self.call)))
         return {name: y.flatten().double() for name, y in results.items()}

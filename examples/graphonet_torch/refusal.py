@@ -10,6 +10,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+FAILS_IN_TRACE = "it fails when it is traced, on a graph of another size than the example's"
 _LIBRARIES = {"torch", "torch_geometric", "numpy", __package__, *sys.stdlib_module_names}
 
 

@@ -28,7 +28,8 @@ class SelfTest:
         self, model: Any, call: Call, arguments: dict[str, Argument], file: ModelFile
     ) -> None:
         self.model, self.call, self.arguments, self.file = model, call, arguments, file
-        self.exact, self.rounded = Reference(model, call, True), Reference(model, call, False)
+        self._exact, self._rounded = Reference(model, call, True), Reference(model, call, False)
+        self._takes_gradients = any(operation["op"] == "gradient" for operation in file.operations)
         self._least: dict[str, float] = {}
 
     def run(self) -> None:
@@ -38,11 +39,14 @@ class SelfTest:
             self._least = {name: 1e-3 * largest(y) for name, y in self.expected(usual).items()}
         except Exception as error:
             reason = f"it fails on {USUAL}, with {error!r}"
-            raise ExportError(reason, raised_at(error, self.exact.model)) from error
+            raise ExportError(reason, raised_at(error, self._exact.model)) from error
         rows = MOST_NUMBERS // file.numbers_in_a_row
         large = min(max(rows, 600), 15_000)
         shapes = [USUAL, AWKWARD, replace(USUAL, values="scaled", signals=3), *DEGENERATE]
-        shapes += [replace(AWKWARD, values="wild"), Shape(large // 3, large, 2, is_awkward=True)]
+        shapes += [
+            replace(AWKWARD, values="wild"),
+            Shape(large * 4 // 5, large, 2, is_awkward=True),
+        ]
         for shape in shapes:
             if fault := self._twice(self._output_fault, shape):
                 raise fault
@@ -50,6 +54,8 @@ class SelfTest:
         is_light = all(max(x.shape, default=1) <= rows for x in tensors)
         example = Inputs.of_example(self.arguments)
         if is_light and (fault := self._output_fault(example, "the example")):
+            raise fault
+        if file.needs_doubles and (fault := self._twice(self._rounding_fault, USUAL)):
             raise fault
         file.needs_doubles = file.needs_doubles or self._twice(self._float_fault, USUAL)
         for shape in (USUAL, replace(AWKWARD, repeats_loops=False)):
@@ -61,10 +67,14 @@ class SelfTest:
                 file.without_training or file.without_gradients or self._twice(in_training, shape)
             )
 
+    def rounded(self, inputs: Inputs) -> dict[str, Tensor]:
+        """PyTorch's results in the model's own precision."""
+        return self._rounded(inputs, self._takes_gradients)
+
     def expected(self, inputs: Inputs) -> dict[str, Tensor]:
         """PyTorch's results in doubles or, if the model cannot run so, as it is."""
         try:
-            return self.exact(inputs)
+            return self._exact(inputs, self._takes_gradients)
         except RuntimeError:
             return self.rounded(inputs)
 
@@ -87,7 +97,7 @@ class SelfTest:
         try:
             theirs = self.expected(inputs)
         except Exception as error:  # noqa: BLE001 Where the model has no result, ours cannot differ.
-            place = raised_at(error, self.exact.model)
+            place = raised_at(error, self._exact.model)
             is_skipped = isinstance(error, AssertionError) and place.is_assertion
             if is_skipped and not isinstance(ours, Exception) and graph not in DEGENERATE:
                 return ExportError(f"graphonet cannot check that, and it fails on {graph}", place)
@@ -113,6 +123,14 @@ class SelfTest:
             return False
         return worst_gap(ours, theirs, self._least) <= IN_FLOATS
 
+    def _rounding_fault(self, inputs: Inputs, _: Shape) -> ExportError | None:
+        difference = worst_gap(self._ours(inputs, torch.float64), self.rounded(inputs), self._least)
+        reason = (
+            f"it rounds large whole numbers to floats, which moves its output by {difference:.2g} of "
+            "the largest, and graphonet would not; subtract an offset before you convert them"
+        )
+        return ExportError(reason, forward_of(self.model)) if difference > MOST_IN_FLOATS else None
+
     def _float_fault(self, inputs: Inputs, graph: Shape) -> ExportError | None:
         if self._agrees_in_floats(inputs):
             return None
@@ -137,7 +155,7 @@ class SelfTest:
         }
         try:
             with keeping_graphs(self.file.differentiates_gradients and not training):
-                results = reference(inputs)
+                results = reference(inputs, with_gradients=True)
             with exactly():
                 theirs = _gradients(results, leaves | {k: state[w.key] for k, w in weights.items()})
         except Exception as error:  # noqa: BLE001 The user's code may raise anything.

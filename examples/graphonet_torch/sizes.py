@@ -1,6 +1,7 @@
 """A count of rows, as the user's code sees it. That may pass it on, but not decide by it."""
 
 import builtins
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +14,7 @@ from .refusal import is_users
 
 # Takes the operation, the reason, and whether an assertion may do it.
 Refuse = Callable[[str, str, bool], None]
-# By their `id`, the globals of the user's modules that have called `int` on a count.
+# By their `id`, the globals of the user's modules that have been given a count.
 Namespaces = dict[int, dict[str, Any]]
 
 _COMPARISONS = "eq ne lt le gt ge"
@@ -25,9 +26,8 @@ class Count(int):
     namespaces: ClassVar[Namespaces]
     __hash__ = int.__hash__
 
-    def __int__(self) -> int:
-        note_int(sys._getframe(1))
-        return int.__int__(self)
+    def __array_ufunc__(self, function: Any, method: str, *given: Any, **options: Any) -> Any:
+        _computes(function.__name__, self, 0)
 
     def __bool__(self) -> bool:
         if is_users(sys._getframe(1)):
@@ -35,7 +35,7 @@ class Count(int):
         return int.__bool__(self)
 
 
-def note_int(caller: Any) -> None:
+def note_user(caller: Any) -> None:
     if is_users(caller):
         Count.namespaces[id(caller.f_globals)] = caller.f_globals
 
@@ -80,6 +80,34 @@ for _names, _judge in (
         _define(_name, _judge)
 
 
+class Sizes(tuple[int, ...]):
+    """Stands for `torch.Size`, which would multiply its counts unseen."""
+
+    def numel(self) -> int:
+        product = math.prod(map(int.__int__, self))
+        return Count(product) if any(isinstance(size, Count) for size in self) else product
+
+    def __getitem__(self, key: Any) -> Any:
+        found = super().__getitem__(key)
+        return Sizes(found) if isinstance(key, slice) else found
+
+
+def _watched(function: Callable[..., Any]) -> Callable[..., Any]:
+    """One of the functions that read an `int` without calling any of its methods."""
+
+    def watched(*given: Any) -> Any:
+        counts = [x for x in given if isinstance(x, Count)]
+        is_each_row = function is range and len(range(*given)) in map(int.__int__, counts)
+        if counts and not is_each_row and is_users(sys._getframe(1)):
+            _computes(function.__name__, counts[0], 0)
+        return function(*given)
+
+    return watched
+
+
+_READERS = (math.log, math.log2, math.log10, math.isqrt)
+
+
 class _LikeInt(type):
     """Python makes a plain `int` of a count, which could then decide unseen. This leaves it one."""
 
@@ -97,18 +125,27 @@ def counting(
     marked: Callable[[int], int], refuse: Refuse, namespaces: Namespaces
 ) -> Iterator[None]:
     """`marked` makes a `Count` of a size that is one. Each run adds to the `namespaces`, in which
-    later runs replace `int`."""
+    later runs replace `int`, `range` and the readers."""
     length = len
 
     def marked_length(x: Any) -> int:
         is_seen = isinstance(x, Tensor) and is_users(sys._getframe(1))
+        if is_seen:
+            note_user(sys._getframe(1))
         return marked(length(x)) if is_seen else length(x)
 
     Count.refuse, Count.namespaces = refuse, namespaces
     with ExitStack() as patches:
-        for namespace in [x for x in namespaces.values() if "int" not in x]:
-            namespace["int"] = _LikeInt("int", (), {})
-            patches.callback(namespace.pop, "int")
+        built_in = {"int": _LikeInt("int", (), {}), "range": _watched(range)}
+        for namespace in [vars(math), *namespaces.values()]:
+            for name, value in list(namespace.items()):
+                if any(value is reader for reader in _READERS):
+                    namespace[name] = _watched(value)
+                    patches.callback(namespace.__setitem__, name, value)
+        for namespace in namespaces.values():
+            for name in built_in.keys() - namespace.keys():
+                namespace[name] = built_in[name]
+                patches.callback(namespace.pop, name)
         # Python makes a plain int of whatever `__len__` returns.
         patches.enter_context(mock.patch.object(builtins, "len", marked_length))
         yield

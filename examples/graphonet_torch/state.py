@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
 from unittest import mock
 
@@ -40,6 +41,20 @@ def working_copy(model: Any, training: bool = False) -> Any:
     return model.cpu()
 
 
+@contextmanager
+def in_modes_of(working: Module, model: Module) -> Iterator[None]:
+    """A hook of the `working` copy may still ask the `model` itself whether it is training."""
+    pairs = list(zip(model.modules(), working.modules(), strict=False))
+    before = [(module, module.training) for module, _ in pairs]
+    for module, twin in pairs:
+        module.training = twin.training
+    try:
+        yield
+    finally:
+        for module, mode in before:
+            module.training = mode
+
+
 def attributes(module: Module) -> dict[str, Any]:
     return {**vars(module), **module._parameters, **module._buffers}
 
@@ -49,10 +64,25 @@ def has_backward_hooks(model: Any) -> bool:
     return any(hooks) or any(x._backward_hooks for x in model.parameters())
 
 
-def _contents(value: Any) -> list[Any]:
+def _contents(value: Any, depth: int = 3) -> list[Any]:
+    """What a container or a plain object holds."""
     if isinstance(value, dict):
-        return [item for pair in value.items() for item in pair]
-    return list(value) if isinstance(value, list | deque | set) else [value]
+        items = [item for pair in value.items() for item in pair]
+    elif isinstance(value, list | deque | set | tuple):
+        items = list(value)
+    elif (
+        hasattr(value, "__dict__")
+        and not isinstance(value, Tensor | ModuleType)
+        and not callable(value)
+    ):
+        items = [value, *vars(value).values()]
+    else:
+        return [value]
+    return [
+        x
+        for item in items
+        for x in (_contents(item, depth - 1) if depth and item is not value else [item])
+    ]
 
 
 def _is_same(one: list[Any], other: list[Any]) -> bool:

@@ -9,8 +9,9 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from .derivatives import gradient, make_variable, weighted_total
+from .entrywise import count_cell
 from .refusal import is_users
-from .sizes import Count, note_int
+from .sizes import Count, Sizes, note_user
 from .tracer import Tracer
 
 _ESCAPES = (Tensor.tolist, Tensor.numpy, Tensor.__array__, Tensor.__dlpack__, Tensor.__float__)
@@ -94,10 +95,19 @@ class Watcher(TorchFunctionMode):
         if func in (Tensor.__getitem__, Tensor.__setitem__):
             self._check_slices(*args[:2])
 
+    def _note_counts(self, result: Tensor, given: list[Any]) -> None:
+        """A count that went into a constant, and is none of its sizes, is among its numbers."""
+        counts = {int.__int__(x) for x in given if isinstance(x, Count)} - set(result.shape)
+        if counts and not self.trace.is_traced(result):
+            with self.tracer.tracing("a size"), self.tracer.paused():
+                cell = count_cell(self.trace, int(result) if result.numel() == 1 else min(counts))
+                self.trace.write(result, cell)
+
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, caller = kwargs or {}, sys._getframe(1)
         if self.tracer.is_busy or (func not in _ALWAYS_WATCHED and not is_users(caller)):
             return func(*args, **kwargs)
+        note_user(caller)
         if (result := self._in_place_of(func, args, kwargs)) is not None:
             return result
         self._check(func, args, kwargs)
@@ -105,9 +115,9 @@ class Watcher(TorchFunctionMode):
         if func in (Tensor.split, torch.split) and len(result) == 1:
             self._check_split(*args, **kwargs)
         if isinstance(result, torch.Size):
-            return torch.Size(map(self.marked, result))
-        if func is Tensor.__int__ and self.trace.is_traced(args[0]):
-            note_int(caller)
+            return (Sizes if is_users(caller) else torch.Size)(map(self.marked, result))
+        if isinstance(result, Tensor) and is_users(caller):
+            self._note_counts(result, tree_leaves((args, kwargs)))
         if func is Tensor.item and type(result) is int and self.trace.is_traced(args[0]):
             return Count(result) if self.trace.counted(result + 1) else self.marked(result)
         if func in (Tensor.numel, torch.numel) and any(map(self.trace.counted, args[0].shape)):

@@ -15,7 +15,10 @@ const CLI::Option* flag_for(std::string option, const CLI::App& app, const std::
                                                    {"label_heading", "label"},
                                                    {"headings", "columns"},
                                                    {"ignored_headings", "ignore"},
-                                                   {"category_headings", "categories"}};
+                                                   {"category_headings", "categories"},
+                                                   {"energy", "energy_key"},
+                                                   {"forces", "forces_key"},
+                                                   {"stress", "stress_key"}};
   if (const auto found = renamed.find(option); found != renamed.end()) {
     option = found->second;
   }

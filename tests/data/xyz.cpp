@@ -125,6 +125,8 @@ TEST_CASE("a quantity in an XYZ file is found by its name, unless that is ambigu
   CHECK(with_comment("REF_energy=1 REF_free_energy=2 has_energy=T").energy == 1);
   CHECK(with_comment("REF_free_energy=2 energy=1").energy == 1);
   CHECK(with_comment("free_energy=2").energy == 2);
+  CHECK(with_comment("REF_energy=1 free_energy=2 kinetic_energy=3").energy == 1);
+  CHECK_FALSE(with_comment("formation_energy=2").energy);
   CHECK(!with_comment("energy_weight=2 synergy=1").energy);
   CHECK(!with_comment("max_stress=2").stress);
   CHECK_THROWS_WITH(with_comment("energy=1 REF_energy=2"),
@@ -133,7 +135,7 @@ TEST_CASE("a quantity in an XYZ file is found by its name, unless that is ambigu
 
   const std::string two =
       "1\nProperties=species:S:1:pos:R:3:force:R:3:dft_forces:R:3\nH 0 0 0 1 1 1 2 2 2\n";
-  CHECK_THROWS_WITH(read_text(two), says("'force', 'dft_forces'") && says("XyzKeys::forces"));
+  CHECK_THROWS_WITH(read_text(two), says("'force', 'dft_forces'") && says("with `forces`"));
   CHECK(read_text(two, {.forces = "dft_forces"})[0].forces(0, 0) == 2);
 }
 

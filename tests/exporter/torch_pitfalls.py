@@ -1,5 +1,9 @@
 """Models that a tracer can get wrong without noticing, each with the outcome that is due."""
 
+import math
+from types import SimpleNamespace
+
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import nn
@@ -43,6 +47,28 @@ class Counting(nn.Module):
     def forward(self, x):
         self.calls += 1
         return x * self.calls
+
+
+class Warming(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.count = SimpleNamespace(calls=0)
+
+    def forward(self, x):
+        self.count.calls += 1
+        return x * (1 + self.count.calls // 50)
+
+
+class Hooked(nn.Module):
+    """A copy's hook still sees the original, which must be told to train too."""
+
+    def __init__(self):
+        super().__init__()
+        self.linear = nn.Linear(WIDTH, OUT)
+        self.linear.register_forward_hook(lambda _, __, y: y * (2 if self.training else 1))
+
+    def forward(self, x):
+        return self.linear(x)
 
 
 class LowRank(nn.Module):
@@ -183,6 +209,7 @@ AGREE = {
         using(f"{X} times", lambda _, x, e, t: x[e[0]] * (t[e[0]] - t[e[1]])[:, None]),
         lambda g: (g["x"], g["edge_index"], 1_700_000_000 + 35 * g["node_type"]),
     ),
+    "the latest time": lambda: using("x node_type", lambda _, x, t: x * (t.max() - t)[:, None]),
     "a large buffer": _large_buffer,
     "pooling masked rows": lambda: prepared(
         using(
@@ -291,6 +318,7 @@ NOT_WRONG = {
         "node_type edge_index", lambda _, k, e: utils.scatter(k[e[0]], e[1], 0, len(k), "mean")
     ),
     "a narrow sum": lambda: using("node_type", lambda _, k: (100 * k).to(torch.uint8) + 100),
+    "a hook that asks the model": lambda: prepared(Hooked(), lambda g: (g["x"],)),
     "a backward of its own": lambda: after_linear(Reversed.apply),
     "if self.training": lambda: alone(lambda m, x: m[0](x) * (2 if m.training else 1), mlp(WIDTH)),
     "batch norm on masked rows": lambda: using(
@@ -319,6 +347,17 @@ REFUSED = {
     "no dim_size": lambda: using(
         X, lambda _, x, e: gnn.aggr.SumAggregation()(x[e[0]], e[1]).mean(0)
     ),
+    "steps by the size": lambda: alone(lambda _, x: x * len(range(0, len(x), 10**5))),
+    "a size in a tensor": lambda: alone(lambda _, x: x / (torch.tensor(len(x)) / 1e5).clamp(min=1)),
+    "the product of a shape": lambda: alone(lambda _, x: x if x.shape.numel() < 10**6 else -x),
+    "a size in NumPy": lambda: alone(lambda _, x: x / max(1, np.sqrt(len(x)) / 1000)),
+    "the logarithm of a size": lambda: alone(lambda _, x: x / max(1, math.log10(len(x)) - 4)),
+    "a branch on gradients": lambda: alone(lambda _, x: x if torch.is_grad_enabled() else -x),
+    "rounded times": lambda: prepared(
+        using("x times", lambda _, x, t: x * (0.1 * t.float()).cos()[:, None]),
+        lambda g: (g["x"], 1_700_000_000 + 35 * g["node_type"]),
+    ),
+    "state in an object": lambda: prepared(Warming(), lambda g: (g["x"],)),
     "state": lambda: prepared(Remembering(), lambda g: (g["x"],)),
     "state in a buffer": lambda: prepared(Counting(), lambda g: (g["x"],)),
 }

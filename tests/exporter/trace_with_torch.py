@@ -31,7 +31,7 @@ import torch_users_models
 from graphonet_torch import ExportError, export_traced
 from graphonet_torch.arguments import Call
 from graphonet_torch.reference import named_results
-from graphonet_torch.state import working_copy
+from graphonet_torch.state import in_modes_of, working_copy
 
 # The file holds floats, and both sides compute in doubles.
 TOLERANCE = 1e-6
@@ -85,7 +85,7 @@ def write_inputs(call, check, path):
 
 def run_in_doubles(model, call, training=False):
     """A copy of the model, its results, and its inputs of real numbers."""
-    model, leaves = working_copy(model, training).double(), {}
+    original, model, leaves = model, working_copy(model, training).double(), {}
 
     def entered(name, x, _):
         if not isinstance(x, torch.Tensor) or not x.is_floating_point():
@@ -97,7 +97,8 @@ def run_in_doubles(model, call, training=False):
 
     torch.set_default_dtype(torch.float64)
     try:
-        return model, named_results(model(*call.replaced(entered))), leaves
+        with in_modes_of(model, original):
+            return model, named_results(model(*call.replaced(entered))), leaves
     finally:
         torch.set_default_dtype(torch.float32)
 

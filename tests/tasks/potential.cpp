@@ -109,7 +109,10 @@ TEST_CASE("Our own potential and imported ones give PyTorch's energies and force
 }
 
 TEST_CASE("The gradient of the loss on forces is PyTorch's") {
-  const Potential potential = small_potential("painn");
+  Potential potential = small_potential("painn");
+  CHECK_THROWS_WITH(ForceSource(potential, read_xyz(recorded("frames.xyz"))),
+                    says("fit_energy_scale"));
+  potential.energy_scale().references = {{1, 0}, {6, 0}, {8, 0}};
   const ForceSource source(potential, read_xyz(recorded("frames.xyz")));
   Workspace workspace(source.model());
   Vector<double> gradient;
@@ -177,6 +180,27 @@ TEST_CASE("A potential names what is wrong with its input") {
   CHECK_THROWS_WITH(Potential(recorded("painn.safetensors")), says("give the cutoff"));
   CHECK_THROWS_WITH(Potential(fixture("io/traced/gat.safetensors"), 5), says("of 6 number"));
   CHECK(potential.compute({}, {}).energy == 0);
+}
+
+TEST_CASE("A model that needs more than the edges' vectors is refused, whatever its elements") {
+  const auto made = [](double by_height, double by_cell) {
+    const Model model =
+        Model<double>(1, 3).add([=](Builder<double>& builder, const Value<double>& z) {
+          const Value<double> positions = builder.input("positions", Domain::nodes(), 3);
+          const Value<double> cell = builder.input("cell", Domain::graphs(), 9);
+          const Value<double> vectors =
+              at_source(positions) - at_target(positions) +
+              builder.edge_features() * at_graph(slice(cell, 0, 1), Domain::edges());
+          const Value<double> of_copper = builder.apply(Embedding{{1}, 1}, z - 29);
+          return of_copper *
+                 (aggregate(row_dot(vectors, vectors), Aggregation::sum) +
+                  by_height * slice(positions, 2, 1) + by_cell * at_graph(slice(cell, 4, 1)));
+        });
+    return Potential(model, model.initialize(Key{1}), 5);
+  };
+  CHECK_NOTHROW(made(0, 0));
+  CHECK_THROWS_WITH(made(1, 0), says("only through the edges' vectors"));
+  CHECK_THROWS_WITH(made(0, 1), says("only through the edges' vectors"));
 }
 
 TEST_CASE("The C interface gives a potential's energy, forces and stress") {

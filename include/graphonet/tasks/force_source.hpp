@@ -24,7 +24,8 @@ void for_each_frame(std::span<const Structure> frames, const Visit& visit) {
 
 inline void require_labels(const Structure& frame) {
   require(frame.size() > 0, "it has no atoms");
-  require(frame.energy.has_value(), "it has no energy");
+  require(frame.energy.has_value(),
+          "it has no energy; if its key has an unusual name, give that as `energy`");
   require(frame.forces.rows() == frame.size() && frame.forces.cols() == 3, "it has no forces");
 }
 
@@ -39,7 +40,8 @@ template <Real T = float>
 class ForceSource {
  public:
   /// It keeps what it needs of both. Throws, naming the frame, on one without an energy or forces,
-  /// and as `Potential::compute` does.
+  /// and as `Potential::compute` does. Throws also if the potential is not traced, and has not been
+  /// through `fit_energy_scale`.
   ForceSource(const Potential<T>& potential, std::span<const Structure> frames,
               double energy_weight = 1);
 
@@ -76,6 +78,8 @@ template <Real T>
     : inputs_(potential.inputs()), model_(potential.model()) {
   detail::require(detail::is_non_negative(energy_weight), "the energy's weight is ", energy_weight,
                   "; it must not be negative");
+  detail::require(!potential.is_new(),
+                  "the potential has no reference energies yet; call fit_energy_scale first");
   const double weight = std::sqrt(3 * energy_weight);
   const bool by_edges = inputs_.by_edges();
   model_.add([variable = inputs_.variable(), sign = inputs_.sign, by_edges, weight](

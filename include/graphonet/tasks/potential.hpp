@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <graphonet/data/elements.hpp>
@@ -167,37 +168,47 @@ template <Real T>
   find_sign();
 }
 
-// Four atoms of no symmetry must have the same energy by their positions as by their edges'
-// vectors. This first pass also settles the workspace on gradients for the inputs alone.
+// Four atoms of no symmetry must have the same energy and slopes as `compute` gives them as in
+// another form: by their positions, and in another cell. That is tried for each element that the
+// model takes. These passes also settle the workspace on gradients for the inputs alone.
 template <Real T>
 [[gnu::cold]] void Potential<T>::find_sign() {
   detail::AtomicInputs<T>& inputs = state_->inputs;
-  Matrix<double> corners{{3, 1, 2}, {7, 2, 2}, {4, 6, 3}, {2, 3, 7}};
-  corners *= cutoff() / 14;
+  const bool has_positions = inputs.positions != detail::absent;
+  const bool has_other_form = inputs.by_edges() && (has_positions || inputs.cell != detail::absent);
+  const double side = inputs.cell != detail::absent ? 2 : 1;
+  const Matrix<double> corners =
+      cutoff() / 14 * Matrix<double>{{3, 1, 2}, {7, 2, 2}, {4, 6, 3}, {2, 3, 7}};
   NeighborList pairs(cutoff());
   pairs.update(const_view(corners), {});
-  const auto& known = energy_scale().references;
-  const std::vector<std::int64_t> species(4, known.empty() ? 1 : known.begin()->first);
-  const std::span<const double> positions(corners.data(), corners.size());
-  const std::span<const double> vectors(pairs.vectors().data(), pairs.vectors().size());
-  if (inputs.positions == detail::absent || !inputs.by_edges()) {
-    differentiate({species, positions, pairs.ends(), vectors});
-    return;
+  const Matrix<double> offsets = (has_positions ? 0 : 1 / side) * pairs.vectors();
+  const auto numbers = [](const auto& m) { return std::span<const double>(m.data(), m.size()); };
+  const auto slopes = [&] { return state_->workspace.input_gradient(inputs.variable().name); };
+  std::array<double, 2> gaps{};  // Forwards and backwards.
+  bool has_run = false;
+  for (std::int64_t element = 1; element <= 118 && (has_other_form || !has_run); ++element) {
+    const std::vector<std::int64_t> species(4, element);
+    try {
+      inputs.sign = 1;
+      const double energy =
+          differentiate({species, numbers(corners), pairs.ends(), numbers(offsets), {}, 1, side});
+      const Matrix<T> expected = slopes() / side;
+      has_run = true;
+      for (std::size_t k = 0; has_other_form && k < 2; ++k, inputs.sign = -1) {
+        const double other = differentiate({species, {}, pairs.ends(), numbers(pairs.vectors())});
+        gaps[k] = std::max(gaps[k], std::abs(other - energy) / std::max(1.0, std::abs(energy)) +
+                                        (slopes() - expected).norm() / (expected.norm() + 1e-30));
+      }
+    } catch (const Error&) {  // The model does not take this element.
+      if (element == 118 && !has_run) {
+        throw;
+      }
+    }
   }
-  const double energy = differentiate({species, positions, pairs.ends(), {}});
-  const std::string& offsets = inputs.variable().name;
-  const Matrix<T> slopes = state_->workspace.input_gradient(offsets);
-  const auto gap_with = [&](double sign) {
-    inputs.sign = sign;
-    const double other = differentiate({species, {}, pairs.ends(), vectors});
-    return std::abs(other - energy) / std::max(1.0, std::abs(energy)) +
-           (state_->workspace.input_gradient(offsets) - slopes).norm() / (slopes.norm() + 1e-30);
-  };
-  const double backwards = gap_with(-1);
-  const double forwards = gap_with(1);
-  inputs.sign = backwards < forwards ? -1 : 1;
-  detail::require(std::min(backwards, forwards) < 1e-3, "a potential needs a model that uses ",
-                  "positions only in their differences along edges, with '", offsets, "' added");
+  inputs.sign = gaps[1] < gaps[0] ? -1 : 1;
+  detail::require(
+      std::min(gaps[0], gaps[1]) < 1e-3, "a potential needs a model that uses positions and ",
+      "the cell only through the edges' vectors, and this one's energy depends on more");
 }
 
 template <Real T>
@@ -257,10 +268,11 @@ Forces Potential<T>::compute(std::span<const std::int64_t> species,
     forces = -scale * slopes.template cast<double>();
   }
   for (Index k = 0; by_edges && k < pairs.size(); ++k) {
-    const Eigen::RowVector3d pull = inputs.sign * scale * slopes.row(k).template cast<double>();
-    forces.row(ends[k]) -= pull;
-    forces.row(ends[pairs.size() + k]) += pull;
-    found.strain_gradient.noalias() += Eigen::RowVector3d(vectors.row(k)).transpose() * pull;
+    const Eigen::RowVector3d pull =
+        inputs.sign * scale * slopes.template block<1, 3>(k, 0).template cast<double>();
+    forces.block<1, 3>(ends[k], 0) -= pull;
+    forces.block<1, 3>(ends[pairs.size() + k], 0) += pull;
+    found.strain_gradient.noalias() += vectors.block<1, 3>(k, 0).transpose() * pull;
   }
   detail::require(detail::is_finite(energy) && detail::all_finite(forces.data(), forces.size()),
                   "the model's energy or forces are not finite for these positions");

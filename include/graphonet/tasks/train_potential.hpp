@@ -36,31 +36,38 @@ struct PotentialTraining {
   std::function<void(const EpochRecord&)> on_epoch{};  ///< Called after each.
 };
 
-namespace detail {
-
-/// `units` with their references moved, and one for each new element, so that the potential's
-/// energy for each atom has the least squared error on `frames`. Where the frames cannot tell
-/// elements apart, as if all are one molecule, it makes the smallest such move.
+/// Moves the reference energies of `potential`, and gives one to each new element, so that its
+/// energy for each atom has the least squared error on `frames`. Where they cannot tell elements
+/// apart, as if all are one molecule, it makes the smallest such move. A potential that is new, and
+/// not traced, first takes the root mean square of the forces as its scale, so that any units train
+/// alike. Throws, naming the frame and changing nothing, on one without an energy or forces, and as
+/// `compute` does.
 template <Real T>
-[[gnu::cold]] EnergyScale with_references_fitted(const Potential<T>& potential,
-                                                 const EnergyScale& units,
-                                                 std::span<const Structure> frames) {
+[[gnu::cold]] void fit_energy_scale(Potential<T>& potential, std::span<const Structure> frames) {
   std::map<std::int64_t, Index> place;
-  for (const Structure& frame : frames) {
+  double squares = 0;
+  double components = 0;
+  detail::for_each_frame(frames, [&](const Structure& frame) {
+    detail::require_labels(frame);
+    squares += frame.forces.squaredNorm();
+    components += static_cast<double>(frame.forces.size());
     for (const std::int64_t element : frame.species) {
       place.try_emplace(element, std::ssize(place));
     }
-  }
+  });
   const Index count = std::ssize(place);
   Potential<T> trial(potential.model(), potential.parameters(), potential.cutoff());
-  trial.energy_scale() = units;
+  trial.energy_scale() = potential.energy_scale();
+  if (potential.is_new() && squares > 0) {
+    trial.energy_scale().scale = std::sqrt(squares / components);
+  }
   auto& references = trial.energy_scale().references;
   for (const auto& entry : place) {
     references.try_emplace(entry.first, 0);
   }
   Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(count, count);
   Eigen::VectorXd moments = Eigen::VectorXd::Zero(count);
-  for_each_frame(frames, [&](const Structure& frame) {
+  detail::for_each_frame(frames, [&](const Structure& frame) {
     const auto atoms = static_cast<double>(frame.size());
     Eigen::VectorXd shares = Eigen::VectorXd::Zero(count);
     for (const std::int64_t element : frame.species) {
@@ -69,7 +76,7 @@ template <Real T>
     gram.noalias() += shares * shares.transpose();
     moments += (frame.energy.value_or(0) - trial.compute(frame).energy) / atoms * shares;
   });
-  const auto [values, vectors] = symmetric_eigen(gram);
+  const auto [values, vectors] = detail::symmetric_eigen(gram);
   for (Index k = 0; k < count; ++k) {
     const bool is_told = values[k] > 1e-11 * values[count - 1];
     const double move = is_told ? vectors.col(k).dot(moments) / values[k] : 0;
@@ -77,31 +84,16 @@ template <Real T>
       references[element] += move * vectors(row, k);
     }
   }
-  return trial.energy_scale();
+  potential.energy_scale() = trial.energy_scale();
 }
 
-}  // namespace detail
-
-/// Trains `potential` on the energies and forces of `frames`, by `train` on a `ForceSource`. It
-/// fits the references before and after, by least squares. A potential that is new, and not traced,
-/// first takes the root mean square of the forces as its scale, so that any units train alike.
-/// Throws as `ForceSource` and `train` do.
+/// Trains `potential` on the energies and forces of `frames`, by `train` on a `ForceSource`, with
+/// `fit_energy_scale` before and after. Throws as those do.
 template <Real T>
 [[gnu::cold]] TrainResult train_potential(Potential<T>& potential,
                                           std::span<const Structure> frames,
                                           const PotentialTraining& options = {}) {
-  double squares = 0;
-  double atoms = 0;
-  detail::for_each_frame(frames, [&](const Structure& frame) {
-    detail::require_labels(frame);
-    squares += frame.forces.squaredNorm();
-    atoms += static_cast<double>(frame.size());
-  });
-  EnergyScale units = potential.energy_scale();
-  if (potential.is_new() && squares > 0) {
-    units.scale = std::sqrt(squares / (3 * atoms));
-  }
-  potential.energy_scale() = detail::with_references_fitted(potential, units, frames);
+  fit_energy_scale(potential, frames);
   const ForceSource<T> source(potential, frames, options.energy_weight);
   const auto size = std::max<Index>(options.atoms_per_step, 1);
   const AdamW rule{.learning_rate = options.learning_rate, .weight_decay = options.weight_decay};
@@ -115,12 +107,12 @@ template <Real T>
             OneCycle{rule, options.epochs * source.steps(size)},
             {.epochs = options.epochs, .key = options.key, .clip_norm = 1, .on_epoch = report});
   if (result.end != TrainEnd::diverged) {
-    potential.energy_scale() =
-        detail::with_references_fitted(potential, potential.energy_scale(), frames);
+    fit_energy_scale(potential, frames);
   }
   return result;
 }
 
 }  // namespace graphonet
 
+GRAPHONET_COMPILE(fit_energy_scale)
 GRAPHONET_COMPILE(train_potential)

@@ -18,6 +18,7 @@ struct Atoms {
   std::span<const double> vectors{};  ///< Empty for zeros.
   std::span<const std::int64_t> structure_of{};
   Index structures = 1;
+  double side = 1;  ///< Of the cube that stands for the cell.
 
   template <Real T>
   void link(RebuiltGraph<T>& graph) const {
@@ -68,8 +69,8 @@ template <Real T>
             "; it has only atomic numbers, positions, a vector for each edge, and a cell");
     *role = k;
   }
-  require(positions != absent || vectors != absent,
-          "a potential needs a model that takes positions, or a vector for each edge");
+  require(by_edges() || (positions != absent && cell == absent),
+          "a potential needs a model that takes a vector for each edge, or positions and no cell");
   const Domain rows = model.output_domain();
   require(model.output_width() == 1 && rows.name.empty() && rows.kind != DomainKind::edges,
           "a potential needs the energy of each atom or structure as the model's first output, ",
@@ -86,7 +87,7 @@ ConstView<T> AtomicInputs<T>::fill(Index k, const Atoms& atoms, Buffer<T>& room)
   const double factor = k == vectors ? sign : 1;
   for (Index i = 0; i < x.size(); ++i) {
     x.data()[i] = static_cast<T>(k == species    ? static_cast<double>(atoms.species[i])
-                                 : k == cell     ? (i % 9 % 4 == 0 ? 1 : 0)
+                                 : k == cell     ? (i % 9 % 4 == 0 ? atoms.side : 0)
                                  : given.empty() ? 0
                                                  : factor * given[i]);
   }

@@ -33,10 +33,13 @@ inline std::optional<Index> find_standard_key(const std::vector<Structure::Info>
   return found;
 }
 
-/// Whether `name` is `quantity` in any letter case, alone or after a prefix such as "REF_".
+/// Whether `name` is `quantity` in any letter case, alone or after a prefix that names a source.
+/// Other prefixes, as in "formation_energy", name other quantities.
 inline bool names_quantity(std::string_view name, std::string_view quantity) {
-  const std::string last = lower_case(name.substr(name.find_last_of("_-.") + 1));
-  return last == quantity || (quantity == "forces" && last == "force");
+  const std::size_t mark = name.find_first_of("_-.");
+  const bool has_source = is_one_of(lower_case(name.substr(0, mark)), {"ref", "dft", "total"});
+  const std::string rest = lower_case(name.substr(has_source ? mark + 1 : 0));
+  return rest == quantity || (quantity == "forces" && rest == "force");
 }
 
 /// The position among `items` of the one called `wanted`. If that is empty, it is that of the only
@@ -54,18 +57,13 @@ std::optional<Index> choose_quantity(const std::vector<Named>& items, const std:
     fail("there is no ", shown(wanted), " to take the ", quantity, " from; there is ",
          items.empty() ? "nothing else" : shown_list(xyz_names(items), 30));
   }
-  // Electronic structure codes write the free energy beside the energy as a matter of course.
-  const auto is_free_twin = [&, all = names](const std::string& name) {
-    const std::string lower = lower_case(name);
-    return lower.ends_with("free_energy") && std::ranges::any_of(all, [&](const auto& other) {
-             return is_one_of(lower_case(other),
-                              {"energy", lower.substr(0, lower.size() - 11) + "energy"});
-           });
-  };
-  std::erase_if(names, is_free_twin);
+  // Electronic structure codes write the free energy beside the energy, and some in its place.
+  if (names.empty() && quantity == "energy") {
+    return choose_quantity(items, wanted, "free_energy", fits);
+  }
   if (names.size() > 1) {
     fail("each of ", shown_list(names), " could be the ", quantity,
-         "; choose one by its name (XyzKeys::", quantity, ")");
+         "; choose one by its name, with `", quantity.substr(quantity.find('_') + 1), "`");
   }
   if (names.empty()) {
     return std::nullopt;
