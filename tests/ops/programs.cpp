@@ -204,6 +204,20 @@ TEST_CASE("a chain that computes its values again gives the gradients as written
   }
 }
 
+TEST_CASE("a batch norm that is folded into its product gives what plain loops give") {
+  const Form form{.width = 3};
+  for (const bool has_bias : {false, true}) {
+    const auto rule = [has_bias](auto& in) {
+      const auto x = sin(in.x());
+      return batch_norm(
+          has_bias ? linear(x, in.weight(3), in.row()) : linear(x, in.weight(3)),
+          {in.statistic("mean"), in.statistic("variance"), in.row(), in.row("other"), 0.1});
+    };
+    const Model<double> model = model_of<double>(form, rule);
+    Reference{form, rule, model}.check(awkward_batch({4, 0, 3}), false);
+  }
+}
+
 /// The steps of the model's forward pass, with "|" between them.
 std::string steps_of(Value<double> (*rule)(Traced<double>&), bool hoists = false) {
   const Model<double> model = model_of<double>({}, rule);
@@ -237,6 +251,10 @@ TEST_CASE("the rewrites do take place") {
           return pool(linear(concat(at_source(in.x()), at_target(in.x())), in.weight(8)),
                       Aggregation::sum);
         }) == "linear linear | gather gather add scatter_sum");
+  CHECK(steps_of([](In& in) {
+          return sin(batch_norm(linear(in.x(), in.weight(4)),
+                                {in.statistic("mean"), in.statistic("variance")}));
+        }).ends_with("| linear sin"));
   CHECK(steps_of([](In& in) { return aggregate(at_source(in.x()), Aggregation::mean); }) ==
         "shares | weighted_sum");
   CHECK(steps_of([](In& in) { return shifted(linear(shifted(sin(in.x())), in.weight(4))); },

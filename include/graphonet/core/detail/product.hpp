@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <graphonet/core/detail/buffer.hpp>
 #include <graphonet/core/detail/product_kernel.hpp>
 #include <graphonet/core/detail/vector_product.hpp>
 #include <span>
+#include <utility>
 
 // Dense products of one block of rows of a tall, thin matrix, on the calling thread. Unlike Eigen's
 // product they allocate nothing, and a row's bits do not depend on where its block starts.
@@ -19,20 +21,60 @@ struct Weights {
   Index stride = 0;
 };
 
+/// The first or, from lane `First` on, the second halves of two packs, in turns.
+template <Real T, std::size_t First, std::size_t... Lane>
+[[gnu::always_inline]] inline Pack<T> interleave(Pack<T> a, Pack<T> b,
+                                                 std::index_sequence<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * lanes<T>)...);
+}
+
+/// Writes the transpose of at most a square of packs: `rows` × `cols` entries of `from` become
+/// `cols` whole packs of `to`.
+template <Real T>
+void transpose_square(const T* from, Index from_stride, Index rows, Index cols, T* to,
+                      Index to_stride) {
+  constexpr Index half = lanes<T> / 2;
+  constexpr auto all = std::make_index_sequence<lanes<T>>();
+  std::array<Pack<T>, lanes<T>> packs;
+#pragma GCC unroll 16
+  for (Index k = 0; k < lanes<T>; ++k) {
+    packs[k] = Tail<T>(cols).load(from + std::min(k, rows - 1) * from_stride);
+  }
+#pragma GCC unroll 4
+  for (Index round = 1; round < lanes<T>; round *= 2) {
+    const auto old = packs;
+#pragma GCC unroll 8
+    for (Index k = 0; k < half; ++k) {
+      packs[2 * k] = interleave<T, 0>(old[k], old[half + k], all);
+      packs[2 * k + 1] = interleave<T, half>(old[k], old[half + k], all);
+    }
+  }
+#pragma GCC unroll 16
+  for (Index k = 0; k < lanes<T>; ++k) {
+    if (k < cols) {
+      store(to + k * to_stride, packs[k]);
+    }
+  }
+}
+
 /// W with each row on a whole number of packs, in `memory`. It is copied from `w`, which holds Wᵀ
 /// if it is `transposed`, unless that is null and `memory` has it from an earlier call.
 template <Real T>
 Weights<T> pack_weights(const T* w, Index depth, Index width, bool transposed, Buffer<T>& memory) {
   const Index stride = width == 1 ? 1 : ceil_div(width, lanes<T>) * lanes<T>;
   T* const packed = ensure_size(memory, depth * stride);
-  for (Index row = 0; w != nullptr && row < depth; ++row) {
-    for (Index j = 0; transposed && j < width; ++j) {
-      packed[row * stride + j] = w[j * depth + row];
-    }
-    for (Index j = 0; !transposed && j < width; j += lanes<T>) {
-      const Tail<T> some(std::min(lanes<T>, width - j));
-      width == 1 ? void(packed[row] = w[row])
-                 : store(packed + row * stride + j, some.load(w + row * width + j));
+  if (w != nullptr && width == 1) {
+    std::copy_n(w, depth, packed);
+  }
+  for (Index row = 0; w != nullptr && width > 1 && row < depth; row += transposed ? lanes<T> : 1) {
+    for (Index j = 0; j < width; j += lanes<T>) {
+      const Index count = std::min(lanes<T>, width - j);
+      if (transposed) {
+        transpose_square(w + j * depth + row, depth, count, std::min(lanes<T>, depth - row),
+                         packed + row * stride + j, stride);
+      } else {
+        store(packed + row * stride + j, Tail<T>(count).load(w + row * width + j));
+      }
     }
   }
   return {packed, depth, width, stride};
@@ -50,7 +92,7 @@ void multiply_by_weights(const T* x, Index rows, const Weights<T> w, const T* st
     add_row_dots(x, w.data, rows, w.depth, y);
     return;
   }
-  if (w.depth == 1 && w.width == w.stride && start != nullptr) {  // Too shallow for the tiles.
+  if (w.depth == 1 && w.width % lanes<T> == 0 && start != nullptr) {  // Too shallow for the tiles.
     for (Index row = 0; row < rows; ++row) {
       const T factor = x[row];
       for (Index j = 0; j < w.width; j += lanes<T>) {

@@ -171,6 +171,7 @@ class Call {
   Index most_rows = 0;               ///< and how many it could.
   Buffer<T>* memory = nullptr;       ///< It lasts through this thread's blocks of this operation,
   bool is_first = false;             ///< of which this is the first.
+  bool is_only = false;              ///< Whether this block is all the rows.
   std::span<Prefetcher> upcoming{};  ///< What a product is to fetch while it computes.
 
   // Where the chain has put things.

@@ -56,6 +56,7 @@ class ChainRunner {
   std::vector<Index> scatters_;
   std::vector<Stream> streams_;
   bool is_backward_ = false;
+  bool scatters_blocks_ = false;
   Index products_ = 0;
   Index sum_size_ = 0;
   Index work_per_row_ = 0;
@@ -80,6 +81,7 @@ template <Real T>
 void ChainRunner<T>::list_members(const Call<T>& call, const PassPlan& plan, const Step& step) {
   const Program& program = plan.program;
   is_backward_ = step.phase == Phase::backward;
+  const bool has_streams = call.rows * step.widest >= worth_prefetching / 16;
   members_.clear();
   scatters_.clear();
   streams_.clear();
@@ -105,17 +107,17 @@ void ChainRunner<T>::list_members(const Call<T>& call, const PassPlan& plan, con
     if (work == Work::sum) {
       member.size = depth * record.width;
       member.sums = std::exchange(sum_size_, sum_size_ + ceil_div(member.size, 16) * 16);
-    } else {
+    } else if (has_streams) {
       note_stream(call, plan, value);
     }
     for (const Index input : record.inputs) {
-      if (program[input].domain == step.domain && record.reach != Reach::linked) {
+      if (has_streams && program[input].domain == step.domain && record.reach != Reach::linked) {
         note_stream(call, plan, input);
       }
     }
     members_.push_back(member);
   }
-  if (is_backward_) {
+  if (is_backward_ && has_streams) {
     note_coming_lookups(call, plan, step);
   }
 }
@@ -147,7 +149,9 @@ void ChainRunner<T>::run_part(Call<T> call, Worker& worker, Index part, Index be
   }
   std::array<Prefetcher, 6> prefetchers;
   call.block = worker.block.data();
+  call.slab_rows = scatters_blocks_ ? std::min(call.slab_rows, call.most_rows) : call.slab_rows;
   for (call.top = begin; call.top < end; call.top += call.most_rows) {
+    call.slab_top = scatters_blocks_ ? call.top : call.slab_top;
     call.rows = std::min(call.most_rows, end - call.top);
     call.is_first = !std::exchange(worker.has_run, true);
     const Index next = call.top + call.rows;
@@ -163,6 +167,9 @@ void ChainRunner<T>::run_part(Call<T> call, Worker& worker, Index part, Index be
       call.memory = &worker.own[number++];
       call.sums = member.sums != absent ? sums_of(member, part) : nullptr;
       call.run(member.value);
+    }
+    if (scatters_blocks_ && !scatters_.empty()) {
+      scatter(call);
     }
   }
 }
@@ -223,6 +230,11 @@ void ChainRunner<T>::run(PassState<T>& pass, const PassPlan& plan, T* const* pla
                                     : std::min({Index{thread_count()}, piece_count(work),
                                                 ceil_div(call.slab_rows + 1, tile_rows)});
   const Index tasks = std::min<Index>(parts, thread_count());
+  call.is_only = parts == 1 && rows <= call.most_rows;
+  // One thread takes the blocks in order, so it can scatter each while that is in the cache.
+  scatters_blocks_ = tasks == 1 && std::ranges::none_of(scatters_, [&](Index value) {
+                       return pass.topology.map(plan.program[value].map).has_few_long_groups();
+                     });
   call.slab = ensure_size(slab_, plan.slab_columns[number] * call.slab_rows);
   ensure_size(sums_, (parts - 1) * sum_size_);
   workers_.resize(std::max<std::size_t>(workers_.size(), tasks));
@@ -243,7 +255,9 @@ void ChainRunner<T>::run(PassState<T>& pass, const PassPlan& plan, T* const* pla
     });
     call.top = call.slab_top;
     call.rows = count;
-    scatter(call);
+    if (!scatters_blocks_ || members_.empty() || count == 0) {
+      scatter(call);
+    }
     call.slab_top += count;
   } while (call.slab_top < rows);
   add_up_parts(parts);

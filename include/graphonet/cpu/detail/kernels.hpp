@@ -7,6 +7,7 @@
 #include <graphonet/cpu/detail/kernels/copies.hpp>
 #include <graphonet/cpu/detail/kernels/dropout.hpp>
 #include <graphonet/cpu/detail/kernels/entrywise.hpp>
+#include <graphonet/cpu/detail/kernels/formula.hpp>
 #include <graphonet/cpu/detail/kernels/links.hpp>
 #include <graphonet/cpu/detail/kernels/norms.hpp>
 #include <graphonet/cpu/detail/kernels/products.hpp>

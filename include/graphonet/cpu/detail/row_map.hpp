@@ -62,6 +62,9 @@ class RowMap {
   bool is_weighted() const { return is_weighted_; }
   /// Whether the members of each group follow each other, in the groups' order.
   bool is_sorted() const { return is_sorted_; }
+  /// So many groups, or fewer, are long ones.
+  Index few() const { return std::min<Index>(rows_ / 2048, 64); }
+  bool has_few_long_groups() const { return groups_ <= few(); }
   /// Whether no row is `absent`.
   bool links_all() const { return links_all_; }
   Index version() const { return version_; }

@@ -58,6 +58,7 @@ class Fuser {
       if (phase == Phase::backward) {
         find_recomputable(phases, recomputes);
       }
+      find_depths(phases, phase);
       start_ = std::ssize(steps_);
       open_.assign(program.domains.size(), absent);
       begin({.phase = phase});  // An empty step, for the small operations that come first.
@@ -90,10 +91,13 @@ class Fuser {
   struct Slot {
     Step step;
     std::vector<Index> followers{};  ///< Operations on fixed rows, which are a step each.
+    Index depth = 0;                 ///< The greatest of its members.
+    Index own_members = 0;           ///< Those that are no copies.
+    Index before = absent;           ///< The last chain before it on the same rows.
   };
 
   // A chain is cut short where its products would no longer fit in a core's cache together.
-  static constexpr Index most_members = 64;
+  static constexpr Index most_members = 256;
   static constexpr Index most_weights = Index{1} << 16;
 
   [[gnu::noinline]] Index begin(Step step) {
@@ -171,23 +175,65 @@ class Fuser {
     }
   }
 
+  bool is_in_flight(const Record& record, Index input) const {
+    return reads_by_rows(program_, record, input) && gives_rows(program_[input]);
+  }
+
+  // A value's depth is the fewest steps of its phase that must be over before it can be found. It
+  // is due at the least depth of the scatters, sums and stored values that it leads to within a
+  // chain.
+  void find_depths(const std::vector<Phase>& phases, Phase phase) {
+    depth_.assign(count_, absent);
+    due_.assign(count_, unlimited);
+    for (Index value = 0; value < count_; ++value) {
+      const Record& record = program_[value];
+      const auto is_known = [&](Index input) { return depth_[input] == absent; };
+      if (phases[value] != phase || operation_of(record).work == Work::none ||
+          (program_.is_fixed(value) && std::ranges::all_of(record.inputs, is_known))) {
+        continue;
+      }
+      depth_[value] = 0;
+      for (const Index input : record.inputs) {
+        depth_[value] =
+            std::max(depth_[value], depth_[input] + (is_in_flight(record, input) ? 0 : 1));
+      }
+    }
+    for (Index value = count_ - 1; value >= 0; --value) {
+      due_[value] = due_[value] == unlimited ? depth_[value] : due_[value];
+      if (phases[value] == phase) {
+        for (const Index input : program_[value].inputs) {
+          due_[input] = std::min(
+              due_[input], is_in_flight(program_[value], input) ? due_[value] : depth_[input]);
+        }
+      }
+    }
+  }
+
+  /// Whether it gives more columns than it reads.
+  bool widens(const Record& record) const {
+    Index columns = 0;
+    for (const Index input : record.inputs) {
+      columns += program_.is_fixed(input) ? 0 : program_[input].width;
+    }
+    return gives_rows(record) && record.width > columns;
+  }
+
   /// The earliest step that can hold `record`, counted in halves: 2·s + 1 if it reads a member of
   /// the chain s block by block, and 2·s + 2 if step s must be over.
   Index earliest(const Record& record) const {
     Index half = 0;
     for (const Index input : record.inputs) {
       const Index step = step_of_[input];
-      const bool is_in_flight =
-          reads_by_rows(program_, record, input) && gives_rows(program_[input]);
-      half =
-          std::max(half, step == absent && floats_[input] != 0 ? earliest(program_[input])
-                                                               : 2 * step + (is_in_flight ? 1 : 2));
+      half = std::max(half, step == absent && floats_[input] != 0
+                                ? earliest(program_[input])
+                                : 2 * step + (is_in_flight(record, input) ? 1 : 2));
     }
     return half;
   }
 
-  // An operation joins the last chain on its rows if it reads a member of that, or if nothing has
-  // come since. Moved further up, its result would be held for longer and to no purpose.
+  // An operation joins the last chain on its rows if nothing has come since, if it is due there, or
+  // if it reads a member and leaves no more to store. Otherwise its result would be held to no
+  // purpose. It joins the chain before that if only the last is too deep for it.
   void place(Index value, Phase phase) {
     const Record& record = program_[value];
     if (operation_of(record).work == Work::none) {
@@ -204,18 +250,25 @@ class Fuser {
     const Index weights = record.kind == "linear" || record.kind == "outer"
                               ? program_[record.inputs[0]].width * record.width
                               : 0;
+    const auto can_join = [&](Index step) {
+      return step != absent && half <= 2 * step + 1 && steps_[step].own_members < most_members &&
+             steps_[step].step.weights + weights <= most_weights;
+    };
+    const auto is_due = [&](Index step) { return due_[value] <= steps_[step].depth; };
     Index step = domain != absent ? open_[domain] : absent;
-    if (step == absent || half > 2 * step + 1 ||
-        (half < 2 * step + 1 && step + 1 < std::ssize(steps_)) ||
-        steps_[step].step.weights + weights > most_weights ||
-        own_members_[domain] >= most_members) {
-      step = begin({domain, phase});
+    const Index before = step != absent ? steps_[step].before : absent;
+    if (can_join(before) && is_due(before) && due_[value] < steps_[step].depth) {
+      step = before;
+    } else if (!can_join(step) || !(step + 1 == std::ssize(steps_) || is_due(step) ||
+                                    (half == 2 * step + 1 && !widens(record)))) {
+      const Index last = std::exchange(step, begin({domain, phase}));
+      steps_[step].before = last;
+      if (domain != absent) {
+        open_[domain] = step;
+      }
     }
-    if (domain != absent) {
-      own_members_.resize(open_.size());
-      own_members_[domain] =
-          std::exchange(open_[domain], step) == step ? own_members_[domain] + 1 : 1;
-    }
+    ++steps_[step].own_members;
+    steps_[step].depth = std::max(steps_[step].depth, depth_[value]);
     Step& chain = steps_[step].step;
     chain.weights += weights;
     chain.widest = std::max(chain.widest, record.width);
@@ -254,10 +307,11 @@ class Fuser {
   Program& program_;
   Index count_;  ///< Of the records, before any was copied.
   std::vector<Slot> steps_;
-  Index start_ = 0;                 ///< The first step of the phase.
-  std::vector<Index> open_;         ///< By domain: the last chain.
-  std::vector<Index> own_members_;  ///< By domain: how many that has which are no copies.
+  Index start_ = 0;          ///< The first step of the phase.
+  std::vector<Index> open_;  ///< By domain: the last chain.
   std::vector<Index> step_of_;
+  std::vector<Index> depth_;  ///< By value, as is the next.
+  std::vector<Index> due_;
   std::vector<Index> floats_;
   std::vector<Index> original_;
 };

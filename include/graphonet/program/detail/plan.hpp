@@ -1,6 +1,8 @@
 #pragma once
 
+#include <graphonet/program/detail/formulas.hpp>
 #include <graphonet/program/detail/memory_plan.hpp>
+#include <graphonet/program/detail/rewrites/batch_norms.hpp>
 #include <graphonet/program/detail/rewrites/gradients.hpp>
 #include <graphonet/program/detail/rewrites/hoist.hpp>
 #include <graphonet/program/detail/rewrites/products.hpp>
@@ -94,13 +96,16 @@ struct PassPlan {
   if (!request.is_watched.empty()) {
     program = mark(std::move(program), request.is_watched, "watch");
   }
-  program = expand(anchor_variables(drop_unused(std::move(program))), Expand::without_derivative,
-                   request.training);
+  const ExitPlaces places(network);
+  program = anchor_variables(drop_unused(std::move(program)));
+  if (!request.is_plain && !request.training) {
+    program = fold_batch_norms(std::move(program), places.layers);
+  }
+  program = expand(std::move(program), Expand::without_derivative, request.training);
   if (!request.is_plain) {
     program = fold_sums(cheapen_products(std::move(program)));
   }
   program = use_sparsity(expand_gradients(std::move(program), request.training), request.is_sparse);
-  const ExitPlaces places(network);
   for (Index k = places.layers; k < places.input_gradients; ++k) {
     const bool is_kept =
         k < places.attention ? request.keeps_layers : request.goes_back() && !request.trims;
@@ -215,6 +220,9 @@ struct PassPlan {
   finish(program, places);
   Fuser fuser(program, find_phases(program, places, request), request.recomputes);
   std::vector<Step> steps = fuser.steps();
+  if (!request.is_plain) {
+    const FormulaMerger merger(program, steps);
+  }
   PassPlan plan{std::move(program), std::move(steps)};
   MemoryPlanner memory(plan.program, plan.steps, request.goes_back());
   plan.homes = std::move(memory.homes);

@@ -135,13 +135,11 @@ void scatter(const Call<T>& call, T start, const Join& join) {
 // takes, a later one of its size may take the other.
 template <Real T>
 void compute(Is<"scatter_sum">, const Call<T>& call) {
-  constexpr Index long_group = 2048;
   const RowMap<T>& map = call.map();
   const auto add = [](auto sum, auto term) { return sum + term; };
   Buffer<T>& parts = *call.memory;
-  const Index few = std::min<Index>(map.rows() / long_group, 64);
-  ensure_size(parts, reduction_scratch(few * call.width()));
-  if (map.groups() > few) {
+  ensure_size(parts, reduction_scratch(map.few() * call.width()));
+  if (!map.has_few_long_groups()) {
     scatter(call, T{0}, add);
     return;
   }

@@ -9,13 +9,15 @@
 // The kernels of products with a weight or a table.
 namespace graphonet::detail {
 
-// Each thread packs W for its first block.
+// Each thread packs W for its first block, unless there is no other and W can be read as it lies.
 template <Real T>
 void compute(Is<"linear">, const Call<T>& call) {
   const Rows<T> x = call.input(0);
+  const bool is_used_once = call.is_only && !call.record->transposed;
   const Weights<T> w =
-      pack_weights<T>(call.is_first ? call.whole_input(1).data() : nullptr, x.width, call.width(),
-                      call.record->transposed, *call.memory);
+      is_used_once ? Weights<T>{call.whole_input(1).data(), x.width, call.width(), call.width()}
+                   : pack_weights<T>(call.is_first ? call.whole_input(1).data() : nullptr, x.width,
+                                     call.width(), call.record->transposed, *call.memory);
   const Rows<T> start = call.input_count() > 2 ? call.input(2) : Rows<T>{};
   multiply_by_weights(x.data, call.rows, w, start.data, start.stride, call.output(), call.upcoming);
 }

@@ -73,6 +73,12 @@ inline Term layer_norm_gradient(const Site& s) {
   return (h - row_mean(h) - z * row_mean(h * z)) * inverse;
 }
 
+/// weight/√(variance + ε), where the weight may be left out.
+[[gnu::cold]] inline Term norm_scale(Term variance, Term weight, double epsilon) {
+  const Term inverse = (variance + epsilon).then("sqrt").then("inverse");
+  return weight ? inverse * weight : inverse;
+}
+
 // Each row has a share in the moments, which is 0 for a dropped edge and on a quadrature its
 // weight.
 [[gnu::cold]] inline Term batch_norm(const Site& s) {
@@ -92,8 +98,7 @@ inline Term layer_norm_gradient(const Site& s) {
     centered = s.x() - s.x(1);
     variance = s.x(2).then("check_sign");
   }
-  const Term inverse = (variance + r.a).then("sqrt").then("inverse");
-  const Term scaled = centered * (s.x(3) ? inverse * s.x(3) : inverse);
+  const Term scaled = centered * norm_scale(variance, s.x(3), r.a);
   return s.x(4) ? scaled + s.x(4) : scaled;
 }
 

@@ -68,7 +68,7 @@ inline constexpr std::array operation_table{
 
   // Functions of two entries. Comparisons give 1 or 0, and a mask gives A where B is not 0, and
   // elsewhere 0 even if A is not finite.
-  arithmetic("add", "dot", [](const Site& s) { return summed_to(s.x(s.k), s.g); }),
+  arithmetic("add", "dot formula", [](const Site& s) { return summed_to(s.x(s.k), s.g); }),
   arithmetic("subtract", "", derivatives::subtract),
   arithmetic("multiply", "", [](const Site& s) { return summed_to(s.x(s.k), s.g, s.x(1 - s.k)); }),
   arithmetic("divide", "", derivatives::divide),
@@ -77,6 +77,8 @@ inline constexpr std::array operation_table{
   arithmetic("greater", "", no_derivative),
   arithmetic("equal", "", no_derivative),
   arithmetic("mask", "", [](const Site& s) { return s.k == 0 ? summed_to(s.x(), join("mask", s.g, s.x(1))) : Term{}; }),
+  // Several of these as one, which a plan makes last of all: see `formulas.hpp`.
+  internal("formula", shapes::given, Reach::entry, Work::any_rows, "", nullptr),
 
   // Within rows. A reduction is over the features of each head, or `across` the heads.
   Operation{"reduce", "aggregation heads across", shapes::reduce, Reach::row, Work::rows, Cause::activation,
