@@ -9,3 +9,7 @@ target_link_libraries(benchmarks PRIVATE graphonet_available benchmark::benchmar
 list(LENGTH sources count)
 math(EXPR half "(${count} + 1) / 2")
 set_target_properties(benchmarks PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${half})
+
+# It is apart because `fit` takes minutes to compile.
+add_executable(time_to_score EXCLUDE_FROM_ALL time_to_score/main.cpp)
+target_link_libraries(time_to_score PRIVATE graphonet_available)

@@ -6,10 +6,12 @@ which the jobs, the workloads on molecules and the steps on real graphs need.
 
 import argparse
 import json
+import math
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -23,6 +25,8 @@ HEADLINES = (
     "track_inference", "mesh_step", "molecule_step", "force_call", "force_step",
     "cora_step", "tolokers_step", "computers_step", "power_law_step",
 )  # fmt: skip
+# The best validation score that any training of a two-layer `sage` has reached.
+BEST_SCORES = {"wordnet": 0.92, "million": 0.917}
 SPARSE_PEERS = ("dgl", "graphblas")
 SWEEP = "^(sparse/|dense/shift_(float|double))"
 # PyTorch allocates every result anew, and by default pays page faults for each large one. Both
@@ -196,9 +200,43 @@ def jobs(folder: Path | None) -> None:
     compare("`grow` on Tolokers", seconds, score, "tolokers", score)
 
 
+def time_to_score(built: Path | None, sampling_peer: Path) -> None:
+    folder = BENCH.parent / "build/bench"
+    if not built:
+        subprocess.run(
+            ["cmake", "--build", folder, "--target", "time_to_score"],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+    heading("Graph", "Target", "graphonet, s", "Peer, s", "Its fastest form", "Ratio")
+    with tempfile.TemporaryDirectory() as scratch:
+        million = Path(scratch) / "million.npz"
+        subprocess.run(
+            [sys.executable, BENCH / "large_graph.py", million, "1000000", "--hubs"], check=True
+        )
+        for graph in (Path(os.environ["GRAPHONET_DATA"]) / "wordnet.npz", million):
+            target = round(BEST_SCORES[graph.stem] - 0.005, 4)
+            runs = run((built or folder / "bin") / "time_to_score", graph, target)[0]
+            own = median(x["seconds"] if "arrived" in x else math.inf for x in runs)
+            model = [
+                f"--{key.replace('_', '-')}={runs[0][key]}" for key in ("dropout", "weight_decay")
+            ]
+            other = run(sampling_peer, BENCH / "peer_training.py", graph, target, *model)[0]
+            over = "" if other["arrived"] else "over "
+            seconds = other["seconds"]
+            row(
+                graph.stem,
+                target,
+                f"{own:.1f}",
+                f"{over}{seconds:.1f}",
+                other["form"],
+                f"{over}{seconds / own:.1f}×",
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ("headline", "sweep", "scaling", "jobs", *HEADLINES)
+    parts = ("headline", "sweep", "scaling", "jobs", "time_to_score", *HEADLINES)
     parser.add_argument(
         "parts", nargs="*", metavar="PART", help=f"by default headline; or {', '.join(parts[1:])}"
     )
@@ -214,13 +252,20 @@ def main() -> None:
     parser.add_argument(
         "--sparse-peers", type=Path, metavar="PYTHON", help="one with DGL and GraphBLAS"
     )
+    parser.add_argument(
+        "--sampling-peer",
+        type=Path,
+        metavar="PYTHON",
+        default=Path(sys.executable),
+        help="one with pyg-lib",
+    )
     arguments = parser.parse_args()
     print("Threads:", os.environ.setdefault("OMP_NUM_THREADS", "2"))
     asked = arguments.parts or ["headline"]
     if unknown := set(asked) - set(parts):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    if "jobs" in asked and "GRAPHONET_DATA" not in os.environ:
-        parser.error("the jobs need GRAPHONET_DATA")
+    if {"jobs", "time_to_score"} & set(asked) and "GRAPHONET_DATA" not in os.environ:
+        parser.error("jobs and time_to_score need GRAPHONET_DATA")
     program = (
         arguments.built / "benchmarks"
         if arguments.built
@@ -238,6 +283,8 @@ def main() -> None:
         scaling(program)
     if "jobs" in asked:
         jobs(arguments.built)
+    if "time_to_score" in asked:
+        time_to_score(arguments.built, arguments.sampling_peer)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,10 @@ Each node has one of 8 classes and 20 neighbours on average. An edge joins two n
 with probability 0.7, and otherwise any two. The 16 features are the class's unit vector plus normal
 noise of deviation 1.5, so that a node's own say little. Half of the nodes train, a quarter validate
 and a quarter test.
+
+With --hubs the task is harder. An edge keeps to one class with probability 0.5, and its second end is
+node ⌊n·u²⌋ for a uniform u, so that a few nodes have thousands of neighbours. Three fifths of the nodes
+train. At a million nodes, that is the graph of the manual's results.
 """
 
 import argparse
@@ -17,10 +21,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="the NPZ file to write")
     parser.add_argument("nodes", type=int, nargs="?", default=2_000_000)
+    parser.add_argument("--hubs", action="store_true")
     given = parser.parse_args()
     nodes = given.nodes
     random = np.random.default_rng(2)
-    labels = random.integers(CLASSES, size=nodes)
+    labels = np.arange(nodes) % CLASSES if given.hubs else random.integers(CLASSES, size=nodes)
     by_class = np.argsort(labels)
     sizes = np.bincount(labels, minlength=CLASSES)
     starts = np.cumsum(sizes) - sizes
@@ -29,14 +34,18 @@ def main() -> None:
     own = labels[sources]
     alike = by_class[starts[own] + random.integers(sizes[own])]
     anywhere = random.integers(nodes, size=len(sources))
-    targets = np.where(random.random(len(sources)) < WITHIN_CLASS, alike, anywhere)
+    if given.hubs:
+        anywhere = (nodes * random.random(len(sources)) ** 2).astype(int)
+        alike = (anywhere // CLASSES * CLASSES + own) % nodes
+    is_alike = random.random(len(sources)) < (0.5 if given.hubs else WITHIN_CLASS)
+    targets = np.where(is_alike, alike, anywhere)
     # The key "edges" lists each undirected edge once.
     low, high = np.minimum(sources, targets), np.maximum(sources, targets)
     pairs = np.unique((low * nodes + high)[low < high])
 
     features = NOISE * random.standard_normal((nodes, FEATURES), dtype=np.float32)
     features[np.arange(nodes), labels] += 1
-    part = random.integers(4, size=nodes)
+    part = random.integers(-1 if given.hubs else 0, 4, size=nodes)
     np.savez(
         given.file,
         edges=np.stack([pairs // nodes, pairs % nodes], axis=1).astype(np.int32),
