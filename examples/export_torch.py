@@ -79,7 +79,13 @@ def _methods_and_parts(module: Module) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, part in module.named_modules():
         own = {key for key, x in vars(part).items() if callable(x) and hasattr(type(part), key)}
-        hooks = [key for key, x in vars(part).items() if key.endswith("hooks") and x]
+        # A module of width −1 has one hook of its own until its first call.
+        lazy = getattr(part, "initialize_parameters", None)
+        hooks = [
+            key
+            for key, x in vars(part).items()
+            if key.endswith("hooks") and x and any(hook != lazy for hook in x.values())
+        ]
         code_hooks = sorted(
             key for key in hooks if "state_dict" not in key and "backward" not in key
         )

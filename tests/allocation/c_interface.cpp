@@ -1,6 +1,7 @@
 #include <graphonet/c/graphonet.h>
 
 #include <allocation/counter.hpp>
+#include <graphonet/core/types.hpp>
 #include <support/catch.hpp>
 #include <support/data.hpp>
 #include <vector>

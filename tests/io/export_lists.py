@@ -63,6 +63,7 @@ def models():
     )
     yield "twice", Net(chain, twice, nn.Tanh(), twice), False, False
     yield "NumPy width", Net(chain, gnn.GCNConv(6, np.int64(2), cached=True)), False, False
+    yield "lazy", Net(chain, gnn.SAGEConv(-1, 4), gnn.Linear(-1, 2)), False, False
     yield "two widths", Net(chain, gnn.GATConv((-1, -1), 2)), False, False
     yield "module", Net(chain, gnn.SAGEConv(6, 2, aggr=gnn.MeanAggregation())), False, False
 

@@ -60,10 +60,14 @@ class MapDeriver {
     const Csr<T>& entries = edges(from_.loops);
     const EdgeDropper drop = topology_.dropper(key_.thinning);
     const bool wants_new_loops = key_.link == Link::loop && from_.loops == SelfLoops::appended;
+    // Each entry first counts the nodes that end before it. A loop over each node's few entries
+    // would end where no processor can foresee.
+    std::fill_n(group_, rows_, 0);
+    for (Index node = 1; rows_ > 0 && entries.offsets[node] < rows_; ++node) {
+      ++group_[entries.offsets[node]];
+    }
     for (Index entry = 0, target = 0; entry < rows_; ++entry) {
-      while (entry >= entries.offsets[target + 1]) {
-        ++target;
-      }
+      target += group_[entry];
       const Index source = entries.columns[entry];
       const bool is_older_loop = wants_new_loops && entry != last_loop(entries, target);
       put(entry, drop.keeps(source, target) && !is_older_loop ? linked(source, target) : absent);

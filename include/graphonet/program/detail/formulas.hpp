@@ -20,7 +20,7 @@ struct Move {
     subtract,
     subtract_from,
     multiply,
-    gate,
+    gated,
     affine,
     at_least
   };
@@ -150,7 +150,7 @@ class FormulaMerger {
     }
     const Move::Action action = kind == "add"        ? Move::add
                                 : kind == "multiply" ? Move::multiply
-                                : kind == "gate"     ? Move::gate
+                                : kind == "gate"     ? Move::gated
                                 : swaps              ? Move::subtract_from
                                                      : Move::subtract;
     formula.moves.push_back({action, term.moves[0].term, value});

@@ -257,10 +257,13 @@ class Fuser {
     const auto is_due = [&](Index step) { return due_[value] <= steps_[step].depth; };
     Index step = domain != absent ? open_[domain] : absent;
     const Index before = step != absent ? steps_[step].before : absent;
+    const auto suits = [&](Index last) {
+      return last + 1 == std::ssize(steps_) || is_due(last) ||
+             (half == 2 * last + 1 && !widens(record));
+    };
     if (can_join(before) && is_due(before) && due_[value] < steps_[step].depth) {
       step = before;
-    } else if (!can_join(step) || !(step + 1 == std::ssize(steps_) || is_due(step) ||
-                                    (half == 2 * step + 1 && !widens(record)))) {
+    } else if (!can_join(step) || !suits(step)) {
       const Index last = std::exchange(step, begin({domain, phase}));
       steps_[step].before = last;
       if (domain != absent) {

@@ -30,7 +30,8 @@ struct Atoms {
 /// atom at the origin, the edges' vectors as offsets, and the unit cube as its cell. No digit is
 /// then lost in a large cell, and one gradient gives both forces and stress.
 template <Real T>
-struct AtomicInputs {
+class AtomicInputs {
+ public:
   explicit AtomicInputs(const Model<T>& model);
 
   bool by_edges() const { return vectors != absent; }

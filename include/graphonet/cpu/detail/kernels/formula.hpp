@@ -27,6 +27,27 @@ template <int Packs, class Body>
   }
 }
 
+/// The term of `move` in the columns of `tile`, from number `first` on, of one row.
+template <Real T, int Packs>
+[[gnu::always_inline]] inline std::array<Pack<T>, Packs> term_of(const BoundMove<T>& move,
+                                                                 const Tile<T, Packs>& tile,
+                                                                 Index row, Index first,
+                                                                 Pack<T> zero) {
+  std::array<Pack<T>, Packs> t{};
+  const T* const x = move.x[row];
+  if (move.term == Move::column) {
+    for_packs<Packs>([&](int k) { t[k] = splat(*x); });
+  } else if (move.term != Move::none) {
+    for_packs<Packs>([&](int k) { t[k] = tile.load(x + first, k); });
+  }
+  if (move.term == Move::row_by_row) {
+    for_packs<Packs>([&, y = move.y[row] + first](int k) { t[k] = t[k] * tile.load(y, k) + zero; });
+  } else if (move.term == Move::row_by_column) {
+    for_packs<Packs>([&, y = splat(*move.y[row])](int k) { t[k] = t[k] * y + zero; });
+  }
+  return t;
+}
+
 /// The columns of `tile`, from number `first` on, of so many `rows` of `out`, which lie `stride`
 /// apart.
 template <Real T, int Packs>
@@ -38,19 +59,7 @@ template <Real T, int Packs>
   for (Index row = 0; row < rows; ++row) {
     std::array<Pack<T>, Packs> v{};
     for (const BoundMove<T>& move : moves) {
-      std::array<Pack<T>, Packs> t{};
-      const T* const x = move.x[row];
-      if (move.term == Move::column) {
-        for_packs<Packs>([&](int k) { t[k] = splat(*x); });
-      } else if (move.term != Move::none) {
-        for_packs<Packs>([&](int k) { t[k] = tile.load(x + first, k); });
-      }
-      if (move.term == Move::row_by_row) {
-        for_packs<Packs>(
-            [&, y = move.y[row] + first](int k) { t[k] = t[k] * tile.load(y, k) + zero; });
-      } else if (move.term == Move::row_by_column) {
-        for_packs<Packs>([&, y = splat(*move.y[row])](int k) { t[k] = t[k] * y + zero; });
-      }
+      const std::array<Pack<T>, Packs> t = term_of(move, tile, row, first, zero);
       if (move.action == Move::start) {
         v = t;
       } else if (move.action == Move::add) {
@@ -61,7 +70,7 @@ template <Real T, int Packs>
         for_packs<Packs>([&](int k) { v[k] = multiply_add(move.a, v[k], splat(move.b)); });
       } else if (move.action == Move::at_least) {
         for_packs<Packs>([&](int k) { v[k] = v[k] < move.a ? splat(move.a) : v[k]; });
-      } else if (move.action == Move::gate) {
+      } else if (move.action == Move::gated) {
         for_packs<Packs>([&](int k) { v[k] *= t[k] > move.a ? splat<T>(1) : splat(move.b); });
       } else {
         const bool is_reversed = move.action == Move::subtract_from;

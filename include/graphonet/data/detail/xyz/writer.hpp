@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <graphonet/data/detail/xyz/choice.hpp>
 #include <graphonet/data/detail/xyz/comment_line.hpp>
 #include <graphonet/data/detail/xyz/values.hpp>
+#include <iterator>
 #include <set>
 
 // One frame of extended XYZ as text.
@@ -86,8 +88,11 @@ inline std::string xyz_comment(const Structure& structure) {
   const auto flag = [&](Index d) { return structure.cell.periodic[d] ? 'T' : 'F'; };
   add("pbc", {flag(0), ' ', flag(1), ' ', flag(2)});
   // ASE takes whatever follows empty text as its value, so those keys go last.
-  std::vector<Structure::Info> info = structure.info;
-  std::ranges::stable_partition(info, [](const auto& key) { return !key.value.empty(); });
+  std::vector<Structure::Info> info;
+  for (const bool is_empty : {false, true}) {
+    std::ranges::copy_if(structure.info, std::back_inserter(info),
+                         [&](const auto& key) { return key.value.empty() == is_empty; });
+  }
   for (const Structure::Info& key : info) {
     require(!key.name.empty(), "a key has no name");
     if (is_standard_key(key, "Lattice") || is_standard_key(key, "Properties") ||

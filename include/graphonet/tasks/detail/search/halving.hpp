@@ -27,8 +27,11 @@ struct Halving {
         order.push_back(k);
       }
     }
-    std::ranges::stable_sort(order, [&](Index a, Index b) {
-      return beats(*trials[a].validation, *trials[b].validation);
+    std::ranges::sort(order, [&](Index a, Index b) {
+      const auto wins = [&](Index x, Index y) {
+        return beats(*trials[x].validation, *trials[y].validation);
+      };
+      return wins(a, b) || (!wins(b, a) && a < b);
     });
     return order;
   }
