@@ -26,7 +26,7 @@ HEADLINES = (
     "cora_step", "tolokers_step", "computers_step", "power_law_step",
 )  # fmt: skip
 # The best validation score that any training of a two-layer `sage` has reached.
-BEST_SCORES = {"wordnet": 0.92, "million": 0.917}
+BEST_SCORES = {"wordnet": 0.938, "million": 0.917}
 SPARSE_PEERS = ("dgl", "graphblas")
 SWEEP = "^(sparse/|dense/shift_(float|double))"
 # PyTorch allocates every result anew, and by default pays page faults for each large one. Both

@@ -2,14 +2,17 @@
 
     peer_training.py GRAPH.npz TARGET [--dropout P] [--weight-decay D]
 
-It tunes the whole graph's learning rate, and then NeighborLoader's batch size, fanout and learning
-rate one after another. The clock runs from arrays in memory, and stands still while a score is taken.
-Both the latest weights and their running average are scored, and the better counts. It needs pyg-lib.
+It tunes NeighborLoader's batch size, fanout and learning rate one after another, and then the whole
+graph's learning rate. With dense features, a form may take their first mean once, on the whole graph,
+and then samples one hop. The clock runs from arrays in memory, and stands still while a score is taken.
+Both the latest weights and their running average are scored, and the better counts. A run is credited
+with the time halfway between its last two scores. It needs pyg-lib.
 Prints {"seconds": ..., "form": ...}, with the median of three further runs of the best form.
 """
 
 import argparse
 import copy
+import itertools
 import json
 import math
 import sys
@@ -17,6 +20,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -32,7 +36,7 @@ from torch_geometric.loader import NeighborLoader
 from torch_geometric.nn import SimpleConv
 
 WIDTH = 64
-SCORES_IN_A_RUN = 12
+SCORES_IN_A_RUN = 8
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Form:
     learning_rate: float = 0.01
     seeds: int = 0  # For the whole graph.
     fanout: int = 8
+    hoists: bool = True
 
 
 class Problem:
@@ -66,13 +71,25 @@ class Problem:
             )
         self.links = links + links.T
 
-    def means(self) -> tuple[Tensor, Tensor]:
-        """The matrix of the mean over neighbours, and its transpose."""
-        rows, columns = (torch.from_numpy(x) for x in (self.links.indptr, self.links.indices))
-        shares = 1 / rows.diff().clamp(min=1)
-        weights = shares.repeat_interleave(rows.diff()), shares[columns]
-        one, other = (torch.sparse_csr_tensor(rows, columns, w, self.links.shape) for w in weights)
-        return one, other
+    def mean_into(self, nodes: Any = slice(None), learns: bool = True) -> Any:
+        """The mean over the neighbours of `nodes`. Only one that `learns` has a gradient."""
+        links = self.links[nodes] if isinstance(nodes, np.ndarray) else self.links
+        degrees = np.diff(links.indptr)
+        shares = np.repeat(1 / degrees.clip(min=1).astype(np.float32), degrees)
+        means = scipy.sparse.csr_array((shares, links.indices, links.indptr), links.shape)
+        matrices = [
+            torch.sparse_csr_tensor(*map(torch.from_numpy, (m.indptr, m.indices, m.data)), m.shape)
+            for m in (means, means.T.tocsr() if learns else means)
+        ]
+        return lambda x: ReducingShift.apply(*matrices, x)
+
+    def whole(self, nodes: Tensor, learns: bool) -> tuple[Any, ...]:
+        """The model's inputs for the outputs of `nodes`, with all their neighbours."""
+        last = self.mean_into(nodes.numpy(), learns)
+        if not isinstance(self.x, Tensor):
+            return self.x, self.mean_into(learns=learns), last, nodes
+        hop = self.mean_into(learns=False)(self.x)  # It never changes.
+        return self.x, lambda _: hop, last, nodes
 
 
 class Sage(nn.Module):
@@ -92,8 +109,8 @@ class Sage(nn.Module):
     def activated(self, x: Tensor) -> Tensor:
         return functional.dropout(x.relu(), self.dropout, self.training)
 
-    def forward(self, x: Any, first_mean: Any, second_mean: Any) -> Any:
-        """A mean gives rows only for the nodes that the next layer needs, which come first."""
+    def forward(self, x: Any, first_mean: Any, second_mean: Any, rows: Any) -> Any:
+        """A mean gives only the rows that are needed: the first ones, and at last `rows`."""
         if isinstance(x, Tensor):
             near = self.near(first_mean(x))
             x = near + self.own(x[: len(near)])
@@ -105,20 +122,12 @@ class Sage(nn.Module):
             near = first_mean(both[:, WIDTH:].contiguous())
             x = near + both[: len(near), :WIDTH] + self.own.bias
         near = second_mean(x := self.activated(x))
-        return self.readout(self.activated(self.second(torch.cat([x[: len(near)], near], 1))))
+        return self.readout(self.activated(self.second(torch.cat([x[rows], near], 1))))
 
 
 def whole_graph(problem: Problem) -> Iterator[tuple[Any, ...]]:
-    """Each step's inputs, the rows of its output that are labelled, and their nodes."""
-    matrices = problem.means()
-
-    def mean(x: Tensor) -> Any:
-        return ReducingShift.apply(*matrices, x)
-
-    hop = mean(problem.x) if isinstance(problem.x, Tensor) else None  # It never changes.
-    while True:
-        inputs = problem.x, mean if hop is None else lambda _: hop, mean
-        yield inputs, problem.training, problem.training
+    """Each step's inputs, and the nodes of its output."""
+    return itertools.repeat((problem.whole(problem.training, learns=True), problem.training))
 
 
 def sampled(problem: Problem, form: Form) -> Iterator[tuple[Any, ...]]:
@@ -127,9 +136,11 @@ def sampled(problem: Problem, form: Form) -> Iterator[tuple[Any, ...]]:
     )
     ends = torch.stack([columns, torch.repeat_interleave(rows.diff())])
     graph, conv = Data(edge_index=ends, num_nodes=len(problem.labels)), SimpleConv("mean")
+    hoists = form.hoists and isinstance(problem.x, Tensor)
+    hop = problem.mean_into(learns=False)(problem.x) if hoists else None
     loader = NeighborLoader(
         graph,
-        [form.fanout] * 2,
+        [form.fanout] * (1 if hoists else 2),
         problem.training,
         is_sorted=True,
         batch_size=form.seeds,
@@ -143,15 +154,19 @@ def sampled(problem: Problem, form: Form) -> Iterator[tuple[Any, ...]]:
         for batch in loader:
             nodes, edges = batch.num_sampled_nodes, batch.num_sampled_edges
             x = problem.x[batch.n_id if isinstance(problem.x, Tensor) else batch.n_id.numpy()]
-            nearest = batch.edge_index[:, : edges[0]]
-            means = mean_into(batch.edge_index, sum(nodes[:2])), mean_into(nearest, nodes[0])
-            yield (x, *means), slice(None), batch.n_id[: nodes[0]]
+            second = mean_into(batch.edge_index[:, : edges[0]], nodes[0])
+            first = mean_into(batch.edge_index, sum(nodes[:2]))
+            if hop is not None:
+                first = partial(lambda ids, _: hop[ids], batch.n_id)
+            yield (x, first, second, slice(nodes[0])), batch.n_id[: nodes[0]]
 
 
-def seconds_to_target(problem: Problem, form: Form, given: Any, limit: float, seed: int) -> float:
-    """Infinite if it takes longer than `limit`."""
+def seconds_to_target(
+    problem: Problem, form: Form, given: Any, expected: float, limit: float, seed: int
+) -> float:
+    """Infinite if it takes longer than `limit`. The time `expected` sets how often it scores."""
     torch.manual_seed(seed)
-    whole, model = next(whole_graph(problem))[0], Sage(problem, given.dropout)
+    whole, model = problem.whole(problem.validation, learns=False), Sage(problem, given.dropout)
     average, trained = (
         copy.deepcopy(model).eval(),
         [x for x in model.parameters() if x.requires_grad],
@@ -163,24 +178,22 @@ def seconds_to_target(problem: Problem, form: Form, given: Any, limit: float, se
 
     def has_arrived(network: Sage) -> bool:
         with torch.no_grad():
-            found = network(*whole)[problem.validation].argmax(1)
+            found = network(*whole).argmax(1)
         return bool((found == problem.labels[problem.validation]).float().mean() >= given.target)
 
-    spent, scored, start = 0.0, 0.0, time.perf_counter()
+    spent, scored, scored_step, start = 0.0, 0.0, -1, time.perf_counter()
     batches = sampled(problem, form) if form.seeds else whole_graph(problem)
-    for step, (inputs, rows, nodes) in enumerate(batches):
+    for step, (inputs, nodes) in enumerate(batches):
         adam.zero_grad()
-        torch.autograd.backward(
-            functional.cross_entropy(model(*inputs)[rows], problem.labels[nodes])
-        )
+        torch.autograd.backward(functional.cross_entropy(model(*inputs), problem.labels[nodes]))
         adam.step()
         with torch.no_grad():
             torch._foreach_lerp_(means, trained, 8 / (step + 8))
         spent += time.perf_counter() - start
-        if spent >= min(scored + limit / SCORES_IN_A_RUN, limit):
+        if spent >= min(scored + expected / SCORES_IN_A_RUN, limit):
             if has_arrived(average) or has_arrived(model.eval()):
-                return spent
-            scored, _ = spent, model.train()
+                return spent if step == scored_step + 1 else (scored + spent) / 2
+            scored, scored_step, _ = spent, step, model.train()
         if spent >= limit:
             break
         start = time.perf_counter()
@@ -203,7 +216,7 @@ def main() -> None:
     def best_of(*forms: Form) -> Form:
         for form in (form for form in forms if form not in times):
             limit = min([given.limit, *times.values()])
-            times[form] = seconds_to_target(problem, form, given, limit, seed=0)
+            times[form] = seconds_to_target(problem, form, given, limit, limit, seed=0)
             print(form, times[form], file=sys.stderr)
         return min(forms, key=times.__getitem__)
 
@@ -213,9 +226,13 @@ def main() -> None:
     )
     form = best_of(form, replace(form, learning_rate=0.003), replace(form, learning_rate=0.03))
     form = best_of(form, replace(form, seeds=form.seeds // 2), replace(form, seeds=form.seeds * 2))
+    if isinstance(problem.x, Tensor):
+        form = best_of(form, replace(form, hoists=False))
     form = best_of(form, Form(), Form(0.03))
-    limit = min(given.limit, 1.5 * times[form])
-    seconds = median(seconds_to_target(problem, form, given, limit, seed) for seed in (1, 2, 3))
+    expected, limit = min(given.limit, times[form]), given.limit
+    seconds = median(
+        seconds_to_target(problem, form, given, expected, limit, seed) for seed in (1, 2, 3)
+    )
     print(
         json.dumps(
             {

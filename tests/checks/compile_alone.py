@@ -20,16 +20,24 @@ PRECOMPILED = [UMBRELLA] + [
     f"graphonet/{name}.hpp"
     for name in (
         "core/error",
+        "core/types",
+        "graph/detail/csr",
         "graph/graph",
         "shift/any_shift",
         "graphon/quadrature",
+        "program/detail/operations/table",
+        "cpu/detail/call",
         "nn/builder",
         "nn/workspace",
         "analysis/detail/jsr/family",
         "data/detail/text/table",
+        "data/dataset",
         "io/detail/json",
+        "io/detail/model_files/layer_table",
+        "tasks/fitted_model",
     )
 ]
+PAGE_STARTS = ["graphonet/tasks.hpp", "graphonet/io.hpp", UMBRELLA]
 PRECOMPILE_FLAGS = ["-xc++-header", "-fpch-instantiate-templates", "-Werror"]
 HEADER_FLAGS = ["-fsyntax-only", "-Werror"]
 PAGE_FLAGS = ["-fsyntax-only", "-w"]  # A page shows results that it does not go on to use.
@@ -60,14 +68,18 @@ def main() -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for header in PRECOMPILED:
             submit(header, f"#include <{header}>\n", None, PRECOMPILE_FLAGS)
-        submit("user", f"#include <{UMBRELLA}>\n", None, PRECOMPILE_FLAGS + USER_FLAGS)
+        for start in PAGE_STARTS:
+            code = f"#include <{UMBRELLA}>\n#include <{start}>\n"
+            submit(f"user {start}", code, None, PRECOMPILE_FLAGS + USER_FLAGS)
         for header in sorted(includes.keys() - PRECOMPILED):
             bases = brought[header].intersection(PRECOMPILED)
             base = max(sorted(bases), key=lambda name: len(brought[name]), default=None)
             submit(header, f"#include <{header}>\n", base, HEADER_FLAGS)
         pages = [page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if source_of(page)]
         for page in pages:
-            submit(page.name, source_of(page), "user", PAGE_FLAGS + USER_FLAGS)
+            code = source_of(page)
+            start = next(start for start in PAGE_STARTS if f"<{start}>" in code)
+            submit(page.name, code, f"user {start}", PAGE_FLAGS + USER_FLAGS)
     failed = [name for name, job in jobs.items() if job.exception()]
     if failed:
         sys.exit(f"These do not compile, or include one that does not: {', '.join(failed)}")

@@ -63,18 +63,18 @@ template <Real T>
 Weights<T> pack_weights(const T* w, Index depth, Index width, bool transposed, Buffer<T>& memory) {
   const Index stride = width == 1 ? 1 : ceil_div(width, lanes<T>) * lanes<T>;
   T* const packed = ensure_size(memory, depth * stride);
-  if (w != nullptr && width == 1) {
-    std::copy_n(w, depth, packed);
+  if (w == nullptr || width == 1) {
+    std::copy_n(w, w != nullptr ? depth : 0, packed);
+    return {packed, depth, width, stride};
   }
-  for (Index row = 0; w != nullptr && width > 1 && row < depth; row += transposed ? lanes<T> : 1) {
-    for (Index j = 0; j < width; j += lanes<T>) {
-      const Index count = std::min(lanes<T>, width - j);
-      if (transposed) {
-        transpose_square(w + j * depth + row, depth, count, std::min(lanes<T>, depth - row),
-                         packed + row * stride + j, stride);
-      } else {
-        store(packed + row * stride + j, Tail<T>(count).load(w + row * width + j));
-      }
+  for (Index j = 0; j < width; j += lanes<T>) {
+    const Index count = std::min(lanes<T>, width - j);
+    for (Index row = 0; transposed && row < depth; row += lanes<T>) {
+      transpose_square(w + j * depth + row, depth, count, std::min(lanes<T>, depth - row),
+                       packed + row * stride + j, stride);
+    }
+    for (Index row = 0; !transposed && row < depth; ++row) {
+      store(packed + row * stride + j, Tail<T>(count).load(w + row * width + j));
     }
   }
   return {packed, depth, width, stride};

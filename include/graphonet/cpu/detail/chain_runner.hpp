@@ -149,6 +149,7 @@ void ChainRunner<T>::run_part(Call<T> call, Worker& worker, Index part, Index be
   }
   std::array<Prefetcher, 6> prefetchers;
   call.block = worker.block.data();
+  // A block that is scattered at once is a slab of its own, and so they all use the same memory.
   call.slab_rows = scatters_blocks_ ? std::min(call.slab_rows, call.most_rows) : call.slab_rows;
   for (call.top = begin; call.top < end; call.top += call.most_rows) {
     call.slab_top = scatters_blocks_ ? call.top : call.slab_top;
@@ -255,7 +256,8 @@ void ChainRunner<T>::run(PassState<T>& pass, const PassPlan& plan, T* const* pla
     });
     call.top = call.slab_top;
     call.rows = count;
-    if (!scatters_blocks_ || members_.empty() || count == 0) {
+    const bool is_scattered = scatters_blocks_ && !members_.empty() && count > 0;
+    if (!is_scattered) {
       scatter(call);
     }
     call.slab_top += count;

@@ -62,9 +62,12 @@ class RowMap {
   bool is_weighted() const { return is_weighted_; }
   /// Whether the members of each group follow each other, in the groups' order.
   bool is_sorted() const { return is_sorted_; }
-  /// So many groups, or fewer, are long ones.
-  Index few() const { return std::min<Index>(rows_ / 2048, 64); }
-  bool has_few_long_groups() const { return groups_ <= few(); }
+  /// The most groups that these rows could have, and still have only a few long ones.
+  Index most_long_groups() const {
+    constexpr Index long_group = 2048;
+    return std::min<Index>(rows_ / long_group, 64);
+  }
+  bool has_few_long_groups() const { return groups_ <= most_long_groups(); }
   /// Whether no row is `absent`.
   bool links_all() const { return links_all_; }
   Index version() const { return version_; }

@@ -8,7 +8,7 @@
 
 // Arithmetic within a chain, such as max(a ∘ b + c ∘ d, 0), runs as one *formula*: a list of moves
 // that each change a running value, which stays in registers. Each move rounds as its operation
-// would have, so merging changes no bit.
+// would have, so merging changes no bit of the formula's value.
 namespace graphonet::detail {
 
 /// One move of a formula. Its operands are the next inputs of the record.
@@ -31,11 +31,11 @@ struct Move {
   Term term = none;
   Index origin = absent;  ///< The record that has its settings.
 
-  Index operands() const { return (term + 1) / 2; }
+  Index operands() const { return term == none ? 0 : term == row || term == column ? 1 : 2; }
   /// As a record holds it among its `extents`.
-  Index code() const { return origin << 16 | action << 8 | term; }
+  Index code() const { return (origin + 1) << 16 | action << 8 | term; }
   static Move from(Index code) {
-    return {static_cast<Action>(code >> 8 & 255), static_cast<Term>(code & 255), code >> 16};
+    return {static_cast<Action>(code >> 8 & 255), static_cast<Term>(code & 255), (code >> 16) - 1};
   }
 };
 
@@ -44,7 +44,7 @@ inline constexpr Index most_moves = 12;
 /// Puts formulas in the place of members of the steps.
 class FormulaMerger {
  public:
-  [[gnu::cold]] FormulaMerger(Program& program, std::vector<Step>& steps)
+  [[gnu::cold]] FormulaMerger(Program& program, const std::vector<Step>& steps)
       : program_(program), uses_(program.size()), open_(program.size()) {
     for (const Step& step : steps) {
       for (const Index value : step.members) {
@@ -58,25 +58,16 @@ class FormulaMerger {
         ++uses_[exit];
       }
     }
-    for (Step& step : steps) {
-      merge(step);
-    }
   }
-
- private:
-  struct Formula {
-    std::vector<Move> moves{};
-    std::vector<Index> operands{};
-  };
 
   [[gnu::cold]] void merge(Step& step) {
     for (const Index value : step.members) {
       open_[value] = formula_of(value);
     }
-    std::erase_if(step.members, [&](Index value) { return uses_[value] < 0; });
+    const auto is_merged = [&](Index value) { return uses_[value] == merged; };
+    std::erase_if(step.members, is_merged);
     for (const Index value : step.members) {
       Formula formula = std::exchange(open_[value], {});
-      const auto is_merged = [&](Index input) { return uses_[input] < 0; };
       if (std::ranges::any_of(program_[value].inputs, is_merged)) {
         program_.records.push_back(program_[value]);  // It keeps the settings of the last move.
         formula.moves.back().origin = program_.size() - 1;
@@ -88,6 +79,14 @@ class FormulaMerger {
       }
     }
   }
+
+ private:
+  struct Formula {
+    std::vector<Move> moves{};
+    std::vector<Index> operands{};
+  };
+  /// In place of its uses, for a value that is a part of another's formula.
+  static constexpr Index merged = -1;
 
   /// A narrow row fills a vector only with its neighbours, so all operands must then have its
   /// shape.
@@ -110,7 +109,7 @@ class FormulaMerger {
   /// The moves that find `input`, which is no member any more if they are its own.
   Formula take(const Record& record, Index input, bool absorbs) {
     if (absorbs) {
-      uses_[input] = -1;
+      uses_[input] = merged;
       return std::exchange(open_[input], {});
     }
     return {{{.term = program_[input].width < record.width ? Move::column : Move::row}}, {input}};
@@ -158,7 +157,7 @@ class FormulaMerger {
   }
 
   Program& program_;
-  std::vector<Index> uses_;    ///< Negative for a value that is a part of another's formula.
+  std::vector<Index> uses_;
   std::vector<Formula> open_;  ///< Of the members of the step under way.
 };
 

@@ -233,7 +233,8 @@ class Fuser {
 
   // An operation joins the last chain on its rows if nothing has come since, if it is due there, or
   // if it reads a member and leaves no more to store. Otherwise its result would be held to no
-  // purpose. It joins the chain before that if only the last is too deep for it.
+  // purpose. It joins the chain before that if only the last is too deep for it. So of two messages
+  // that a layer writes one after the other, each with its sum, both go into one chain on edges.
   void place(Index value, Phase phase) {
     const Record& record = program_[value];
     if (operation_of(record).work == Work::none) {
@@ -257,9 +258,9 @@ class Fuser {
     const auto is_due = [&](Index step) { return due_[value] <= steps_[step].depth; };
     Index step = domain != absent ? open_[domain] : absent;
     const Index before = step != absent ? steps_[step].before : absent;
-    const auto suits = [&](Index last) {
-      return last + 1 == std::ssize(steps_) || is_due(last) ||
-             (half == 2 * last + 1 && !widens(record));
+    const auto suits = [&](Index open) {
+      return open + 1 == std::ssize(steps_) || is_due(open) ||
+             (half == 2 * open + 1 && !widens(record));
     };
     if (can_join(before) && is_due(before) && due_[value] < steps_[step].depth) {
       step = before;

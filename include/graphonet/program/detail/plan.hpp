@@ -190,12 +190,10 @@ struct PassPlan {
 }
 
 /// What the forward exits depend on is the forward pass, and the rest the backward.
-[[gnu::cold]] inline std::vector<Phase> find_phases(Program& program, const ExitPlaces& places,
+[[gnu::cold]] inline std::vector<Phase> find_phases(const Program& program,
+                                                    const ExitPlaces& places,
                                                     const Request& request) {
-  std::vector<Index> exits = program.exits;
-  program.exits.resize(places.input_gradients);
-  const std::vector<Index> uses = count_uses(program);
-  program.exits = std::move(exits);
+  const std::vector<Index> uses = count_uses(program, places.input_gradients);
   const std::vector<Index> is_hoisted = find_hoisted(program, request.training);
   std::vector<Phase> phases(program.size());
   for (Index value = 0; value < program.size(); ++value) {
@@ -221,7 +219,10 @@ struct PassPlan {
   Fuser fuser(program, find_phases(program, places, request), request.recomputes);
   std::vector<Step> steps = fuser.steps();
   if (!request.is_plain) {
-    const FormulaMerger merger(program, steps);
+    FormulaMerger merger(program, steps);
+    for (Step& step : steps) {
+      merger.merge(step);
+    }
   }
   PassPlan plan{std::move(program), std::move(steps)};
   MemoryPlanner memory(plan.program, plan.steps, request.goes_back());

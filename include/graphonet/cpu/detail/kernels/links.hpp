@@ -138,7 +138,7 @@ void compute(Is<"scatter_sum">, const Call<T>& call) {
   const RowMap<T>& map = call.map();
   const auto add = [](auto sum, auto term) { return sum + term; };
   Buffer<T>& parts = *call.memory;
-  ensure_size(parts, reduction_scratch(map.few() * call.width()));
+  ensure_size(parts, reduction_scratch(map.most_long_groups() * call.width()));
   if (!map.has_few_long_groups()) {
     scatter(call, T{0}, add);
     return;

@@ -5,37 +5,36 @@
 
 namespace graphonet::detail {
 
-/// For inference, with each batch norm of a product as a part of that product's weight and bias:
-/// (X·W + b − mean) ∘ s + β = X·(W ∘ s) + (b − mean) ∘ s + β. The product must have no other
-/// reader, but for the exits from number `first_optional` on, which a pass gives only if it is
-/// asked to.
-[[gnu::cold]] inline Program fold_batch_norms(Program program, Index first_optional) {
-  const std::vector<Index> exits = program.exits;
-  program.exits.resize(first_optional);
-  const std::vector<Index> uses = count_uses(program);
-  program.exits = exits;
-  std::vector<Index> is_free(program.size());
+/// (X·W + b − mean) ∘ s + β = X·(W ∘ s) + (b − mean) ∘ s + β. Empty if `norm` reads no such
+/// product.
+[[gnu::cold]] inline Term fold_batch_norm(Emitter& emit, const Record& norm) {
+  const auto input = [&](const Record& record, std::size_t k) {
+    return emit[k < record.inputs.size() ? record.inputs[k] : absent];
+  };
+  const Record& product = emit.program[norm.inputs[0]];
+  const Term bias = input(product, 2);
+  if (product.kind != "linear" || product.transposed || (bias && !bias.is_row())) {
+    return {};
+  }
+  const Term x = input(product, 0);
+  const Term unscaled = input(product, 1);
+  const Term scale =
+      definitions::norm_scale(input(norm, 2).then("check_sign"), input(norm, 3), norm.a);
+  const Term weight = unscaled * scale;
+  const Term start = (bias ? bias - input(norm, 1) : -input(norm, 1)) * scale;
+  return apply("linear", x, weight, input(norm, 4) ? start + input(norm, 4) : start);
+}
+
+/// For inference, with each batch norm of a product as a part of its weight and bias. The product
+/// must have no other reader among those of the `outputs`, which are the first exits.
+[[gnu::cold]] inline Program fold_batch_norms(Program program, Index outputs) {
+  const std::vector<Index> uses = count_uses(program, outputs);
+  std::vector<Index> reads_alone(program.size());
   for (Index value = 0; value < program.size(); ++value) {
-    is_free[value] = program[value].kind == "batch_norm" && uses[program[value].inputs[0]] == 1;
+    reads_alone[value] = program[value].kind == "batch_norm" && uses[program[value].inputs[0]] == 1;
   }
   for (Rewriter copy(program); copy.next();) {
-    const auto input = [&](const Record& record, std::size_t k) {
-      return copy.emit[k < record.inputs.size() ? record.inputs[k] : absent];
-    };
-    const Record& norm = copy.record;
-    const Record part = is_free[copy.value] != 0 ? copy.input(0).record() : norm;
-    const Term bias = input(part, 2);
-    if (is_free[copy.value] == 0 || part.kind != "linear" || part.transposed ||
-        (bias && !bias.is_row())) {
-      copy.put();
-      continue;
-    }
-    const Term scale =
-        definitions::norm_scale(copy.input(2).then("check_sign"), input(norm, 3), norm.a);
-    const Term weight = input(part, 1) * scale;
-    const Term start = (bias ? bias - copy.input(1) : -copy.input(1)) * scale;
-    copy.put(
-        apply("linear", input(part, 0), weight, input(norm, 4) ? start + input(norm, 4) : start));
+    copy.put(reads_alone[copy.value] != 0 ? fold_batch_norm(copy.emit, copy.record) : Term{});
   }
   return program;
 }

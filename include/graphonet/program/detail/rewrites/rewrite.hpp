@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <graphonet/program/detail/operations/table.hpp>
@@ -56,11 +57,12 @@ class Rewriter {
   std::vector<Index> renamed_;
 };
 
-/// How many records and exits read each value, of those that an exit depends on.
-[[gnu::cold]] inline std::vector<Index> count_uses(const Program& program) {
+/// How many records and exits read each value, of those that the first `exits` depend on.
+[[gnu::cold]] inline std::vector<Index> count_uses(const Program& program,
+                                                   Index exits = unlimited) {
   std::vector<Index> uses(program.size());
-  for (const Index exit : program.exits) {
-    if (exit != absent) {
+  for (Index k = 0; k < std::min(exits, std::ssize(program.exits)); ++k) {
+    if (const Index exit = program.exits[k]; exit != absent) {
       ++uses[exit];
     }
   }
