@@ -31,7 +31,7 @@ nlohmann::json run(Dataset<double> data, double target, std::uint64_t seed) {
     }
   };
   try {
-    data.graph = from_edges<double>(data.graph.size(), edges);
+    data.graph = from_edges<double>(data.graph.size(), edges, {.undirected = true});
     fit(std::move(data), options);
   } catch (const Arrived&) {
     report["arrived"] = true;
@@ -44,7 +44,7 @@ nlohmann::json run(Dataset<double> data, double target, std::uint64_t seed) {
 int main(int argc, char** argv) {
   try {
     graphonet::detail::require(argc == 3, "usage: time_to_score GRAPH.npz TARGET");
-    const auto data = graphonet::read_dataset<double>(argv[1], {.edges = {.undirected = true}});
+    const auto data = graphonet::read_dataset<double>(argv[1]);
     nlohmann::json runs;
     for (const std::uint64_t seed : {1, 2, 3}) {
       runs.push_back(graphonet::bench::time_to_score::run(data, std::stod(argv[2]), seed));
