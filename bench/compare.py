@@ -26,7 +26,7 @@ HEADLINES = (
     "cora_step", "tolokers_step", "computers_step", "power_law_step",
 )  # fmt: skip
 # The best validation score that any training of a two-layer `sage` has reached.
-BEST_SCORES = {"wordnet": 0.938, "million": 0.917}
+BEST_SCORES = {"wordnet": 0.938, "million": 0.913}
 SPARSE_PEERS = ("dgl", "graphblas")
 SWEEP = "^(sparse/|dense/shift_(float|double))"
 # PyTorch allocates every result anew, and by default pays page faults for each large one. Both
@@ -211,9 +211,9 @@ def time_to_score(built: Path | None, sampling_peer: Path) -> None:
     heading("Graph", "Target", "graphonet, s", "Peer, s", "Its fastest form", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
         million = Path(scratch) / "million.npz"
-        subprocess.run(
-            [sys.executable, BENCH / "large_graph.py", million, "1000000", "--hubs"], check=True
-        )
+        # Of more validation nodes `fit` would score a sample, and so not the same as the peer.
+        flags = ["1000000", "--hubs", "--validation=9000"]
+        subprocess.run([sys.executable, BENCH / "large_graph.py", million, *flags], check=True)
         for graph in (Path(os.environ["GRAPHONET_DATA"]) / "wordnet.npz", million):
             target = round(BEST_SCORES[graph.stem] - 0.005, 4)
             runs = run((built or folder / "bin") / "time_to_score", graph, target)[0]

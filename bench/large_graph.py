@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("file", help="the NPZ file to write")
     parser.add_argument("nodes", type=int, nargs="?", default=2_000_000)
     parser.add_argument("--hubs", action="store_true")
+    parser.add_argument("--validation", type=int, help="the most nodes that validate")
     given = parser.parse_args()
     nodes = given.nodes
     random = np.random.default_rng(2)
@@ -52,7 +53,9 @@ def main() -> None:
         x=features,
         y=labels.astype(np.int8),
         train_mask=part < 2,
-        val_mask=part == 2,
+        val_mask=np.isin(
+            np.arange(nodes), random.permutation(np.flatnonzero(part == 2))[: given.validation]
+        ),
         test_mask=part == 3,
     )
 

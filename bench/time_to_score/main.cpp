@@ -2,8 +2,8 @@
 // a two-layer `sage` has that validation score, as JSON, for three seeds. Scoring is timed too.
 
 #include <chrono>
-#include <graphonet/data/read.hpp>
 #include <graphonet/tasks/fit.hpp>
+#include <graphonet/tasks/read_for_fit.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -44,7 +44,7 @@ nlohmann::json run(Dataset<double> data, double target, std::uint64_t seed) {
 int main(int argc, char** argv) {
   try {
     graphonet::detail::require(argc == 3, "usage: time_to_score GRAPH.npz TARGET");
-    const auto data = graphonet::read_dataset<double>(argv[1]);
+    const auto data = graphonet::read_for_fit(argv[1]);
     nlohmann::json runs;
     for (const std::uint64_t seed : {1, 2, 3}) {
       runs.push_back(graphonet::bench::time_to_score::run(data, std::stod(argv[2]), seed));
