@@ -10,17 +10,20 @@ namespace graphonet::test::c_interface_tests {
 
 TEST_CASE("After reserve, the C interface allocates nothing, for gradients and signals too") {
   // The file, how many numbers go in and come out for each node, and the number of signals.
-  const auto [path, in, out, signals] = GENERATE(table<std::string, Index, Index, std::int64_t>(
+  const auto file = GENERATE(table<std::string, Index, Index, std::int64_t>(
       {{"../docs/tutorial-data/net.safetensors", 3, 2, 1},
        {"io/traced/signals.safetensors", 3 * 14, 3 * 10, 3}}));
+  const Index in = std::get<1>(file);
+  const Index out = std::get<2>(file);
+  const std::int64_t signals = std::get<3>(file);
   constexpr Index most = 100;
   graphonet_model* model = nullptr;
-  REQUIRE(graphonet_open(fixture(path).c_str(), &model) == 0);
+  REQUIRE(graphonet_open(fixture(std::get<0>(file)).c_str(), &model) == 0);
   REQUIRE(graphonet_reserve(model, most, 3 * most, 1, signals, 1) == 0);
   std::vector<double> numbers(most * in, 0.5);
   std::vector<std::int32_t> ends(6 * most);
   int faults = 0;
-  const auto run = [&, in = in, out = out, signals = signals](Index nodes) {
+  const auto run = [&](Index nodes) {
     for (std::size_t k = 0; k < ends.size(); ++k) {
       ends[k] = static_cast<std::int32_t>(k * k / 7 % nodes);
     }
