@@ -22,21 +22,24 @@ Dataset<double> noisy(Index nodes, Index degree, bool alike) {
   return data;
 }
 
-// One score has a standard error of 0.007, and any change of rounding draws it anew.
+// One score has a standard error of 0.007, and any change of rounding draws it anew. So the mean is
+// over twelve runs.
 TEST_CASE("growing ends as well as the whole graph does") {
   double mean_gain = 0;
   for (const auto& [model, alike] :
        {std::pair(Convolution::filter, false), std::pair(Convolution::gcn, true),
         std::pair(Convolution::sage, false), std::pair(Convolution::gin, true)}) {
     const Dataset<double> data = noisy(16'000, 6, alike);
-    FitOptions options{.model = model, .width = 8, .baseline = false};
-    const FitResult grown = fit(data, options);
-    CHECK(grown.runs[0].training.history.front().nodes == 256);
-    options.training = Training::full;
-    const FitResult full = fit(data, options);
-    CHECK(*full.score > 0.7);
-    CHECK(*grown.score > *full.score - 0.02);
-    mean_gain += (*grown.score - *full.score) / 4;
+    for (const std::uint64_t seed : {1, 2, 3}) {
+      FitOptions options{.model = model, .width = 8, .seed = seed, .baseline = false};
+      const FitResult grown = fit(data, options);
+      CHECK(grown.runs[0].training.history.front().nodes == 256);
+      options.training = Training::full;
+      const FitResult full = fit(data, options);
+      CHECK(*full.score > 0.7);
+      CHECK(*grown.score > *full.score - 0.02);
+      mean_gain += (*grown.score - *full.score) / 12;
+    }
   }
   CHECK(mean_gain > -0.005);
 }
