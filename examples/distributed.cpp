@@ -1,176 +1,102 @@
-// Trains over MPI to remove noise from smooth signals on a graph sampled from a graphon.
+// `fit` across MPI ranks or, without a graph, a task on one that is sampled from a graphon.
 
-#include <algorithm>
 #include <cmath>
-#include <graphonet/graphon/families.hpp>
-#include <graphonet/io/checkpoint.hpp>
-#include <graphonet/mpi.hpp>
-#include <graphonet/nn/layers/activations.hpp>
-#include <graphonet/nn/layers/graph_filter.hpp>
-#include <numbers>
-#include <optional>
-#include <support/program.hpp>
-#include <support/progress.hpp>
-#include <support/stopwatch.hpp>
+#include <distributed/denoising.hpp>
+#include <fit/report.hpp>
+#include <fit/training_flags.hpp>
+#include <graphonet/mpi/fit.hpp>
+#include <support/memory.hpp>
 
 namespace graphonet::examples {
 namespace {
 
-struct Flags {
-  std::string mode = "graph";
-  Index nodes = 4000;
-  Index start = 0;
-  Index steps = 50;
-  Index batch = 16;
-  double sparsity = 1;
-  std::filesystem::path checkpoint;
-};
-
-/// Signals a + b·cos(πu) and their noisy copies, on the nodes from `first` on. Each node has a key
-/// of its own, so its noise is the same on whichever rank it lies.
-Batch<float> noisy_signals(const Vector<double>& latents, Index first, Index count, Key key) {
-  constexpr double noise = 2.5;
-  const Matrix<float> factors = Random(key.child(0)).normal_matrix(2, count) / 2;
-  Matrix<float> clean(latents.size(), count);
-  Matrix<float> noisy(latents.size(), count);
-  for (Index node = 0; node < latents.size(); ++node) {
-    const auto wave = static_cast<float>(std::cos(std::numbers::pi * latents[node]));
-    Random random(key.child(1).child(first + node));
-    for (Index signal = 0; signal < count; ++signal) {
-      clean(node, signal) = factors(0, signal) + wave * factors(1, signal);
-      noisy(node, signal) = clean(node, signal) + static_cast<float>(random.uniform(-noise, noise));
-    }
+void fit_graph(const mpi::Communicator& ranks, Program& program, const FitFlags& flags,
+               const fit_program::TrainingFlags& training) {
+  const MemoryWatch memory;
+  FitOptions options = training.added_to(flags.options());
+  options.baseline = false;
+  fit_program::FitWatch watch(program, options);
+  const std::optional<FitResult> result = mpi::fit(ranks, flags.graph(), flags.reading(), options);
+  watch.clear();
+  if (result) {
+    training.write(program, *result);
   }
-  return {.input = std::move(noisy), .target = std::move(clean)};
-}
-
-/// Fresh signals for each step, on a graph that is sampled again only when its size changes.
-class Data {
- public:
-  Data(mpi::Communicator ranks, Model<float> model, Flags flags, Key key)
-      : ranks_(std::move(ranks)), model_(model), flags_(std::move(flags)), key_(key) {}
-
-  Index graph_bytes() const { return part_ ? part_->bytes() : whole_ ? whole_->bytes() : 0; }
-
-  Batch<float> draw(Index nodes, Key key) {
-    constexpr ExponentialGraphon graphon{.scale = 0.8, .rate = 2};
-    const SamplingOptions sampling{.sparsity = flags_.sparsity};
-    if (flags_.mode == "graph") {
-      if (!part_ || part_->whole_size() != nodes) {
-        part_.reset();
-        part_ = mpi::sample(ranks_, graphon, nodes, key_, sampling);
-      }
-      Batch<float> own = noisy_signals(part_->latents(), part_->share().first, flags_.batch, key);
-      own.graph = *part_;
-      return own;
-    }
-    if (!whole_ || whole_->size() != nodes) {
-      whole_.reset();
-      whole_ = sample(graphon, nodes, key_, sampling);
-    }
-    Batch<float> all = noisy_signals(whole_->latents(), 0, flags_.batch, key);
-    all.graph = *whole_;
-    return mpi::split_signals(ranks_, model_, all);
-  }
-
- private:
-  mpi::Communicator ranks_;
-  Model<float> model_;
-  Flags flags_;
-  Key key_;
-  std::optional<mpi::PartitionedGraph<float>> part_;
-  std::optional<SampledGraph<float>> whole_;
-};
-
-void run(const mpi::Communicator& ranks, const Flags& flags, Program& program) {
-  const GeometricGrowth growth{.start = flags.start > 0 ? flags.start : flags.nodes,
-                               .limit = flags.nodes};
-  if (growth.start > growth.limit) {
-    throw Error(fmt::format("--start is {}, but --nodes is {}", growth.start, growth.limit));
-  }
-  const Stopwatch stopwatch;
-  const Key key{program.seed()};
-  Model model(1);
-  model.add(GraphFilter{.width = 32, .taps = 3})
-      .add(Tanh{})
-      .add(GraphFilter{.width = 1, .taps = 3});
-  Vector<float> parameters = model.initialize(key.child(0));
-  Data data(ranks, model, flags, key.child(1));
-
-  // An epoch is one step, so that each is recorded and saved.
-  TrainOptions<float> options{.epochs = flags.steps, .key = key.child(2)};
-  if (ranks.rank() == 0 && !flags.checkpoint.empty()) {
-    // Not left to `Program::output`: only this rank writes, and the others must hear of a refusal.
-    require_writable_file({"--checkpoint", flags.checkpoint});
-    options = with_checkpoint(flags.checkpoint, model, options,
-                              {.settings = {{"batch", std::to_string(flags.batch)},
-                                            {"sparsity", fmt::format("{}", flags.sparsity)}}});
-  }
-  const Index resumed = options.resume ? std::ssize(options.resume->history) : 0;
-  std::optional<Progress> progress;
-  if (ranks.rank() == 0) {
-    progress.emplace("training", flags.steps - resumed);
-    options.on_epoch = [&, save = options.on_epoch](const TrainState<float>& state) {
-      if (save) {
-        save(state);
-      }
-      progress->advance();
-    };
-  }
-  const TrainResult result = mpi::train(
-      ranks, model, parameters, [&](Index nodes, Key step) { return data.draw(nodes, step); },
-      growth, MeanSquaredError{}, Adam{.learning_rate = 0.02}, options);
-  progress.reset();
-  if (result.end == TrainEnd::diverged) {
-    throw Error(result.message);
-  }
-
-  const double seconds = stopwatch.seconds();
+  const double own = memory.peak();
+  const Index peak = ranks.maximum(std::isnan(own) ? -1 : std::llround(own));
   const Index sent = ranks.maximum(ranks.bytes_sent());
-  const Index bytes = ranks.maximum(data.graph_bytes());
+  if (!result) {
+    return;
+  }
+  fit_program::report(program, *result, options);
   const Results results = program.results();
   results["ranks"] = ranks.size();
-  results["loss"] = result.history.back().loss;
-  results["graph_bytes"] = bytes;
+  results["steps"] = result->runs[0].training.steps;
   results["bytes_sent"] = sent;
-  results["resumed_at"] = resumed;
-  results["seconds"] = seconds;
-  program.say("ranks        {}", ranks.size());
-  program.say("steps        {} to {}", resumed, result.steps);
-  program.say("last loss    {:.6f}", result.history.back().loss);
-  program.say("graph bytes  {} on the fullest rank", bytes);
-  program.say("bytes sent   {} by the busiest rank", sent);
-  program.say("seconds      {:.2f}", seconds);
+  results["peak_megabytes"] = peak < 0 ? NAN : static_cast<double>(peak);
+  program.say("Of {} rank(s), the fullest took {} MB, and the busiest sent {} bytes.", ranks.size(),
+              peak < 0 ? "unknown" : std::to_string(peak), sent);
+}
+
+void offer_denoising(Program& program, denoising::Flags& flags) {
+  for (Argument argument :
+       {program
+            .option("--mode", flags.mode,
+                    "Without --graph, what the ranks share out: the signals or the nodes")
+            .choices({"data", "graph"}),
+        program.option("--start", flags.start, "Without --graph, grow from this size to --nodes")
+            .at_least(1),
+        program.option("--steps", flags.steps, "Without --graph, the steps to take").at_least(1),
+        program.option("--batch", flags.batch, "Without --graph, the signals in a step")
+            .between(1, 1 << 20),
+        program.option("--sparsity", flags.sparsity, "Without --graph, scales every edge's chance")
+            .between(1e-9, 1)}) {
+    argument.excludes("--graph");
+  }
+}
+
+void denoise(const mpi::Communicator& ranks, Program& program, denoising::Flags own,
+             const FitFlags& flags, const fit_program::TrainingFlags& training) {
+  for (const char* flag : {"--training", "--epochs", "--patience", "--size", "--runs", "--save",
+                           "--output", "--top", "--link-score", "--node-rows", "--learning-rate",
+                           "--weight-decay", "--features", "--labels", "--out"}) {
+    require(!program.given(flag), "{} needs --graph", flag);
+  }
+  own.nodes = flags.reading().nodes.value_or(own.nodes);
+  require(own.nodes > 0, "--nodes must be at least 1");
+  own.checkpoint = training.added_to({}).checkpoint;
+  denoising::run(ranks, own, program);
 }
 
 int run_program(int argc, char** argv) {
   const mpi::Communicator ranks(MPI_COMM_WORLD);
-  Program program("distributed", "Trains across processes; start it with mpirun.");
-  program.with_seed().with_threads().with_json();
+  Program program(
+      "distributed",
+      "Does what fit does, across processes; start it with mpirun. Without --graph, it "
+      "removes noise from signals on a sampled graph of --nodes nodes, by default 4000.");
+  program.with_seed().with_threads().with_out().with_json();
   if (ranks.rank() > 0) {
     program.mute();
   }
-  Flags flags;
-  program.option("--mode", flags.mode, "What the ranks share out: the signals or the nodes")
-      .choices({"data", "graph"});
-  program.option("--nodes", flags.nodes, "The size of the graph").at_least(1);
-  program.option("--start", flags.start, "Grow from this size, with every step").at_least(1);
-  program.option("--steps", flags.steps, "The steps to take").at_least(1);
-  program.option("--batch", flags.batch, "The signals in a step").between(1, 1 << 20);
-  program.option("--sparsity", flags.sparsity, "Scales every edge's chance").between(1e-9, 1);
-  program.option("--checkpoint", flags.checkpoint, "Save each step here; resume if it exists");
-  bool failed = false;
+  FitFlags flags(program, "Your graph or collection of graphs, in any format",
+                 choice_names(TaskKind{}));
+  fit_program::TrainingFlags training(program, false);
+  denoising::Flags sampled;
+  offer_denoising(program, sampled);
+
+  // Only rank 0 tries the paths that it will write to, so the others must hear whether it starts.
+  bool has_started = false;
   const int status = program.run(argc, argv, [&] {
-    try {
-      ranks.together([&] { run(ranks, flags, program); });
-    } catch (const Error&) {
-      failed = true;
-      if (ranks.rank() == 0) {  // All have the same message, and one prints it.
-        throw;
-      }
-    }
+    has_started = true;
+    require(ranks.maximum(0) == 0, "another rank has refused its arguments");
+    ranks.together([&] {
+      program.given("--graph") ? fit_graph(ranks, program, flags, training)
+                               : denoise(ranks, program, sampled, flags, training);
+    });
   });
-  return failed ? 1 : status;
+  if (!has_started) {
+    ranks.maximum(1);
+  }
+  return status;
 }
 
 }  // namespace

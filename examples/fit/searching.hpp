@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fit/report.hpp>
 #include <graphonet/tasks/search.hpp>
 #include <optional>
 #include <string>
@@ -13,13 +14,6 @@
 
 // The flags and the report of `fit --search`.
 namespace graphonet::examples::fit_program {
-
-/// An error in small units keeps its digits.
-inline std::string shown(std::optional<double> score) {
-  return !score                                   ? "-"
-         : *score != 0 && std::abs(*score) < 0.01 ? fmt::format("{:.3g}", *score)
-                                                  : fmt::format("{:.4f}", *score);
-}
 
 class SearchFlags {
  public:

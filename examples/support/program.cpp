@@ -178,7 +178,7 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
       omp_set_num_threads(state.threads);
     }
 #endif
-    const std::vector<NamedPath> in_use = check_paths();
+    const std::vector<NamedPath> in_use = state.muted ? std::vector<NamedPath>() : check_paths();
     work();
     if (state.json && !state.muted) {
       fmt::print("{}\n", state.results.text());
@@ -199,7 +199,9 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
   } catch (const std::bad_alloc&) {
     complain(state.app.get_name(), "out of memory; try a smaller size");
   } catch (const std::exception& error) {
-    complain(state.app.get_name(), in_terms_of_flags(error.what()));
+    if (!state.muted) {
+      complain(state.app.get_name(), in_terms_of_flags(error.what()));
+    }
   }
   return 1;
 }

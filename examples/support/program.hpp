@@ -85,7 +85,7 @@ class Program {
   Program& with_out();
   /// Offers `--json`, under which standard output is `results()` and nothing else.
   Program& with_json();
-  /// Leaves help, errors in the arguments, the report and plots to another process of the same job.
+  /// Leaves help, errors, paths, the report and plots to another process of the same job.
   Program& mute();
 
   /// Reads the arguments, calls `work` and returns the exit status. A bad argument, or an exception

@@ -17,6 +17,7 @@
 #include <graphonet/graph/degrees.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/graph/graph.hpp>
+#include <graphonet/graph/locality_order.hpp>
 #include <graphonet/graph/neighbor_list.hpp>
 #include <graphonet/graph/relation.hpp>
 #include <graphonet/graph/side.hpp>

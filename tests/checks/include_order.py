@@ -22,7 +22,7 @@ BELOW = {
     "io": ["train", "data"],
     "tasks": ["io"],
     "c": ["tasks"],
-    "mpi": ["train"],
+    "mpi": ["tasks"],
 }
 # The folders that may use each dependency besides Eigen.
 USERS = {"nlohmann/": "io", "zip.h": "data", "zlib.h": "data", "mpi.h": "mpi"}

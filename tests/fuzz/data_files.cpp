@@ -3,6 +3,7 @@
 #include <graphonet/data/ratings.hpp>
 #include <graphonet/data/read.hpp>
 #include <graphonet/data/write_edge_list.hpp>
+#include <graphonet/data/xyz.hpp>
 #include <sstream>
 
 namespace graphonet::fuzz::data_files {

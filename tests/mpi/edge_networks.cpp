@@ -1,8 +1,5 @@
-#include <graphonet/nn/layers/edge_conv.hpp>
 #include <graphonet/nn/layers/gin.hpp>
-#include <graphonet/nn/layers/graph_conv.hpp>
 #include <graphonet/nn/layers/norms.hpp>
-#include <graphonet/nn/layers/pooling.hpp>
 
 #include "world.hpp"
 
@@ -61,35 +58,6 @@ TEST_CASE("Ranks train an edge network together, and pool the statistics of its 
   };
   mpi::train(ranks, model, parameters, source, FixedSize{1}, loss, sgd, {.epochs = 2});
   CHECK(distance(parameters, expected) < 1e-12);
-}
-
-TEST_CASE("A partitioned graph refuses by name what needs its edges or all its nodes") {
-  const mpi::Communicator ranks = world();
-  const Graph<double> graph = awkward_graph(23, 70, 2);
-  const Batch<double> whole = random_batch(graph, 23, 1, 4);
-  const Batch<double> own = mpi::split_nodes(mpi::partition(ranks, graph), whole);
-  const auto gap = [&](const Model<double>& model, bool training = false) {
-    Workspace<double> workspace(model);
-    const Vector<double> parameters = model.initialize(Key{1});
-    Vector<double> gradient;
-    Vector<double> expected;
-    mpi::loss_gradient(ranks, workspace, parameters, own, loss, gradient, {.training = training});
-    loss_gradient(workspace, parameters, whole, loss, expected, {.training = training});
-    return distance(gradient, expected);
-  };
-  const auto with = [](const auto& layer) {
-    return Model<double>(2).add(GraphConv{.width = 2}).add(layer);
-  };
-  const Linear two{.width = 2};
-  CHECK(gap(with(BatchNorm{})) < 1e-12);
-  CHECK_THROWS_WITH(gap(with(BatchNorm{}), true),
-                    says("layer 1, BatchNorm") && says("partitioned"));
-  CHECK_THROWS_WITH(gap(with(EdgeConv(two))), says("layer 1, EdgeConv") && says("partitioned"));
-  CHECK_THROWS_WITH(gap(with(Gin(two))), says("layer 1, Gin") && says("partitioned"));
-  CHECK_THROWS_WITH(gap(with(GraphNorm{})), says("layer 1, GraphNorm") && says("partitioned"));
-  CHECK_THROWS_WITH(gap(with(Pool{})), says("layer 1, Pool") && says("partitioned"));
-  CHECK_THROWS_WITH(gap(Model<double>(2, 3).add(Gine(two))),
-                    says("layer 0, Gine") && says("partitioned"));
 }
 
 }  // namespace graphonet::test::edge_networks_tests

@@ -4,10 +4,13 @@
 #include <graphonet/nn/layers/chebyshev.hpp>
 #include <graphonet/nn/layers/drop_edge.hpp>
 #include <graphonet/nn/layers/dropout.hpp>
+#include <graphonet/nn/layers/gat.hpp>
 #include <graphonet/nn/layers/gcn.hpp>
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/norms.hpp>
+#include <graphonet/nn/layers/sage.hpp>
 #include <graphonet/train/adaptive_growth.hpp>
+#include <graphonet/train/block_source.hpp>
 #include <limits>
 
 #include "world.hpp"
@@ -179,18 +182,48 @@ TEST_CASE("Ranks that would part ways stay together") {
   }
 }
 
-TEST_CASE("A layer that needs the whole graph is refused by name") {
+TEST_CASE("Layers that list edges run on a sampled partition of any storage") {
   const mpi::Communicator ranks = world();
-  const Batch<double> batch =
-      mpi::split_nodes(mpi::sample<double>(ranks, fading, 2, Key{1}), random_batch({}, 2, 1, 1));
-  const auto check = [&](const Model<double>& model, const std::string& name) {
-    Vector<double> parameters = model.initialize(Key{1});
-    CHECK_THROWS_WITH(predict(model, parameters, batch.graph, batch.input), says(name));
-    CHECK_THROWS_WITH(mpi::train(ranks, model, parameters, batch, loss, adam), says(name));
-  };
-  check(network().add(DropEdge{}), "layer 7, DropEdge");
-  check(network().add(GraphFilter{.width = 2, .convention = {.unweighted = true}}),
-        "layer 7, GraphFilter");
+  const SamplingOptions options{
+      .storage = GENERATE(EdgeStorage::bits, EdgeStorage::sparse, EdgeStorage::matrix_free)};
+  const Batch<double> whole = random_batch(sample<double>(fading, 31, Key{2}, options), 31, 2, 1);
+  const Batch<double> own =
+      mpi::split_nodes(mpi::sample<double>(ranks, fading, 31, Key{2}, options), whole);
+  Model<double> model = network(0.3);
+  model.add(DropEdge{}).add(Gat{.width = 2, .heads = 2}).add(BatchNorm{}).add(Sage{.width = 2});
+  check_gradient(ranks, model, own, whole);
+  check_gradient(ranks, network(), own, whole);
+}
+
+TEST_CASE("Dropout on sparse features draws the mask of a single process") {
+  const mpi::Communicator ranks = world();
+  const Graph<double> graph = awkward_graph(23, 70, 2);
+  Batch<double> whole = random_batch(graph, 23, 1, 4);
+  whole.input = SparseMatrix<double>(whole.input.to_dense().cwiseMax(0.0).sparseView());
+  check_gradient(ranks, Model<double>(2).add(Dropout{0.4}).add(Gcn{.width = 2}),
+                 mpi::split_nodes(mpi::partition(ranks, graph), whole), whole);
+}
+
+TEST_CASE("Ranks draw different blocks of one graph, and add up their gradients") {
+  const mpi::Communicator ranks = world();
+  const Model<double> model = Model<double>(2).add(Sage{.width = 3}).add(Sage{.width = 2});
+  Batch<double> whole = random_batch(awkward_graph(90, 300, 2), 90, 1, 4);
+  whole.weights.resize(0, 0);
+  const BlockSource source(model, whole);
+  const Vector<double> first = model.initialize(Key{1});
+  Workspace workspace(source.stand_in_for(model));
+  Vector<double> expected = first;
+  Vector<double> gradient;
+  for (Index rank = 0; rank < ranks.size(); ++rank) {
+    const Key key = Key{}.child(0).child(0);
+    const Key own = rank == 0 ? key : key.child(std::numeric_limits<Index>::max()).child(rank);
+    loss_gradient(workspace, first, source({5, 2}, own), loss, gradient);
+    expected -= gradient / ranks.size();
+  }
+  Vector<double> parameters = first;
+  mpi::train(ranks, model, parameters, source, FixedSize{5, 2}, loss, Sgd{.learning_rate = 1},
+             {.epochs = 1});
+  CHECK(distance(parameters, expected) < 1e-12);
 }
 
 TEST_CASE("Chebyshev scales negative weights on a partition as on the whole graph") {

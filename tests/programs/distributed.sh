@@ -20,7 +20,7 @@ done
 
 # Only rank 0 meets this error. All end, and it is told once.
 "${program[@]}" --checkpoint missing/run.safetensors 2> error.txt && fail "no error"
-[[ $(grep -c 'rank 0: .*missing' error.txt) == 1 ]] || fail "$(cat error.txt)"
+[[ $(grep -c 'missing' error.txt) == 1 ]] || fail "$(cat error.txt)"
 
 # Rank 1 of 2 is killed after the first checkpoint, and 3 ranks finish the run. If the run was over
 # before the signal came, it is made longer.

@@ -127,6 +127,9 @@ struct DatasetOptions {
   TableOptions target_feature_table{};  ///< For those, in a text file.
   /// The heading of the edge list's column of types, or without a header its number from 0.
   std::string relation{};
+  /// If set, `features` is not read, but taken for a matrix of so many rows. The one feature of
+  /// each node is then the number of its row, by which you can fetch it later.
+  std::optional<Index> feature_rows{};
 };
 
 namespace detail {

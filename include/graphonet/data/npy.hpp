@@ -19,6 +19,8 @@ class NpyArray {
   explicit NpyArray(std::string_view bytes)
       : header_(parse_npy_header(bytes, std::ssize(bytes))),
         data_(bytes.substr(header_.data_offset)) {}
+  /// The same of the `data` alone, which must be as long as `header` says.
+  NpyArray(NpyHeader header, std::string_view data) : header_(std::move(header)), data_(data) {}
 
   const std::vector<Index>& shape() const { return header_.shape; }
   Index size() const { return std::ssize(data_) / header_.item_bytes; }

@@ -57,13 +57,16 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
   const detail::EdgeOrigins before(detail::listing_of(own));
   const detail::Buffer<detail::Origin> mirrors = detail::transposed_origins(own, reverse);
   detail::Buffer<detail::Origin> origins(2 * graph.entries());
+  bool is_symmetric = true;  // So it is, unless an edge and its listed reverse differ.
   for (Index row = 0; row < graph.size(); ++row) {
     Index a = own.offsets[row];
+    Index twin = a;
     Index b = reverse.offsets[row];
     Index last_own = -1;
     while (a < own.offsets[row + 1] || b < reverse.offsets[row + 1]) {
       if (b == reverse.offsets[row + 1] ||
           (a < own.offsets[row + 1] && own.columns[a] <= reverse.columns[b])) {
+        twin = own.columns[a] != last_own ? a : twin;
         last_own = own.columns[a];
         origins[merged.columns.size()] = static_cast<detail::Origin>(before.origin(a));
         merged.push(last_own, own.weights[a++]);
@@ -71,6 +74,8 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
         if (reverse.columns[b] != last_own) {
           origins[merged.columns.size()] = mirrors[b];
           merged.push(reverse.columns[b], reverse.weights[b]);
+        } else {
+          is_symmetric = is_symmetric && twin < a && own.weights[twin++] == reverse.weights[b];
         }
         ++b;
       }
@@ -79,7 +84,7 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
   }
   origins.resize(merged.entries());
   detail::carry_through_edit(own, std::move(origins), merged);
-  return detail::graph_of(std::move(merged));
+  return detail::graph_of(std::move(merged), is_symmetric);
 }
 
 namespace detail {

@@ -4,6 +4,7 @@
 #include <graphonet/core/random.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <numeric>
+#include <span>
 #include <vector>
 
 namespace graphonet {
@@ -13,34 +14,41 @@ namespace detail {
 template <Real T>
 class LabelPropagation {
  public:
-  LabelPropagation(const Csr<T>& graph, Index most_nodes)
+  /// Borrows both. If `sizes` are given, each node stands for so many, and each entry for as many
+  /// as its weight.
+  LabelPropagation(const Csr<T>& graph, std::span<const Index> sizes, Index most_nodes)
       : graph_(graph),
+        own_sizes_(sizes),
         most_nodes_(most_nodes),
         cluster_(graph.rows()),
         sizes_(graph.rows(), 1),
         votes_(graph.rows()) {
     std::iota(cluster_.begin(), cluster_.end(), 0);
+    std::ranges::transform(sizes, sizes_.begin(),
+                           [](Index size) { return static_cast<NodeId>(size); });
   }
 
   /// Moves `node` to the cluster with room in which it has the most neighbours.
   void move(Index node) {
     const auto neighbors = graph_.part_of(graph_.columns, node);
-    for (const NodeId neighbor : neighbors) {
-      votes_[cluster_[neighbor]] += neighbor != node ? 1 : 0;
+    const auto size = static_cast<NodeId>(own_sizes_.empty() ? 1 : own_sizes_[node]);
+    for (Index entry = graph_.offsets[node]; const NodeId neighbor : neighbors) {
+      const auto weight = static_cast<float>(own_sizes_.empty() ? 1 : graph_.weights[entry++]);
+      votes_[cluster_[neighbor]] += neighbor != node ? weight : 0;
     }
     NodeId best = cluster_[node];
-    NodeId best_votes = votes_[best];
+    float best_votes = votes_[best];
     for (const NodeId neighbor : neighbors) {
       const NodeId other = cluster_[neighbor];
-      const NodeId votes = std::exchange(votes_[other], 0);
-      if (votes >= best_votes && sizes_[other] < most_nodes_ &&
+      const float votes = std::exchange(votes_[other], 0);
+      if (votes >= best_votes && sizes_[other] <= most_nodes_ - size &&
           (votes > best_votes || sizes_[other] > sizes_[best])) {
         best = other;
         best_votes = votes;
       }
     }
-    --sizes_[cluster_[node]];
-    ++sizes_[best];
+    sizes_[cluster_[node]] -= size;
+    sizes_[best] += size;
     cluster_[node] = best;
   }
 
@@ -58,11 +66,27 @@ class LabelPropagation {
 
  private:
   const Csr<T>& graph_;
+  std::span<const Index> own_sizes_;
   Index most_nodes_;
   std::vector<NodeId> cluster_;
   std::vector<NodeId> sizes_;
-  std::vector<NodeId> votes_;
+  std::vector<float> votes_;
 };
+
+/// The cluster of each node. The arguments are as for `LabelPropagation`.
+template <Real T>
+std::vector<Index> propagate_labels(const Csr<T>& graph, std::span<const Index> sizes,
+                                    Index most_nodes, Key key) {
+  constexpr int rounds = 3;
+  LabelPropagation<T> labels(graph, sizes, most_nodes);
+  const std::vector<Index> order = Random(key).permutation(graph.rows());
+  for (int round = 0; round < rounds; ++round) {
+    for (const Index node : order) {
+      labels.move(node);
+    }
+  }
+  return labels.numbered();
+}
 
 }  // namespace detail
 
@@ -73,16 +97,8 @@ class LabelPropagation {
 /// nodes. Throws unless `most_nodes` is at least 1.
 template <Real T>
 std::vector<Index> find_clusters(const Graph<T>& graph, Index most_nodes, Key key = {}) {
-  constexpr int rounds = 3;
   detail::require(most_nodes >= 1, "a cluster cannot have at most ", most_nodes, " nodes");
-  detail::LabelPropagation<T> labels(detail::rows(graph), most_nodes);
-  const std::vector<Index> order = Random(key).permutation(graph.size());
-  for (int round = 0; round < rounds; ++round) {
-    for (const Index node : order) {
-      labels.move(node);
-    }
-  }
-  return labels.numbered();
+  return detail::propagate_labels(detail::rows(graph), {}, most_nodes, key);
 }
 
 }  // namespace graphonet

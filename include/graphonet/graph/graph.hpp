@@ -153,7 +153,8 @@ class Graph {
                                 rows.columns,
                                 {rows.weights.begin(), rows.weights.end()},
                                 rows.order,
-                                rows.members});
+                                rows.members},
+                               data_->symmetric);
     }
   }
 
@@ -170,13 +171,13 @@ class Graph {
     detail::require(rows == cols, "a graph's matrix must be square, not ", rows, " x ", cols);
   }
 
-  static Graph checked(detail::Csr<T> rows) {
+  static Graph checked(detail::Csr<T> rows, bool known_symmetric = false) {
     rows.for_each([&](Index row, Index entry) {
       detail::require(detail::is_finite(rows.weights[entry]), "the graph's matrix is ",
                       rows.weights[entry], " at row ", row, ", column ", rows.columns[entry],
                       "; it must be finite");
     });
-    return detail::graph_of(std::move(rows));
+    return detail::graph_of(std::move(rows), known_symmetric);
   }
 
   detail::Holder<const detail::GraphData<T>> data_;

@@ -62,6 +62,12 @@ class Relation {
     return {targets_, sources_, edges};
   }
 
+  /// \cond
+  /// `square` must be as `graph()` is.
+  Relation(Graph<T> square, Index sources, Index targets)
+      : sources_(sources), targets_(targets), graph_(std::move(square)) {}
+  /// \endcond
+
  private:
   Index sources_ = 0;
   Index targets_ = 0;

@@ -33,6 +33,11 @@ void pool_moments(Channel& channel, RunningStatistics<T>& statistics) {
   }
 }
 
+/// A key of this rank's own, and one that no layer's number leads to.
+inline Key key_of_rank(const mpi::Communicator& ranks, Key key) {
+  return ranks.rank() == 0 ? key : key.child(std::numeric_limits<Index>::max()).child(ranks.rank());
+}
+
 /// `loss.sums`, added over the ranks in one all-reduce.
 template <Real T>
 LossSums joint_sums(const mpi::Communicator& ranks, const AnyLoss<T>& loss, Workspace<T>& workspace,
@@ -40,28 +45,31 @@ LossSums joint_sums(const mpi::Communicator& ranks, const AnyLoss<T>& loss, Work
                     ForwardOptions options) {
   const bool partitioned = is_partitioned(batch.graph);
   // Nodes of a partition draw their dropout by their place in the whole. Whole graphs all start at
-  // node 0, so they need keys of their own, and ones that no layer's number leads to.
-  if (!partitioned && ranks.rank() > 0) {
-    options.key = options.key.child(std::numeric_limits<Index>::max()).child(ranks.rank());
-  }
+  // node 0, so they need keys of their own.
+  options.key = partitioned ? options.key : key_of_rank(ranks, options.key);
   const Index length = gradient != nullptr ? parameters.size() : 0;
   Vector<double> all = Vector<double>::Zero(length + 3);
   Runner<T>& runner = runner_of(workspace);
   RunningStatistics<T>& statistics = runner.executor.pass.statistics;
+  const bool splits_output = is_spread(runner.program().domain_of(runner.program().output()));
+  require(!partitioned || !splits_output || !loss.compares_rows,
+          "the loss compares the rows of its batch, and so cannot be taken on a partitioned graph");
   if (options.training) {  // Also on a rank that sits this step out.
     require_length(runner.model, parameters);
     statistics.begin_pass(parameters.data());
   }
   if (partitioned || batch.input.cols() > 0 || batch.target.cols() > 0) {
     const LossSums own = loss.sums(workspace, parameters, batch, gradient, options);
-    all.tail<3>() << own.loss, own.weight, 1;
+    // On a partition, every rank has all the rows of an output on graphs.
+    const double share = !partitioned || splits_output || ranks.rank() == 0 ? 1 : 0;
+    all.tail<3>() << share * own.loss, share * own.weight, 1;
     if (gradient != nullptr) {
       all.head(length) = gradient->template cast<double>();
     }
   }
   ranks.channel().sum({all.data(), all.data() + all.size()});
   require(all[length + 2] > 0, "no rank has a signal in its batch");
-  if (options.training && !statistics.empty()) {
+  if (options.training && !statistics.empty() && !partitioned) {
     pool_moments(ranks.channel(), statistics);
     runner.has_measured = true;
   }

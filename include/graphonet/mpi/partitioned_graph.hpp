@@ -1,16 +1,12 @@
 #pragma once
 
-#include <cmath>
 #include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/mpi/detail/agreement.hpp>
-#include <graphonet/mpi/detail/graph_part.hpp>
+#include <graphonet/mpi/detail/cutter.hpp>
 #include <graphonet/shift/any_shift.hpp>
 #include <graphonet/train/graphon_source.hpp>
 #include <memory>
-#include <numeric>
-#include <optional>
-#include <span>
 #include <string>
 #include <utility>
 
@@ -35,8 +31,8 @@ mpi::PartitionedGraph<T> partitioned(Arguments&&... arguments) {
 namespace mpi {
 
 /// A graph whose rows are shared out between ranks. On each it is a `Shift` on that rank's nodes,
-/// so a signal, a target and an output have only their rows. A model runs on it unless a layer
-/// needs all nodes or their edges at once, which is refused by name.
+/// so a signal, a target and an output have only their rows. Any model runs on it, unless a
+/// hand-written layer needs all nodes at once.
 ///
 /// Copies share their memory. Unlike other graphs it holds buffers, so it serves one thread.
 template <Real T = float>
@@ -61,8 +57,7 @@ class PartitionedGraph {
   /// S(i, i) for the node that is number `node` on this rank. Throws if there is none.
   T loop_weight(Index node) const {
     detail::require_node(node, size());
-    const std::span<const T> loops = part_->loops(node);
-    return std::accumulate(loops.begin(), loops.end(), T{0});
+    return part_->loop_weight(node);
   }
 
   /// This rank's rows of S·x, from its rows of x, unchecked: see `Shift`. Collective.
@@ -82,13 +77,8 @@ class PartitionedGraph {
   /// \cond
   explicit PartitionedGraph(std::shared_ptr<detail::GraphPart<T>> part) : part_(std::move(part)) {}
 
-  Index first_global_node(detail::ShiftHook /*hook*/) const { return share().first; }
-  double most_negative(detail::ShiftHook /*hook*/, const T* left, const T* right) const {
-    return part_->most_negative(left, right);
-  }
-  std::optional<T> last_stored_loop(detail::ShiftHook /*hook*/, Index node) const {
-    const std::span<const T> loops = part_->loops(node);
-    return loops.empty() ? std::nullopt : std::optional(loops.back());
+  detail::OwnPart<T> own_part(detail::ShiftHook /*hook*/, bool lists_edges) const {
+    return part_->own_part(lists_edges);
   }
   /// \endcond
 
@@ -109,29 +99,24 @@ PartitionedGraph<T> sample(const Communicator& ranks, const W& w, Index nodes, K
     for (const auto& [name, value] : detail::graphon_settings(w, options)) {
       description += name == "type" ? "" : detail::text('[', name, ": ", value, ']');
     }
-    detail::require_root_graph(ranks.channel(), description);
+    detail::require_same_as_root(ranks.channel(), "partition different graphs", description);
     return part;
   });
 }
 
-/// Keeps this rank's even share of `graph`, which is the same on all. A shift then sends only the
-/// rows of a signal that reach another rank's nodes. Collective. Throws if the graphs differ.
+/// Keeps this rank's even run of the nodes of `graph`, which is the same on all. A shift then sends
+/// only the rows of a signal that reach another rank's nodes. Unless neighbours have close numbers,
+/// that is nearly all of them: use `distribute`. Collective. Throws if the graphs differ.
 template <Real T>
 PartitionedGraph<T> partition(const Communicator& ranks, const Graph<T>& graph) {
   return ranks.together([&] {
-    const auto [first, count] = ranks.share(graph.size());
-    const detail::Csr<T>& all = detail::rows(graph);
-    detail::Csr<T> rows;
-    rows.reserve(count, all.offsets[first + count] - all.offsets[first]);
-    for (Index row = first; row < first + count; ++row) {
-      for (Index entry = all.offsets[row]; entry < all.offsets[row + 1]; ++entry) {
-        rows.push(all.columns[entry], all.weights[entry]);
-      }
-      rows.end_row();
-    }
-    PartitionedGraph<T> part =
-        detail::partitioned<T>(ranks, std::move(rows), graph.size(), graph.is_symmetric());
-    detail::require_root_graph(ranks.channel(), detail::rows_digest(all));
+    const Batch<T> whole{graph};
+    detail::Piece<T> piece;
+    detail::Cutter<T>(whole, graph, detail::counting_to(graph.size()))
+        .cut(ranks.share(graph.size()), piece);
+    PartitionedGraph<T> part(piece.take_part(ranks));
+    detail::require_same_as_root(ranks.channel(), "partition different graphs",
+                                 detail::rows_digest(detail::rows(graph)));
     return part;
   });
 }
@@ -149,7 +134,7 @@ PartitionedGraph<typename Derived::Scalar> join_rows(
       detail::require(detail::is_finite(rows.weights[entry]), "its rows are ", rows.weights[entry],
                       " at row ", row, ", column ", rows.columns[entry], "; they must be finite");
     });
-    return detail::partitioned<T>(ranks, std::move(rows), own_rows.cols(), false);
+    return detail::partitioned<T>(ranks, rows, own_rows.cols());
   });
 }
 

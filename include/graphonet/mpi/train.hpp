@@ -11,16 +11,36 @@
 namespace graphonet {
 namespace detail {
 
+/// Gives each rank other draws from `source`.
+template <Real T>
+void draw_apart(const mpi::Communicator& ranks, AnySource<T>& source) {
+  source.draw = [&ranks, own = std::move(source.draw)](BatchSize size, Key key) {
+    return own(size, key_of_rank(ranks, key));
+  };
+}
+
 /// Makes all ranks take the same number of steps, on graphs of the same size, along one gradient.
 template <Real T>
 TrainParts<T> joint_parts(const mpi::Communicator& ranks, TrainParts<T> parts) {
   AnySource<T>& source = parts.source;
-  source.draws_in_parallel = false;
-  source.draw = [&ranks, own = std::move(source.draw)](BatchSize size, Key key) {
-    std::vector<Batch<T>> batches = own(size, key);
-    batches.resize(ranks.maximum(std::ssize(batches)));
-    return batches;
-  };
+  if (source.draws_in_parallel) {  // Each draw is one batch, and a sample like any other.
+    draw_apart(ranks, source);
+  } else {
+    source.draw = [&ranks, own = std::move(source.draw)](BatchSize size, Key key) {
+      std::vector<Batch<T>> batches = own(size, key);
+      batches.resize(ranks.maximum(std::ssize(batches)));
+      return batches;
+    };
+  }
+  if (source.cost) {
+    const auto sum = [&ranks](Index own) {
+      return static_cast<Index>(ranks.sum(static_cast<double>(own)));
+    };
+    source.cost = [sum, own = std::move(source.cost)](const Batch<T>& batch) {
+      return sum(own(batch));
+    };
+    source.whole_cost = sum(source.whole_cost);
+  }
   const auto as_on_root = [&ranks](auto& function) {
     if (function) {
       function = [&ranks, own = std::move(function)](const auto& argument) {
@@ -30,10 +50,8 @@ TrainParts<T> joint_parts(const mpi::Communicator& ranks, TrainParts<T> parts) {
       };
     }
   };
-  as_on_root(source.cost);
   as_on_root(parts.schedule);
   as_on_root(parts.final_size);
-  from_root(ranks.channel(), source.whole_cost);
   parts.joint_sums = std::bind_front(joint_sums<T>, ranks, parts.loss);
   return parts;
 }
@@ -85,8 +103,9 @@ class SharedBatch {
   /// Collective. `nodes` are those of the whole graph, if it is partitioned.
   SharedBatch(const mpi::Communicator& ranks, const Batch<T>& batch, Index signals, Index nodes)
       : batch_(&batch) {
-    const std::uint32_t own = fingerprint(batch, signals, first_node_of(batch.graph),
-                                          is_partitioned(batch.graph) ? nodes : batch.graph.size());
+    const Halo* const halo = own_part_of(batch.graph).halo;
+    const std::uint32_t own = halo != nullptr ? fingerprint(batch, signals, halo->first, nodes)
+                                              : fingerprint(batch, signals, 0, batch.graph.size());
     sum_ = static_cast<std::uint32_t>(static_cast<std::uint64_t>(ranks.sum(own)));
   }
 
@@ -105,7 +124,8 @@ namespace mpi {
 /// `graphonet::train` on all ranks at once: each step follows the gradient of the loss over the
 /// batches of all of them. These lie on one `PartitionedGraph`, or on whole graphs of each rank's
 /// own. A rank with fewer batches than another sits out the rest. `source` gets the same key on
-/// every rank. Collective.
+/// every rank, unless it `draws_in_parallel`, as the library's samplers of one graph do: each rank
+/// then draws batches of its own. Collective.
 ///
 /// Rank 0 gives the first `parameters`, `resume` and `keep_best`, and it alone calls `on_epoch`
 /// and `on_step`.

@@ -78,7 +78,8 @@ class AnyLoss {
   /// Borrows `loss`.
   template <Loss<T> L>
   explicit AnyLoss(const L& loss)
-      : loss_(&loss),
+      : compares_rows(!std::invocable<const L&, ConstView<T>, ConstView<T>, View<T>>),
+        loss_(&loss),
         weigh_([](const void* held, const ConstView<T>& output, [[maybe_unused]] Index width,
                   const Batch<T>& batch, View<T> gradient,
                   [[maybe_unused]] Buffer<double>& scratch) {
@@ -107,6 +108,8 @@ class AnyLoss {
     }
     return total;
   }
+
+  bool compares_rows;  ///< Whether it is no sum of a term for each row.
 
  private:
   const void* loss_;

@@ -138,7 +138,7 @@ class Pass {
     const Index width = batch() * x.cols();
     call_.pass.topology.graph_of(*call_.record)
         .derived(*call_.record->convention)
-        .apply({x.data(), nodes(), width}, {y.data(), nodes(), width}, transposed);
+        .apply_to_own_rows({x.data(), nodes(), width}, {y.data(), nodes(), width}, transposed);
   }
 
   const detail::Call<T>& call_;

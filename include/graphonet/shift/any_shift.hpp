@@ -141,7 +141,7 @@ class AnyShift {
 
 template <Real T>
 Graph<T> AnyShift<T>::to_graph() const {
-  detail::require(held_.table->first_node == nullptr, "a partitioned graph cannot list its edges");
+  detail::require(held_.table->own_part == nullptr, "a partitioned graph cannot list its edges");
   if (held_.table->rows != nullptr) {
     return detail::graph_of(held_.table->rows(held_.object.get()));
   }
@@ -163,14 +163,14 @@ concept Rebuilt = requires(std::remove_const_t<S>& graph, const Matrix<float>& p
 /// Whether `shift` is one process's rows of a larger graph.
 template <Real T>
 bool is_partitioned(const AnyShift<T>& shift) {
-  return table_of(shift).first_node != nullptr;
+  return table_of(shift).own_part != nullptr;
 }
 
-/// Where the nodes of `shift` start in the whole graph, which is 0 unless it is partitioned.
+/// Nulls unless `shift` is partitioned.
 template <Real T>
-Index first_node_of(const AnyShift<T>& shift) {
-  const auto first = table_of(shift).first_node;
-  return first != nullptr ? first(object_of(shift).get()) : 0;
+OwnPart<T> own_part_of(const AnyShift<T>& shift, bool lists_edges = false) {
+  const auto part = table_of(shift).own_part;
+  return part != nullptr ? part(object_of(shift).get(), lists_edges) : OwnPart<T>{};
 }
 
 /// What `shift` was before it was normalised, or null unless it remembers.

@@ -92,6 +92,29 @@ inline void average_runs(FitResult& result) {
   result.score = result.score ? std::optional(*result.score / count) : std::nullopt;
 }
 
+/// What the network of `job` says of the data that it was trained on.
+template <class = void>
+Predictions predict_own_data(const Job& job, const Vector<float>& parameters, Index top) {
+  const TaskData& data = *job.data;
+  if (!job.outputs) {
+    const LoadedModel<float> prepared = with_scaling(data, job.task.model, parameters, false);
+    return run_model(prepared.model, prepared.parameters, data.usage, data.graph, data.whole(),
+                     {data.sides, top}, {.ids = data.ids});
+  }
+  std::vector<Index> all(data.target.rows());
+  std::iota(all.begin(), all.end(), Index{0});
+  Matrix<float> output = job.outputs(parameters, all);
+  const auto& [origin, mean, deviation] = data.target_scaling;
+  for (Index k = 0; k < origin.size(); ++k) {
+    output.col(k) = output.col(k).array() * deviation(k) + mean(k);
+  }
+  Predictions predictions{.ids = data.ids};
+  predictions.domain = job.task.model.output_domain().kind;
+  predictions.output = output.cast<double>();
+  label_output(data.usage, data.graph, {origin.begin(), origin.end()}, predictions);
+  return predictions;
+}
+
 /// All but the baseline. The first run may be given, with its `best` parameters.
 template <class = void>
 FitResult train_runs(const Job& job, const FitOptions& options, const Preparation& how,
@@ -138,9 +161,7 @@ FitResult train_runs(const Job& job, const FitOptions& options, const Preparatio
   result.model = fitted_model(data, network, best);
   result.rare_class = find_rare_class(job, best);
   if (options.predicts) {
-    const LoadedModel<float> prepared = with_scaling(data, network, best, false);
-    result.predictions = run_model(prepared.model, prepared.parameters, data.usage, data.graph,
-                                   data.whole(), {data.sides, options.top}, {.ids = data.ids});
+    result.predictions = predict_own_data(job, best, options.top);
   }
   return result;
 }
@@ -154,11 +175,21 @@ inline void require_sound(const FitOptions& options) {
           "the options that shape the default network cannot be set beside a model of one's own");
 }
 
-template <class = void>
-FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
+inline void require_plain_fit(const FitOptions& options) {
   require_sound(options);
   require(!saved_settings(options.checkpoint).value_or(Settings{}).contains("search"),
           "cannot resume: the checkpoint is that of a search, and none is asked for");
+}
+
+/// Whether files must be read as an earlier release did, for the sake of its checkpoint.
+inline bool resumes_older_release(const FitOptions& options) {
+  const std::optional<Settings> saved = saved_settings(options.checkpoint);
+  return saved && preparation_of(*saved).release != Release::current;
+}
+
+template <class = void>
+FitResult fit_dataset(Dataset<double> raw, FitOptions options) {
+  require_plain_fit(options);
   const Preparation how = choose_preparation(raw, options);
   const std::shared_ptr<const TaskData> data = prepare_task(std::move(raw), options, how);
   const Recipe recipe = choose_recipe(*data, options);
@@ -191,10 +222,8 @@ FitResult fit(Dataset<T> data, const Model<float>& model, FitOptions options = {
 /// The same on files, which are read by `read_for_fit`.
 inline FitResult fit(const std::filesystem::path& graph, DatasetOptions reading = {},
                      const FitOptions& options = {}) {
-  if (const std::optional<Settings> saved = detail::saved_settings(options.checkpoint)) {
-    const bool is_older = detail::preparation_of(*saved).release != Release::current;
-    reading.weight_by_place |= is_older;
-    reading.one_sided |= is_older;
+  if (detail::resumes_older_release(options)) {
+    reading.weight_by_place = reading.one_sided = true;
   }
   return fit(read_for_fit(graph, reading, options), options);
 }

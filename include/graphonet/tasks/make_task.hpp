@@ -43,47 +43,58 @@ inline void require_fit_for(const Model<float>& model, const TaskData& data) {
       ", but the labels need ", output_width, " on the ", rows.text());
 }
 
+/// `predict`, with one logit for two classes even if `model` gives each its own.
+inline RowPredictor with_one_logit(const TaskData& data, const Model<float>& model,
+                                   RowPredictor predict) {
+  if (data.classes() != 2 || model.output_width() != 2) {
+    return predict;
+  }
+  return [both = std::move(predict)](const Vector<float>& parameters,
+                                     const std::vector<Index>& rows) -> Matrix<float> {
+    const Matrix<float> logits = both(parameters, rows);
+    return logits.col(1) - logits.col(0);
+  };
+}
+
+/// Has `task` find its outputs, and so its scores, by `predict`.
+template <class = void>
+void score_by(Task& task, const std::shared_ptr<const TaskData>& data,
+              const RowPredictor& predict) {
+  task.predict = predict;
+  task.validation_score = [=, model = task.model](const Vector<float>& parameters) {
+    return data->recall_depth() > 0
+               ? recall_of(*data, model, parameters, data->held_out, false)
+               : validation_score_of(*data, predict(parameters, data->split.validation));
+  };
+  task.test_score = [=, model = task.model](const Vector<float>& parameters) {
+    const std::vector<Index>& test = data->split.test;
+    return test.empty() ? no_label
+           : data->recall_depth() > 0
+               ? recall_of(*data, model, parameters, data->held_out, true)
+               : score_of(*data, data->metric, predict(parameters, test), test);
+  };
+}
+
 template <class = void>
 Task task_of(const std::shared_ptr<const TaskData>& data, const Model<float>& model, Index size) {
   require_fit_for(model, *data);
   const auto runner = std::make_shared<TaskRunner>(data, model, size);
-  RowPredictor predict = std::bind_front(&TaskRunner::predict, runner);
-  if (data->classes() == 2 && model.output_width() == 2) {
-    predict = [both = predict](const Vector<float>& parameters,
-                               const std::vector<Index>& rows) -> Matrix<float> {
-      const Matrix<float> logits = both(parameters, rows);
-      return logits.col(1) - logits.col(0);
-    };
-  }
   const std::string goal = data->is_regression() ? "Regression"
                            : data->classes() > 0 ? text(data->classes(), " classes")
                                                  : text(data->target.cols(), " labels");
-  return {
-      .description = data->task == TaskKind::links ? "Links between the nodes"
-                                                   : text(goal, " on ", data->split.train.size(),
-                                                          " training ", choice_name(data->task)),
-      .size = data->task == TaskKind::links ? data->graph.size() : data->target.rows(),
-      .model = model,
-      .loss = runner->ranks() ? TargetSoftmax{} : loss_for(*data, model.output_width()),
-      .source = std::bind_front(&TaskRunner::source, runner),
-      .metric = data->metric,
-      .higher_is_better = !data->is_regression(),
-      .score_scale = data->is_regression() ? data->target_scaling.deviation.mean() : 1,
-      .validation_score =
-          [=](const Vector<float>& parameters) {
-            return data->recall_depth() > 0
-                       ? recall_of(*data, model, parameters, data->held_out, false)
-                       : validation_score_of(*data, predict(parameters, data->split.validation));
-          },
-      .test_score =
-          [=](const Vector<float>& parameters) {
-            const std::vector<Index>& test = data->split.test;
-            return test.empty() ? no_label
-                   : data->recall_depth() > 0
-                       ? recall_of(*data, model, parameters, data->held_out, true)
-                       : score_of(*data, data->metric, predict(parameters, test), test);
-          },
-      .predict = predict};
+  Task task{.description = data->task == TaskKind::links
+                               ? "Links between the nodes"
+                               : text(goal, " on ", data->split.train.size(), " training ",
+                                      choice_name(data->task)),
+            .size = data->task == TaskKind::links ? data->graph.size() : data->target.rows(),
+            .model = model,
+            .loss = runner->ranks() ? TargetSoftmax{} : loss_for(*data, model.output_width()),
+            .source = std::bind_front(&TaskRunner::source, runner),
+            .metric = data->metric,
+            .higher_is_better = !data->is_regression(),
+            .score_scale = data->is_regression() ? data->target_scaling.deviation.mean() : 1};
+  score_by(task, data, with_one_logit(*data, model, std::bind_front(&TaskRunner::predict, runner)));
+  return task;
 }
 
 }  // namespace detail

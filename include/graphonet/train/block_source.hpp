@@ -131,9 +131,7 @@ void BlockSource<T>::suit_model(bool hoists) {
   }
   Model<T> model = model_;
   Batch<T> whole = whole_;
-  if (hoists) {
-    detail::hoist_first_hops(model, whole);
-  }
+  detail::take_hops_first(model, whole, hoists);
   if (model.output_domain() == Domain::edges()) {
     detail::ask_for_edges(model, whole);
   }

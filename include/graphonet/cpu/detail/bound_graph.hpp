@@ -12,19 +12,25 @@ namespace graphonet::detail {
 class EdgeDropper {
  public:
   EdgeDropper() = default;
-  EdgeDropper(double rate, Key key)
-      : threshold_(static_cast<std::uint64_t>(rate * 0x1p32)), key_(key) {}
+  /// With a `halo`, the nodes are those that a rank knows.
+  EdgeDropper(double rate, Key key, const Halo* halo)
+      : threshold_(static_cast<std::uint64_t>(rate * 0x1p32)), key_(key), halo_(halo) {}
 
   double kept_share() const { return 1 - static_cast<double>(threshold_) / 0x1p32; }
 
   bool keeps(Index a, Index b) const {
-    return threshold_ == 0 || a == b ||
-           philox<1>(key_.seed, std::min(a, b), std::max(a, b))[0] >= threshold_;
+    if (threshold_ == 0 || a == b) {
+      return true;
+    }
+    a = halo_ != nullptr ? halo_->in_whole(a) : a;
+    b = halo_ != nullptr ? halo_->in_whole(b) : b;
+    return philox<1>(key_.seed, std::min(a, b), std::max(a, b))[0] >= threshold_;
   }
 
  private:
   std::uint64_t threshold_ = 0;
   Key key_{};
+  const Halo* halo_ = nullptr;
 };
 
 /// The graph that a run of layers sees, and all that is derived from it. It points into itself.
@@ -36,16 +42,28 @@ class BoundGraph {
   BoundGraph& operator=(const BoundGraph&) = delete;
 
   const AnyShift<T>& shift() const { return shift_; }
+  /// The same or, of a partitioned graph that stores its entries, those of this rank.
+  const AnyShift<T>& known() const { return part_.known != nullptr ? *part_.known : shift_; }
+  /// Null unless it is partitioned.
+  const Halo* halo() const { return part_.halo; }
   /// Changes whenever what was derived from the graph goes stale.
   Index version() const { return version_; }
 
   /// Binding the operator that is bound already keeps what was derived from it.
-  void bind(const AnyShift<T>& shift) {
+  void bind(const AnyShift<T>& shift, bool lists_edges = false) {
     const bool same =
         object_of(shift) == object_of(shift_) && &table_of(shift) == &table_of(shift_);
+    part_ = same && !is_partitioned(shift) ? part_ : own_part_of(shift, lists_edges);
     shift_ = shift;
-    original_ = original_of(shift_);
+    original_ = original_of(known());
     if (!same) {
+      forget();
+    }
+  }
+
+  /// Takes what is bound for a relation between the known nodes of `halo`, which may be null.
+  void share(const Halo* halo) {
+    if (std::exchange(part_.halo, halo) != halo) {
       forget();
     }
   }
@@ -70,16 +88,17 @@ class BoundGraph {
       original_ = &thinned_original_shift_;
     }
     shift_ = std::cref(thinned_);
+    part_ = {whole.halo()};
     forget();
   }
 
   DerivedGraph<T>& derived(const Convention& convention) {
-    for (DerivedGraph<T>& known : derived_) {
-      if (known.convention() == convention) {
-        return known;
+    for (DerivedGraph<T>& kept : derived_) {
+      if (kept.convention() == convention) {
+        return kept;
       }
     }
-    derived_.emplace_back(convention).reset(source_for(convention), most_entries_);
+    derived_.emplace_back(convention).reset(source_for(convention), most_entries_, halo());
     return derived_.back();
   }
 
@@ -125,17 +144,18 @@ class BoundGraph {
 
   const AnyShift<T>& source_for(const Convention& convention) const {
     const bool normalizes = convention.normalization != Normalization::none;
-    return normalizes && original_ != nullptr ? *original_ : shift_;
+    return normalizes && original_ != nullptr ? *original_ : known();
   }
 
   void forget() {
     ++version_;
-    for (DerivedGraph<T>& known : derived_) {
-      known.reset(source_for(known.convention()), most_entries_);
+    for (DerivedGraph<T>& kept : derived_) {
+      kept.reset(source_for(kept.convention()), most_entries_, halo());
     }
   }
 
   AnyShift<T> shift_;
+  OwnPart<T> part_;
   const AnyShift<T>* original_ = nullptr;  ///< `shift_` before it was normalised, if it remembers.
   Thinned thinned_;
   Thinned thinned_original_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <graphonet/cpu/detail/topology.hpp>
+#include <graphonet/program/detail/exchanges.hpp>
 
 namespace graphonet::detail {
 
@@ -25,7 +26,14 @@ class MapDeriver {
         measure_(from_.name.empty() ? topology.node_weights() : nullptr),
         owners_(key.link == Link::graph ? topology.graph_members() : nullptr),
         rows_(topology.size(key.from)),
-        group_(map.begin(rows_, topology.size(key.to), topology.batch_of(key.from))) {
+        group_(map.begin(rows_,
+                         topology.size(key.to) +
+                             (leads_to_halo(topology.layout, key) ? size_of(topology.halo()) : 0),
+                         topology.batch_of(key.from))) {
+    const bool leaves_ranks = is_spread(from_) && !is_spread(topology.layout.domains[key.to]);
+    map.spread(topology.halo(), leads_to_halo(topology.layout, key) ? Transfer::add_back
+                                : leaves_ranks                      ? Transfer::sum
+                                                                    : Transfer::none);
     if (key.link == Link::same_edge) {
       from_.loops != SelfLoops::as_given&& measure_ == nullptr ? match_edited() : match_listed();
     } else if (from_.is_edges()) {

@@ -12,7 +12,7 @@
 namespace graphonet::detail {
 
 /// An operator under one convention. Where the operator has compressed rows, they are rewritten.
-/// Otherwise it is wrapped as diag(a) + diag(l)·S·diag(r), so a bit-packed or partitioned graph is
+/// Otherwise it is wrapped as diag(a) + diag(l)·S·diag(r), so a bit-packed graph is
 /// never expanded. Deriving again reuses the memory.
 template <Real T>
 class DerivedGraph {
@@ -23,7 +23,10 @@ class DerivedGraph {
 
   /// Forgets all that was derived. `source` must outlive its use here. A source that is drawn
   /// anew for each pass gives `most_entries`, so that a larger draw allocates nothing.
-  void reset(const AnyShift<T>& source, Index most_entries = 0);
+  /// With a `halo`, the source is a rank's part of a graph.
+  void reset(const AnyShift<T>& source, Index most_entries = 0, const Halo* halo = nullptr);
+
+  const Halo* halo() const { return halo_; }
 
   /// How many numbers to set aside, to have one for each entry of `edges()`.
   Index entry_capacity() { return std::max(reserved_, edges().entries()); }
@@ -38,6 +41,14 @@ class DerivedGraph {
   /// y = S′·x or S′ᵀ·x. If the operator stores its rows, the two may be just the first rows of
   /// their signals, and the one on the side of the sources must then hold all that are read.
   void apply(const ConstView<T>& x, View<T> y, bool transposed);
+
+  /// The same for signals that have a row for each of a rank's own nodes, and no room for more.
+  void apply_to_own_rows(const ConstView<T>& x, const View<T>& y, bool transposed) {
+    const auto multiply = [&](const ConstView<T>& from, const View<T>& to) {
+      apply(from, to, transposed);
+    };
+    halo_ != nullptr ? halo_->shift(x, y, transposed, known_rows_, multiply) : multiply(x, y);
+  }
 
   /// Where it `wraps`: the largest of 0 and −S′(i, j) for i ≠ j.
   double most_negative() {
@@ -125,11 +136,18 @@ class DerivedGraph {
       }
     }
     edit_loops(convention_.unweighted ? reverse_ : given, edit, edges_, loop);
+    if (halo_ != nullptr) {  // A loop belongs to the rank of its node.
+      const std::int64_t own = edges_.offsets[halo_->own];
+      std::fill(edges_.offsets.begin() + halo_->own, edges_.offsets.end(), own);
+    }
     if (convention_.normalization == Normalization::none) {
       return;
     }
     double* const degree = ensure_size(degrees_, n);
     sum_degrees(degree);
+    if (halo_ != nullptr) {
+      halo_->complete({degree, n, 1});
+    }
     if (const auto of_whole = table_of(*source_).whole_degrees) {
       of_whole(object(), {convention_.unweighted, convention_.out_degree, edit, loop}, 1, degree);
     }
@@ -176,9 +194,6 @@ class DerivedGraph {
     if (convention_.loops == SelfLoops::removed) {
       return -own;
     }
-    if (const auto last_loop = table_of(*source_).last_loop) {  // As in `edit_loops`.
-      return last_loop(object(), node).value_or(static_cast<T>(convention_.loop_weight)) - own;
-    }
     return own == 0 ? convention_.loop_weight : 0;
   }
 
@@ -223,6 +238,7 @@ class DerivedGraph {
 
   Convention convention_;
   const AnyShift<T>* source_ = nullptr;
+  const Halo* halo_ = nullptr;
   Index reserved_ = 0;
   bool has_edges_ = false;
   bool has_reverse_ = false;
@@ -235,11 +251,13 @@ class DerivedGraph {
   Buffer<T> left_;
   Buffer<T> right_;
   Buffer<T> scaled_;
+  Buffer<T> known_rows_;
 };
 
 template <Real T>
-void DerivedGraph<T>::reset(const AnyShift<T>& source, Index most_entries) {
+void DerivedGraph<T>::reset(const AnyShift<T>& source, Index most_entries, const Halo* halo) {
   source_ = &source;
+  halo_ = halo;
   has_edges_ = has_reverse_ = has_factors_ = false;
   most_negative_.reset();
   reserved_ = most_entries > 0 ? most_entries + source.size() : 0;
@@ -260,7 +278,7 @@ void DerivedGraph<T>::apply(const ConstView<T>& x, View<T> y, bool transposed) {
     apply_wrapped(x, y, transposed);
     return;
   }
-  if (transposed && !is_square) {
+  if (transposed && !is_square && halo_ == nullptr) {  // Only a block is used just once.
     multiply_transposed(edges(), edges().weights.data(), x, y);
   } else {
     multiply_sparse(transposed && !stays_symmetric() ? reverse_edges() : edges(), x, y);

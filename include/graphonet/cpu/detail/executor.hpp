@@ -68,6 +68,12 @@ class Executor {
   void run_forward(const T* parameters);
   void place(const T* parameters, bool is_backward);
   void run(Phase phase);
+  void exchange(const Step& step);
+
+  /// Whether it holds on any rank. All must follow one plan, and run the same steps of it.
+  bool anywhere(bool holds) const {
+    return request.is_partitioned ? pass.topology.halo()->anywhere(holds) : holds;
+  }
 
   std::vector<std::unique_ptr<Planned>> plans_;
   Planned* current_ = nullptr;
@@ -160,8 +166,12 @@ void Executor<T>::choose_plan() {
   for (Index domain = 0; !recomputes_ && domain < std::ssize(plan().kept_columns); ++domain) {
     recomputes_ = plan().kept_columns[domain] * pass.topology.rows(domain) > most_kept;
   }
+  recomputes_ = anywhere(recomputes_);
   if (settings.goes_back && recomputes_ && !std::exchange(request.recomputes, true)) {
     find_plan();
+  }
+  if (request.is_partitioned && settings.training) {
+    pass.topology.locate_rows();
   }
 }
 
@@ -185,9 +195,7 @@ template <Real T>
 void Executor<T>::forward(BoundGraph<T>& graph, const T* parameters,
                           std::span<const Signal<T>> inputs, const RunSettings& settings) {
   pass.settings = settings;
-  if (is_partitioned(graph.shift())) {
-    pass.settings.hoists_for.reset();  // Processes could not agree on what has changed.
-  }
+  request.is_partitioned = graph.halo() != nullptr;
   if (table_of(graph.shift()).node_weights != nullptr) {
     require_limit(pass.network, settings.training);
   }
@@ -210,7 +218,7 @@ void Executor<T>::run_forward(const T* parameters) {
   place(parameters, false);
   const auto now = std::tuple(static_cast<const Planned*>(current_), pass.topology.changed_in(),
                               pass.settings.hoists_for.value_or(0));
-  if (request.hoists && std::exchange(hoisted_for_, {}) != now) {
+  if (request.hoists && anywhere(std::exchange(hoisted_for_, {}) != now)) {
     run(Phase::hoisted);
   }
   hoisted_for_ = request.hoists ? now : hoisted_for_;
@@ -254,9 +262,11 @@ void Executor<T>::place(const T* parameters, bool is_backward) {
         const Index value = step.members[k];
         const Record& record = planned.program[value];
         if (const Home& home = planned.homes[value]; home.storage == Storage::buffer) {
+          const bool has_halo = request.is_partitioned && planned.exchanges[value].has_halo();
+          const Index rows = pass.topology.rows(record.domain) +
+                             (has_halo ? size_of(pass.topology.halo()) * pass.topology.batch() : 0);
           current_->places[value] =
-              ensure_size(pools_[home.pool][home.place],
-                          are_sized ? 0 : pass.topology.rows(record.domain) * record.width);
+              ensure_size(pools_[home.pool][home.place], are_sized ? 0 : rows * record.width);
         }
       }
     }
@@ -266,8 +276,34 @@ void Executor<T>::place(const T* parameters, bool is_backward) {
 template <Real T>
 void Executor<T>::run(Phase phase) {
   for (Index number = 0; number < std::ssize(plan().steps); ++number) {
-    if (plan().steps[number].phase == phase) {
+    const Step& step = plan().steps[number];
+    const bool is_skipped = request.is_partitioned && pass.topology.halo()->rank > 0 &&
+                            plan().exchanges[step.members[0]].is_on_one_rank;
+    if (step.phase == phase && !is_skipped) {
       runner_.run(pass, plan(), current_->places.data(), number);
+      exchange(step);
+    }
+  }
+}
+
+template <Real T>
+void Executor<T>::exchange(const Step& step) {
+  const Halo* const halo = pass.topology.halo();
+  for (std::size_t k = 0; halo != nullptr && k < step.members.size(); ++k) {
+    const Index value = step.members[k];
+    const Exchange& wanted = plan().exchanges[value];
+    const Record& record = plan().program[value];
+    View<T> rows(current_->places[value],
+                 wanted.has_halo() ? halo->known() : pass.topology.size(record.domain),
+                 pass.topology.batch_of(record.domain) * record.width);
+    if (wanted.join != Transfer::none) {
+      halo->transfer(wanted.join, rows);
+    }
+    if (wanted.join == Transfer::max || wanted.join == Transfer::max_back) {
+      std::replace(rows.data(), rows.data() + rows.size(), no_maximum<T>, T{0});
+    }
+    if (wanted.is_fetched) {
+      halo->transfer(Transfer::fetch, rows);
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <graphonet/core/detail/finite.hpp>
+#include <graphonet/core/detail/halo.hpp>
 #include <graphonet/graph/detail/csr.hpp>
 #include <graphonet/program/detail/record.hpp>
 #include <limits>
@@ -10,6 +12,11 @@ namespace graphonet::detail {
 
 /// The number of a row in a map.
 using RowId = std::int32_t;
+
+/// What a maximum starts from.
+template <Real T>
+inline constexpr T no_maximum =
+    assumes_finite ? std::numeric_limits<T>::lowest() : static_cast<T>(-unbounded);
 
 /// Puts each row of one domain in a group, which is a row of another, or in `absent`. A gather
 /// copies from groups to their members, and a scatter goes the other way. Refilling reuses the
@@ -57,6 +64,13 @@ class RowMap {
     is_weighted_ = true;
   }
 
+  /// Says that other ranks have members of the groups too, which `join` brings together.
+  void spread(const Halo* halo, Transfer join) {
+    halo_ = join != Transfer::none ? halo : nullptr;
+    join_ = join;
+  }
+  bool is_spread() const { return halo_ != nullptr; }
+
   Index rows() const { return rows_; }
   Index groups() const { return groups_; }
   bool is_weighted() const { return is_weighted_; }
@@ -85,6 +99,10 @@ class RowMap {
       shares[row] = group_[row] == absent ? 0 : is_weighted_ ? shares[row] : 1;
       totals[group_[row]] += shares[row];
     }
+    if (is_spread()) {
+      join_ == Transfer::sum ? halo_->transfer(join_, View<double>(totals, groups_, 1))
+                             : halo_->complete({totals, groups_ / batch_, batch_});
+    }
     for (Index row = 0; row < rows_; ++row) {
       const double total = totals[group_[row]];
       shares[row] = static_cast<T>(total > 0 ? shares[row] / total : 0);
@@ -103,6 +121,8 @@ class RowMap {
   bool links_all_ = false;
   bool has_shares_ = false;
   bool is_weighted_ = false;
+  const Halo* halo_ = nullptr;
+  Transfer join_ = Transfer::none;
   Buffer<RowId> group_;
   Buffer<T> shares_;
   Buffer<double> totals_;

@@ -53,6 +53,16 @@ class Topology {
   Index batch_of(Index domain) const { return layout.domains[domain].rows > 0 ? 1 : batch_; }
   /// The number of rows of a value on `domain`.
   Index rows(Index domain) const { return domains_[domain].rows; }
+  /// Null unless the graph is partitioned.
+  const Halo* halo() const { return whole_->halo(); }
+  /// Finds where the rows of each domain lie among those of all ranks, which all must ask.
+  void locate_rows();
+  /// After that, the sizes that `domain` has on the ranks before this one, and on all of them.
+  std::pair<Index, Index> place_among_ranks(Index domain) const {
+    const Counted& counted = domains_[layout.domains[domain].whole];
+    return {counted.before, counted.before + counted.size + counted.after};
+  }
+
   /// The last pass with new graphs, or a new number of signals or seeds.
   Index changed_in() const { return changed_in_; }
 
@@ -63,9 +73,10 @@ class Topology {
   const Csr<T>& edges(Index domain, SelfLoops loops);
   /// What `thinning`, which may be `absent`, drops in this pass.
   EdgeDropper dropper(Index thinning) const {
-    return drops(thinning) ? EdgeDropper(layout.thinnings[thinning].rate,
-                                         key_of(layout.thinnings[thinning].stream, *training_key_))
-                           : EdgeDropper();
+    return drops(thinning)
+               ? EdgeDropper(layout.thinnings[thinning].rate,
+                             key_of(layout.thinnings[thinning].stream, *training_key_), halo())
+               : EdgeDropper();
   }
   /// Threads may share a map once it has been asked for in this pass.
   RowMap<T>& map(Index number) {
@@ -92,7 +103,7 @@ class Topology {
     return weights != nullptr ? &weights(object_of(whole_->shift()).get()) : nullptr;
   }
   const GraphMembers* graph_members() const {
-    const Csr<T>* const stored = stored_rows(whole_->shift());
+    const Csr<T>* const stored = stored_rows(whole_->known());
     return stored != nullptr ? stored->members.get() : nullptr;
   }
 
@@ -103,6 +114,8 @@ class Topology {
     Given given;
     Index size = 0;
     Index rows = 0;
+    Index before = 0;  ///< Its sizes on the earlier ranks,
+    Index after = 0;   ///< and on the later.
   };
   struct KeptMap {
     RowMap<T> map;
@@ -160,8 +173,9 @@ void Topology<T>::begin_pass(BoundGraph<T>& whole, Index batch, std::optional<In
           {paired, set.source.empty() ? source + 1 : 0, set.target.empty() ? target + 1 : 0});
     }
   }
-  if (std::exchange(paired_, paired) != paired || &whole != whole_ || version != version_ ||
-      batch != batch_ || seeds != seeds_) {
+  const bool has_changed = std::exchange(paired_, paired) != paired || &whole != whole_ ||
+                           version != version_ || batch != batch_ || seeds != seeds_;
+  if (whole.halo() != nullptr ? whole.halo()->anywhere(has_changed) : has_changed) {
     changed_in_ = pass_;
     quadrature_entries_.reset();
     levels_.clear();
@@ -179,6 +193,22 @@ void Topology<T>::count_rows() {
   for (Index domain = 0; domain < std::ssize(domains_); ++domain) {
     domains_[domain].size = count(domain);
     domains_[domain].rows = size(domain) * batch_of(domain);
+    domains_[domain].before = domains_[domain].after = 0;
+  }
+}
+
+template <Real T>
+[[gnu::cold]] void Topology<T>::locate_rows() {
+  const Index count = std::ssize(domains_);
+  std::vector<double> sizes(halo()->ranks * count);
+  for (Index domain = 0; domain < count; ++domain) {
+    sizes[halo()->rank * count + domain] = static_cast<double>(size(domain));
+  }
+  halo()->transfer(Transfer::sum, View<double>(sizes.data(), halo()->ranks, count));
+  for (Index at = 0; at < std::ssize(sizes); ++at) {
+    Counted& counted = domains_[at % count];
+    counted.before += at / count < halo()->rank ? static_cast<Index>(sizes[at]) : 0;
+    counted.after += at / count > halo()->rank ? static_cast<Index>(sizes[at]) : 0;
   }
 }
 

@@ -41,12 +41,13 @@ void state_from_root(Channel& channel, TrainState<T>& state) {
   channel.broadcast(std::span(moments.data(), moments.size()));
 }
 
-/// Ranks that each took their rows from another graph would shift by a mixture of them.
-inline void require_root_graph(Channel& channel, const std::string& description) {
+/// Throws, saying that the ranks do `what`, unless all have the same `description`.
+inline void require_same_as_root(Channel& channel, const char* what,
+                                 const std::string& description) {
   std::string root = description;
   list_from_root(channel, root);
-  require(description == root, "the ranks partition different graphs: it has ", description,
-          ", but rank 0 has ", root);
+  require(description == root, "the ranks ", what, ": it has ", description, ", but rank 0 has ",
+          root);
 }
 
 /// Ranks that updated the parameters differently would drift apart unseen. Their data may differ.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -149,14 +150,18 @@ class Channel {
     meet({Errand::finish}, 0, failure);
   }
 
-  /// Replaces `values` by their sums over the ranks.
-  void sum(std::span<double> values) {
-    meet({Errand::sum}, std::ssize(values));
-    in_pieces(values, [&](double* first, int count) {
-      MPI_Allreduce(MPI_IN_PLACE, first, count, MPI_DOUBLE, MPI_SUM, own_);
+  /// Replaces `values` by their sums over the ranks, or by the largest.
+  template <std::floating_point Value>
+  void combine(std::span<Value> values, bool takes_largest) {
+    meet({takes_largest ? Errand::maximum : Errand::sum}, std::ssize(values));
+    in_pieces(values, [&](Value* first, int count) {
+      MPI_Allreduce(MPI_IN_PLACE, first, count, std::same_as<Value, float> ? MPI_FLOAT : MPI_DOUBLE,
+                    takes_largest ? MPI_MAX : MPI_SUM, own_);
     });
     bytes_sent_ += size_ > 1 ? std::ssize(std::as_bytes(values)) : 0;
   }
+
+  void sum(std::span<double> values) { combine(values, false); }
 
   Index maximum(std::int64_t value) {
     meet({Errand::maximum}, 1);

@@ -1,25 +1,43 @@
 #pragma once
 
-#include <bit>
+#include <graphonet/graph/locality_order.hpp>
 #include <graphonet/graphon/detail/sampling/sample_rows.hpp>
-#include <graphonet/mpi/communicator.hpp>
-#include <graphonet/mpi/detail/sparse_rows.hpp>
+#include <graphonet/mpi/detail/halo_exchange.hpp>
+#include <graphonet/mpi/detail/known_nodes.hpp>
+#include <graphonet/shift/any_shift.hpp>
 #include <graphonet/shift/detail/bit_kernel.hpp>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
 namespace graphonet::detail {
 
+/// Gives `rows` a listing that refuses values on the edges, for which no user could know the order.
+template <Real T>
+void refuse_edge_values(Csr<T>& rows) {
+  rows.order = std::make_shared<const EdgeOrder>(EdgeListing{
+      .count = rows.entries(),
+      .refusal = "this partition does not list its edges, so they cannot have features or outputs "
+                 "of their own; give the model and its batch to mpi::distribute"});
+}
+
 /// One rank's rows of S, in any storage. Making one, and applying it, are collective.
 template <Real T>
 class GraphPart {
  public:
   /// `rows` follow those of the rank before, and their columns are all `nodes` of the graph.
-  GraphPart(mpi::Communicator ranks, Csr<T> rows, Index nodes, bool symmetric)
-      : ranks_(std::move(ranks)) {
+  GraphPart(mpi::Communicator ranks, const Csr<T>& rows, Index nodes) : ranks_(std::move(ranks)) {
     place(rows.rows(), nodes);
-    sparse_.emplace(channel(), starts_, std::move(rows), symmetric);
+    store(rows);
+  }
+
+  /// The rank has so many `own` nodes of all `nodes`, and `known` is as in `OwnPart`.
+  GraphPart(mpi::Communicator ranks, Index own, Index nodes, const Graph<T>& known,
+            std::vector<NodeId> halo)
+      : ranks_(std::move(ranks)), known_(known) {
+    place(own, nodes);
+    halo_ = connect(std::move(halo));
   }
 
   /// Draws an even share of the rows.
@@ -32,11 +50,13 @@ class GraphPart {
     const auto [first, count] = share();
     latents_ = model.latents().segment(first, count);
     const EdgeStorage storage = wanted == EdgeStorage::automatic ? model.best_storage() : wanted;
+    if (storage == EdgeStorage::sparse) {
+      store(sample_sparse_rows(model, first, first + count, weight_));
+      return;
+    }
+    no_halo_ = connect({});
     if (storage == EdgeStorage::bits) {
       bits_ = sample_bit_rows(model, first, first + count);
-    } else if (storage == EdgeStorage::sparse) {
-      sparse_.emplace(channel(), starts_, sample_sparse_rows(model, first, first + count, weight_),
-                      true);
     } else {
       count_drawn(model, first, first + count);  // Meets any bad value of W now.
       model_ = std::move(model);
@@ -50,29 +70,43 @@ class GraphPart {
   const Vector<double>& latents() const { return latents_; }
 
   Index bytes() const {
-    return 8 * latents_.size() + bits_.bytes() + (sparse_ ? sparse_->bytes() : 0) +
-           (model_ ? model_->bytes() : 0);
+    const Index stored = halo_ ? 8 * known_.size() + halo_->bytes() +
+                                     Index{sizeof(NodeId) + sizeof(T)} * rows().entries()
+                               : 0;
+    return 8 * latents_.size() + bits_.bytes() + stored + (model_ ? model_->bytes() : 0);
   }
 
-  std::span<const T> loops(Index node) const {
-    return sparse_ ? sparse_->loops(node) : std::span<const T>();
+  T loop_weight(Index node) const {
+    T sum = 0;
+    for (Index k = is_sparse() ? rows().offsets[node] : 0;
+         is_sparse() && k < rows().offsets[node + 1]; ++k) {
+      sum += rows().columns[k] == node ? rows().weights[k] : 0;
+    }
+    return sum;
+  }
+
+  /// As in `ShiftTable`. Edges that are not stored as a list are listed once, and then kept.
+  OwnPart<T> own_part(bool lists_edges) {
+    if (lists_edges && !halo_) {
+      const auto [first, count] = share();
+      store(model_ ? sample_sparse_rows(*model_, first, first + count, weight_)
+                   : to_csr(bits_, weight_));
+    }
+    return is_sparse() || lists_edges ? OwnPart<T>{halo_.get(), &known_}
+                                      : OwnPart<T>{no_halo_.get()};
   }
 
   void apply(const ConstView<T>& x, View<T> y, bool transposed) {
-    if (sparse_) {
-      sparse_->apply(channel(), number_, x, y, transposed);
+    if (is_sparse()) {
+      const auto& graph = *static_cast<const GraphData<T>*>(object_of(known_).get());
+      halo_->shift(x, y, transposed, gathered_, [&](const ConstView<T>& from, const View<T>& to) {
+        multiply_sparse(transposed ? transposed_rows(graph) : graph.rows, from, to);
+      });
     } else if (model_) {
       multiply_drawn(*model_, share().first, weight_, gather(x, Errand::shift), y);
     } else {
       multiply_bits(bits_, weight_, gather(x, Errand::shift), y);
     }
-  }
-
-  /// As in `ShiftTable`, over all ranks.
-  double most_negative(const T* left, const T* right) {
-    const double own = sparse_ ? sparse_->most_negative(channel(), number_, left, right) : 0;
-    // Doubles that are not negative are in the order of their bits.
-    return std::bit_cast<double>(ranks_.maximum(std::bit_cast<Index>(own)));
   }
 
   /// The rows of all ranks, until the next call.
@@ -92,6 +126,8 @@ class GraphPart {
 
  private:
   Channel& channel() const { return ranks_.channel(); }
+  bool is_sparse() const { return !no_halo_; }
+  const Csr<T>& rows() const { return *stored_rows(known_); }
 
   void place(Index own, Index nodes) {
     channel().meet({Errand::partition}, nodes);
@@ -103,14 +139,33 @@ class GraphPart {
             " columns; a graph's matrix must be square");
   }
 
+  std::unique_ptr<HaloExchange> connect(std::vector<NodeId> halo) const {
+    return std::make_unique<HaloExchange>(ranks_, number_, starts_, std::move(halo));
+  }
+
+  /// The columns of the `own` rows are the nodes of the whole.
+  void store(const Csr<T>& own) {
+    KnownNodes known(share(), nodes());
+    for (const NodeId column : own.columns) {
+      known.note(column);
+    }
+    known.number();
+    Csr<T> renumbered = renumbered_rows(own, counting_to(own.rows()), known.size(), known);
+    refuse_edge_values(renumbered);
+    known_ = graph_of(std::move(renumbered));
+    halo_ = connect(std::move(known.halo));
+  }
+
   mpi::Communicator ranks_;
   Index number_ = 0;              ///< The same on all ranks, and on no other graph of theirs.
   std::vector<Index> starts_{0};  ///< Each rank's first node, and then the number of nodes.
   Vector<double> latents_;
   T weight_ = 1;
+  AnyShift<T> known_;
+  std::unique_ptr<HaloExchange> halo_;     ///< Set if `known_` is.
+  std::unique_ptr<HaloExchange> no_halo_;  ///< Set if a shift goes by one of the next two.
   BitRows bits_;
-  std::optional<SparseRows<T>> sparse_;
-  std::optional<EdgeModel> model_;  ///< Kept only for matrix-free storage.
+  std::optional<EdgeModel> model_;
   Buffer<T> gathered_;
 };
 

@@ -8,6 +8,7 @@
 #include <graphonet/nn/detail/largest_graphs.hpp>
 #include <graphonet/nn/features.hpp>
 #include <graphonet/nn/model.hpp>
+#include <graphonet/program/detail/refusals.hpp>
 #include <memory>
 #include <optional>
 #include <span>
@@ -73,6 +74,11 @@ class Bindings {
     Index targets = absent;
   };
 
+  /// The halo that the sources of those edges or pairs may lie in, or null.
+  const Halo* halo_of(const Domain& domain) const {
+    return domain.source.empty() && domain.target.empty() ? graph.halo() : nullptr;
+  }
+
   const Record& input_node(Index k) const { return program()[program().inputs[k].value]; }
 
   std::vector<Features<T>> kept_;
@@ -126,7 +132,7 @@ Index Bindings<T>::input_number(std::string_view name) const {
 
 template <Real T>
 void Bindings<T>::bind(const AnyShift<T>& shift) {
-  graph.bind(shift);
+  graph.bind(shift, is_partitioned(shift) && lists_edges(program()));
   finished = false;
   signals = 1;
   seeds.reset();
@@ -277,8 +283,10 @@ void Bindings<T>::size_sets(Topology<T>& topology) {
       }
       ++number;
     }
+    const Halo* const halo = halo_of(domain);
+    relation->edges.share(halo);
     for (const auto& [set, count, role] :
-         {std::tuple(&domain.source, relation->sources, " sources"),
+         {std::tuple(&domain.source, relation->sources - size_of(halo), " sources"),
           {&domain.target, relation->targets, " targets"}}) {
       const Index number = program().find_domain(DomainKind::nodes, *set);
       Index& size = topology.given(number).size;
@@ -302,7 +310,8 @@ void Bindings<T>::give_pairs(Topology<T>& topology) {
     require(is_given, "the model needs the pairs '", domain.name,
             "', which were not given since the graph was bound");
     const Index sources =
-        topology.given(program().find_domain(DomainKind::nodes, domain.source)).size;
+        topology.given(program().find_domain(DomainKind::nodes, domain.source)).size +
+        size_of(halo_of(domain));
     const Index targets =
         topology.given(program().find_domain(DomainKind::nodes, domain.target)).size;
     for (const Pair& pair : pairs) {

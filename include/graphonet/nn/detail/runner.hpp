@@ -104,7 +104,7 @@ ConstView<T> Runner<T>::forward(const Vector<T>& parameters, RunSettings asked, 
   has_measured = has_measured && !asked.training;
   std::fill(output_gradients_.begin(), output_gradients_.end(), std::nullopt);
   if (is_partitioned(graph.shift())) {  // Before asking for inputs that would be of no use.
-    require_partitionable(program(), asked.training);
+    require_partitionable(program());
   }
   this->size_sets(executor.pass.topology);
   this->give_pairs(executor.pass.topology);

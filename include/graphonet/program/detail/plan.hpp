@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/program/detail/exchanges.hpp>
 #include <graphonet/program/detail/formulas.hpp>
 #include <graphonet/program/detail/memory_plan.hpp>
 #include <graphonet/program/detail/rewrites/batch_norms.hpp>
@@ -20,6 +21,7 @@ struct Request {
   bool keeps_layers = false;  ///< Each layer's output is an exit.
   bool trims = false;
   bool hoists = false;
+  bool is_partitioned = false;
   bool recomputes = false;  ///< See `Fuser`.
   bool finds_parameter_gradient = false;
   bool finds_input_gradients = false;
@@ -54,6 +56,7 @@ struct PassPlan {
   std::vector<Index> block_columns;  ///< As in `MemoryPlanner`, as is the next.
   std::vector<Index> slab_columns;
   std::vector<Index> kept_columns;  ///< As in `Fuser`.
+  std::vector<Exchange> exchanges;  ///< By value, or empty unless the graph is partitioned.
 };
 
 /// Gives `network` all the exits that its forward pass can have. Values on edges leave in the order
@@ -216,6 +219,11 @@ struct PassPlan {
   program = drop_unused(share_equal(std::move(program)));
   const ExitPlaces places(network);
   finish(program, places);
+  std::vector<Exchange> exchanges;
+  if (request.is_partitioned) {
+    program = copy_fetched_inputs(std::move(program));
+    exchanges = find_exchanges(program, network);
+  }
   Fuser fuser(program, find_phases(program, places, request), request.recomputes);
   std::vector<Step> steps = fuser.steps();
   if (!request.is_plain) {
@@ -230,6 +238,8 @@ struct PassPlan {
   plan.block_columns = std::move(memory.block_columns);
   plan.slab_columns = std::move(memory.slab_columns);
   plan.kept_columns = std::move(fuser.kept_columns);
+  exchanges.resize(request.is_partitioned ? plan.program.size() : 0);  // The fuser adds records.
+  plan.exchanges = std::move(exchanges);
   return plan;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/program/detail/exchanges.hpp>
 #include <graphonet/program/detail/rewrites/rewrite.hpp>
 #include <vector>
 
@@ -25,15 +26,27 @@ inline bool needs_whole_graph(const Program& program, const Record& record) {
   }
 }
 
-/// Throws, naming the layer, unless `network` can run on a partitioned graph.
-[[gnu::cold]] inline void require_partitionable(const Network& network, bool training) {
+/// Throws, naming the layer, unless `network` can run on a partitioned graph. Only hand-written
+/// code can stand in the way.
+[[gnu::cold]] inline void require_partitionable(const Network& network) {
   for (const Record& record : network.records) {
-    require_known_reach(network, record, "on a partitioned graph");
-    if (needs_whole_graph(network, record) || (record.kind == "batch_norm" && training)) {
-      fail(network.layer_name(record.layer),
-           ", cannot run on a partitioned graph: it needs all nodes or their edges at once");
+    if (is_hand_written(record) && is_spread(network.domains[record.domain])) {
+      require_known_reach(network, record, "on a partitioned graph");
+      require(!record.declared.needs_whole_graph, network.layer_name(record.layer),
+              ", cannot run on a partitioned graph: it needs all nodes or their edges at once");
     }
   }
+}
+
+/// Whether `program` needs the graph's entries, and not only products with its matrix.
+[[gnu::cold]] inline bool lists_edges(const Program& program) {
+  return std::ranges::any_of(program.records, [&](const Record& record) {
+    const RowSet& rows = program.domains[record.domain];
+    return (rows.is_edges() && rows.name.empty()) || record.kind == "drop_edges" ||
+           record.kind == "shift_with_dropout" ||
+           (record.kind == "chebyshev_scale" && record.reach == Reach::all) ||
+           (record.convention && record.convention->unweighted);
+  });
 }
 
 /// Throws, naming the layer, unless each hop of `network` can take a tick.

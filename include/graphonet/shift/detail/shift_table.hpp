@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <graphonet/core/detail/halo.hpp>
 #include <graphonet/graph/detail/whole_degrees.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/shift/detail/sparse_kernel.hpp>
@@ -15,6 +16,15 @@ class AnyShift;
 
 namespace detail {
 
+/// One rank's part of a partitioned graph.
+template <Real T>
+struct OwnPart {
+  const Halo* halo = nullptr;
+  /// A graph on the known nodes, in which the halo's rows are empty. If it is null, so is the halo,
+  /// and the operator fetches what it needs by itself.
+  const AnyShift<T>* known = nullptr;
+};
+
 /// What the library can ask of an operator. Past the first three, null means that it has no answer.
 template <Real T>
 struct ShiftTable {
@@ -23,11 +33,10 @@ struct ShiftTable {
   void (*apply_transposed)(const void*, ConstView<T>, View<T>);
   const Csr<T>& (*rows)(const void*) = nullptr;
   T (*loop_weight)(const void*, Index) = nullptr;
-  /// For an operator that may store several loops at a node, or one of weight 0: the last, if any.
-  std::optional<T> (*last_loop)(const void*, Index) = nullptr;
   Graph<T> (*to_graph)(const void*) = nullptr;
-  /// For an operator that holds only some rows of a larger graph: the number of its first.
-  Index (*first_node)(const void*) = nullptr;
+  /// For an operator that holds only some rows of a larger graph. If it is asked to list its edges,
+  /// it must be asked on all ranks.
+  OwnPart<T> (*own_part)(const void*, bool lists_edges) = nullptr;
   /// For an operator that was normalised on its user's behalf: the stored graph that it came from,
   /// or null.
   const AnyShift<T>* (*original)(const void*) = nullptr;
@@ -87,20 +96,15 @@ inline constexpr ShiftTable<T> shift_table = [] {
       return static_cast<T>(Self(s)->loop_weight(node));
     };
   }
-  if constexpr (requires(const S& s) { s.last_stored_loop(ShiftHook{}, 0); }) {
-    table.last_loop = [](const void* s, Index i) {
-      return Self(s)->last_stored_loop(ShiftHook{}, i);
-    };
-  }
   if constexpr (requires(const S& s) { s.to_graph(); }) {
     table.to_graph = [](const void* s) { return Self(s)->to_graph().template cast<T>(); };
   }
   if constexpr (requires(const S& s) { s.template to_graph<T>(); }) {  // Spares the cast.
     table.to_graph = [](const void* s) { return Self(s)->template to_graph<T>(); };
   }
-  if constexpr (requires(const S& s) { s.first_global_node(ShiftHook{}); }) {
-    table.first_node = [](const void* s) -> Index {
-      return Self(s)->first_global_node(ShiftHook{});
+  if constexpr (requires(const S& s) { s.own_part(ShiftHook{}, true); }) {
+    table.own_part = [](const void* s, bool lists_edges) {
+      return Self(s)->own_part(ShiftHook{}, lists_edges);
     };
   }
   if constexpr (requires(const S& s) { s.before_normalization(ShiftHook{}); }) {

@@ -11,6 +11,9 @@
 
 namespace graphonet::detail {
 
+/// No cell up to this size is an outlier.
+inline constexpr double large_cell = 0x1p24;
+
 /// The least of `sizes`, which are not negative, that stands so far above most others that beside
 /// it a float could not tell them apart.
 inline std::optional<double> least_outlier(std::vector<double> sizes) {
@@ -36,7 +39,7 @@ void refuse_outliers(ConstView<double> values,
                      const std::function<std::string(Index, Index)>& cell_name) {
   std::vector<bool> has_large(values.cols());
   for (Index at = 0; at < values.size(); ++at) {
-    if (std::abs(values.data()[at]) > 0x1p24) {
+    if (std::abs(values.data()[at]) > large_cell) {
       has_large[at % values.cols()] = true;
     }
   }

@@ -104,23 +104,13 @@ Matrix<T> predict_in_parts(const Model<T>& model, const Vector<T>& parameters,
       model.edge_width() > 0 ? source.with_edge_features(whole.edge_features) : source, all);
 }
 
-/// What `model` says of `whole`, which holds the inputs on `graph`, and for a model of links any
-/// pairs to score; without those it lists the `wanted` missing links. `predictions` comes with the
-/// ids and notes.
+/// Adds any `origins` to the output of `predictions`, and says what its rows and columns stand for.
+/// Throws unless it is finite.
 template <Real T>
-Predictions run_model(const Model<T>& model, Vector<T> parameters, const ModelUsage& usage,
-                      const Graph<T>& graph, const Batch<T>& whole, const LinksWanted& wanted,
-                      Predictions predictions) {
-  const std::vector<double> origins = take_origins(model, parameters, ScalingLayer::of_output);
-  predictions.domain = model.output_domain().kind;
+void label_output(const ModelUsage& usage, const Graph<T>& graph,
+                  const std::vector<double>& origins, Predictions& predictions) {
   predictions.class_names = usage.class_names;
   predictions.are_logits = usage.gives_logits;
-  const auto asked = whole.pairs.find(Domain::pairs().name);
-  if (predictions.domain == DomainKind::pairs && asked == whole.pairs.end()) {
-    find_missing_links(model, parameters, with_reverse_edges(graph), whole, wanted, predictions);
-  } else {
-    predictions.output = predict_in_parts(model, parameters, graph, whole).template cast<double>();
-  }
   Matrix<double>& output = predictions.output;
   for (Index at = 0; at < output.size(); ++at) {
     output.data()[at] += origins.empty() ? 0 : origins[at % output.cols()];
@@ -131,14 +121,32 @@ Predictions run_model(const Model<T>& model, Vector<T> parameters, const ModelUs
     for (const Edge& edge : edge_list(graph)) {
       predictions.pairs.push_back({edge.source, edge.target});
     }
-  } else if (predictions.domain == DomainKind::pairs) {
-    predictions.pairs = asked != whole.pairs.end() ? asked->second : predictions.pairs;
-  } else if (predictions.domain != DomainKind::nodes) {
+  } else if (predictions.domain != DomainKind::nodes && predictions.domain != DomainKind::pairs) {
     // A collection numbers its graphs from where it numbers its nodes.
     const bool has_first = predictions.domain == DomainKind::graphs && predictions.ids.size() > 0;
     predictions.ids =
         Ids::counting(output.rows(), has_first ? predictions.ids.number(0).value_or(0) : 0);
   }
+}
+
+/// What `model` says of `whole`, which holds the inputs on `graph`, and for a model of links any
+/// pairs to score; without those it lists the `wanted` missing links. `predictions` comes with the
+/// ids and notes.
+template <Real T>
+Predictions run_model(const Model<T>& model, Vector<T> parameters, const ModelUsage& usage,
+                      const Graph<T>& graph, const Batch<T>& whole, const LinksWanted& wanted,
+                      Predictions predictions) {
+  const std::vector<double> origins = take_origins(model, parameters, ScalingLayer::of_output);
+  predictions.domain = model.output_domain().kind;
+  const bool on_pairs = predictions.domain == DomainKind::pairs;
+  const auto asked = whole.pairs.find(Domain::pairs().name);
+  if (on_pairs && asked == whole.pairs.end()) {
+    find_missing_links(model, parameters, with_reverse_edges(graph), whole, wanted, predictions);
+  } else {
+    predictions.output = predict_in_parts(model, parameters, graph, whole).template cast<double>();
+    predictions.pairs = on_pairs ? asked->second : std::vector<Pair>();
+  }
+  label_output(usage, graph, origins, predictions);
   return predictions;
 }
 

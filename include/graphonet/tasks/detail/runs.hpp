@@ -18,6 +18,11 @@ struct Job {
   Recipe recipe;
   Plan plan;
   Task task;
+  /// Called as `train_task` is.
+  std::function<TrainResult(const Task&, Vector<float>&, const TaskSource&, const AnySchedule&,
+                            const Adam&, const TrainOptions<float>&)>
+      train = train_task<>;
+  RowPredictor outputs{};  ///< If it is set, `data` no longer has the inputs to find them from.
 
   /// The rows whose score is reported.
   const std::vector<Index>& scored() const {
@@ -83,7 +88,7 @@ TrainResult train_job(
   TrainOptions<float> options = plan.options(job.task, source, Key{seed}.child(1));
   adjust(options, plan, source);
   parameters = job.task.model.initialize(Key{seed}.child(2));
-  return train_task(job.task, parameters, source, plan.schedule(source), plan.optimizer(), options);
+  return job.train(job.task, parameters, source, plan.schedule(source), plan.optimizer(), options);
 }
 
 /// Fills in the scores of a `run` that has ended with those `parameters`.

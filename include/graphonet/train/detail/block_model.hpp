@@ -88,23 +88,19 @@ Matrix<T> input_with(const ModelData<T>& data, const std::vector<Index>& values,
   return all;
 }
 
-/// Moves the first hops of `model`, which depend on no parameter, into further columns of the input
-/// of `whole`.
+/// Has `model` take its hops before its products. If it `hoists`, the first hops, which depend on
+/// no parameter, move into further columns of the input of `whole`.
 template <Real T>
-[[gnu::cold]] void hoist_first_hops(Model<T>& model, Batch<T>& whole) {
-  if (whole.input.is_sparse()) {  // A hop would fill it.
-    return;
-  }
-  Model<T> rest = model;
-  ModelData<T>& data = own_data(rest);
-  rewrite_model(data, shift_constants_first);
+[[gnu::cold]] void take_hops_first(Model<T>& model, Batch<T>& whole, bool hoists) {
+  hoists = hoists && !whole.input.is_sparse();  // A hop would fill it.
+  ModelData<T>& data = own_data(model);
+  rewrite_model(data, [&](Program program) { return shift_first(std::move(program), hoists); });
   const std::vector<Index> hops = find_first_hops(data.program, data.program.output());
-  if (!hops.empty()) {
+  if (hoists && !hops.empty()) {
     whole.input = input_with(data, hops, whole);
     whole.signals = 1;  // So that the model as it was refuses the wider input.
     provide<"slice">(data.kernels);
     rewrite_model(data, [&](Program program) { return read_from_input(std::move(program), hops); });
-    model = rest;
   }
 }
 
@@ -140,4 +136,4 @@ template <Real T>
 
 }  // namespace graphonet::detail
 
-GRAPHONET_COMPILE(detail::hoist_first_hops)
+GRAPHONET_COMPILE(detail::take_hops_first)

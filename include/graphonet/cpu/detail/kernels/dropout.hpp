@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <graphonet/core/detail/philox_packs.hpp>
 #include <graphonet/cpu/detail/call.hpp>
+#include <graphonet/program/detail/exchanges.hpp>
 
 namespace graphonet::detail {
 
@@ -57,19 +58,20 @@ void compute(Is<"drop_entries">, const Call<T>& call) {
   T* const y = call.output();
   const Index begin = call.top * record.width;
   const Index end = begin + call.rows * record.width;
+  // A rank's rows draw by their places among those of all ranks.
+  const RowSet& rows = call.program.domains[record.domain];
+  const auto [before, height] = topology.halo() != nullptr && is_spread(rows, call.pass.network)
+                                    ? topology.place_among_ranks(record.domain)
+                                    : std::pair(Index{0}, topology.size(rows.whole));
+  const Index columns = topology.batch_of(record.domain) * record.width;
   if (!record.across) {
-    // One process's share of a graph draws by its place in the whole. It stores at most `count`
-    // entries a node, so no two shares draw the same bits.
-    const Index before = first_node_of(topology.whole().shift()) * topology.batch() * record.count;
-    mask.apply(before + begin, end - begin, x, y);
+    mask.apply(before * columns + begin, end - begin, x, y);
     return;
   }
   // Each column of each signal draws for all rows in turn.
-  const Index columns = topology.batch_of(record.domain) * record.width;
-  const Index height = topology.size(call.program.domains[record.domain].whole);
   for (Index place = begin; place < std::min(begin + columns, end); ++place) {
-    mask.draw<T>(place % columns * height + place / columns, ceil_div(end - place, columns),
-                 [&](Index i, const T* factors, Index n) {
+    mask.draw<T>(place % columns * height + before + place / columns,
+                 ceil_div(end - place, columns), [&](Index i, const T* factors, Index n) {
                    for (Index k = 0, at = place - begin + i * columns; k < n; ++k, at += columns) {
                      y[at] = x[at] * factors[k];
                    }

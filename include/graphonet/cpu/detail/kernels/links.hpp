@@ -94,9 +94,9 @@ void scatter_rows(const Rows<T>& x, const RowId* group_of, Index begin, Index en
   }
 }
 
-/// Joins the call's rows to their groups, which at first hold `start`, and 0 if they still do in
-/// the end. A thread owns a range of
-/// groups and takes their members in order, so no bit depends on the number of threads.
+/// Joins the call's rows to their groups, which at first hold `start`. One that still does in the
+/// end gets 0, unless other ranks may add to it. A thread owns a range of groups and takes their
+/// members in order, so no bit depends on the number of threads.
 template <Real T, class Join>
 void scatter(const Call<T>& call, T start, const Join& join) {
   const RowMap<T>& map = call.map();
@@ -125,7 +125,7 @@ void scatter(const Call<T>& call, T start, const Join& join) {
         !with_short_width(x.width, take_short)) {
       scatter_rows(x, group_of, begin, end, low, high, y, join);
     }
-    if (start != 0 && call.top + call.rows == map.rows()) {
+    if (start != 0 && !map.is_spread() && call.top + call.rows == map.rows()) {
       std::replace(y + low * x.width, y + high * x.width, start, T{0});
     }
   });
@@ -154,9 +154,7 @@ void compute(Is<"scatter_sum">, const Call<T>& call) {
 
 template <Real T>
 void compute(Is<"scatter_max">, const Call<T>& call) {
-  constexpr T nothing =
-      assumes_finite ? std::numeric_limits<T>::lowest() : static_cast<T>(-unbounded);
-  scatter(call, nothing, [](auto best, auto other) { return other > best ? other : best; });
+  scatter(call, no_maximum<T>, [](auto best, auto other) { return other > best ? other : best; });
 }
 
 template <Real T>

@@ -196,7 +196,6 @@ inline void layer_norm(Program& p, Record& r) { norm(p, r, 1, 3); }
 [[gnu::cold]] inline void dropout(Program& p, Record& r) {
   unary(p, r);
   require_rate("it", r.a);
-  r.count = r.count == 0 && r.domain == 0 ? r.width : r.count;
 }
 
 [[gnu::cold]] inline void gradient(Program& p, Record& r) {

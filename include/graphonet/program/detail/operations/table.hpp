@@ -153,7 +153,7 @@ inline constexpr std::array operation_table{
   internal("track_moments", shapes::as_first, Reach::all, Work::whole, "", unchanged),
   Operation{"check_sign", "", shapes::unary, Reach::all, Work::whole, Cause::none, "", unchanged, nullptr},
 
-  // Dropout draws row by row, or `across` column by column. `count` is its width on the nodes.
+  // Dropout draws row by row, or `across` column by column.
   Operation{"dropout", "rate=0.5 by_columns", shapes::dropout, Reach::entry, Work::none, Cause::none,
             "drop_entries", nullptr, definitions::dropout},
   internal("drop_entries", shapes::unary, Reach::entry, Work::rows, "",

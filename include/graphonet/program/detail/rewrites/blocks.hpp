@@ -24,9 +24,10 @@ namespace graphonet::detail {
   return is_constant;
 }
 
-/// With (S·X)·W for S·(X·W) wherever X is constant, and likewise for sums of such products. On the
-/// whole graph that is the dearer order, but its hop can be hoisted.
-[[gnu::cold]] inline Program shift_constants_first(Program program) {
+/// With (S·X)·W for S·(X·W), and likewise for sums of such products, wherever X is no wider than
+/// X·W: a block has far fewer rows after a hop than before. If it `hoists`, also wherever X is
+/// constant, since that hop is then taken only once.
+[[gnu::cold]] inline Program shift_first(Program program, bool hoists) {
   using Products = std::vector<std::pair<Term, Term>>;
   const std::vector<bool> is_constant = find_constants(program);
   const std::vector<Record> old = program.records;
@@ -36,7 +37,8 @@ namespace graphonet::detail {
     const Record& record = copy.record;
     Products& own = sums[copy.value];
     Term shifted;
-    if (record.kind == "linear" && inputs.size() == 2 && is_constant[inputs[0]]) {
+    if (record.kind == "linear" && inputs.size() == 2 &&
+        (old[inputs[0]].width <= record.width || (hoists && is_constant[inputs[0]]))) {
       own.emplace_back(copy.input(0), copy.input(1));
     } else if (record.kind == "add" && !sums[inputs[0]].empty() && !sums[inputs[1]].empty() &&
                old[inputs[0]].width == old[inputs[1]].width &&
