@@ -62,6 +62,15 @@ class BlockSource {
   /// The same with every neighbour.
   Batch<T> operator()(Index rows, Key key) const { return (*this)({rows, BatchSize::all}, key); }
 
+  /// The block of just those distinct `nodes`, with every neighbour. Throws unless there are
+  /// `hops()` and the output lies on the nodes, or on a node out of range.
+  Batch<T> around(const std::vector<Index>& nodes) const {
+    detail::require(hops_ && stand_in_.output_domain() == Domain::nodes(),
+                    "only a model of nodes that looks a few hops far has a block around some");
+    const std::vector<Index> fanouts(hops_.value_or(0), BatchSize::all);
+    return block(nodes, nodes, {.fanouts = fanouts});
+  }
+
   /// See `Source`. It goes by the batch's entries and nodes, and by how much input those have.
   Index cost(const Batch<T>& batch) const;
   /// The cost of the largest size.

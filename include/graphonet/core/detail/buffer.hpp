@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <graphonet/core/types.hpp>
 #include <new>
@@ -57,8 +58,10 @@ using Buffer = std::vector<T, BufferAllocator<T>>;
 
 template <class T>
 [[gnu::noinline]] void reallocate(Buffer<T>& buffer, Index count) {
+  // Drawn batches differ a little in size, and each new largest would cost fresh pages.
+  const Index size = std::max(count, std::ssize(buffer) + std::ssize(buffer) / 4);
   buffer = Buffer<T>();  // Frees first, and spares a copy of contents that nobody wants.
-  buffer.resize(count);
+  buffer.resize(size);
 }
 
 /// Room for `count` elements. A buffer that is large enough keeps its memory and its contents.

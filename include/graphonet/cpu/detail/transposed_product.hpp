@@ -9,6 +9,21 @@
 
 namespace graphonet::detail {
 
+/// Where the range of `owner` starts among `count` columns, if each of so many `owners` is to get
+/// about as many of the entries in `columns`. A few words or hubs may have most of those.
+inline Index first_column(std::span<const NodeId> columns, Index count, Index owner, Index owners) {
+  if (owner == 0 || owner == owners) {
+    return owner == 0 ? 0 : count;
+  }
+  std::array<NodeId, 256> sample;
+  for (std::size_t k = 0; k < sample.size(); ++k) {
+    sample[k] = columns[columns.size() * k / sample.size()];
+  }
+  NodeId* const chosen = sample.data() + std::ssize(sample) * owner / owners;
+  std::nth_element(sample.data(), chosen, sample.data() + sample.size());
+  return *chosen;
+}
+
 /// y = Sᵀ·x, where S has the given `weights` and the first rows of `pattern`, as many as x has. It
 /// needs no transpose, and so suits a pattern that is used once. A thread owns a range of the rows
 /// of y, so each sum is taken in one order.
@@ -18,9 +33,10 @@ void multiply_transposed(const Csr<T>& pattern, const T* weights, const ConstVie
   const Index width = x.cols();
   const Index entries = x.rows() > 0 ? pattern.offsets[x.rows()] : 0;
   const Index owners = std::min<Index>(thread_count(), piece_count(entries * width / 4));
+  const std::span<const NodeId> columns(pattern.columns.data(), entries);
   parallel_tasks(owners, [&](Index owner) {
-    const Index low = y.rows() * owner / owners;
-    const Index high = y.rows() * (owner + 1) / owners;
+    const Index low = first_column(columns, y.rows(), owner, owners);
+    const Index high = first_column(columns, y.rows(), owner + 1, owners);
     std::fill(y.data() + low * width, y.data() + high * width, T{0});
     // The owner's entries are picked out first, since a branch on each would go either way.
     struct Picked {

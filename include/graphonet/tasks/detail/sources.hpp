@@ -132,6 +132,16 @@ class TaskRunner {
     if (data.is_large() && !pieces_) {
       make_blocks();
     }
+    // Validation asks for the same few rows again and again, so their block is kept.
+    if (blocks_ && data.task == TaskKind::nodes && blocks_->hops() &&
+        4 * nodes_reached(*blocks_, std::ssize(rows)) < static_cast<double>(data.graph.size())) {
+      if (!workspace_ || rows != kept_rows_) {
+        const Batch<float> block = blocks_->around(kept_rows_ = rows);
+        workspace_.emplace(blocks_->stand_in_for(model_)).bind_batch(block);
+        kept_input_ = block.input;
+      }
+      return workspace_->predict(parameters, kept_input_);
+    }
     if (pieces_) {
       return pieces_->predict(parameters, rows);
     }
@@ -152,23 +162,30 @@ class TaskRunner {
   BlockSource<float> make_blocks() {
     const TaskData& data = *data_;
     pieces_.reset();
+    blocks_.reset();
     BlockSource<float> blocks = data.links
                                     ? BlockSource(model_, for_model(*data.links, data, model_))
                                     : BlockSource(model_, labeled_whole(data, model_));
     const Model<float>& scorer = blocks.stand_in_for(model_);
     if (data.is_large() && scorer.output_domain() != Domain::edges()) {
       pieces_.emplace(scorer, data.links ? data.held_out : blocks.whole());
+      blocks_ = blocks;
     }
     return blocks;
+  }
+
+  /// About how many nodes so many `rows` of the output depend on, counting each for each row.
+  double nodes_reached(const BlockSource<float>& blocks, Index rows) const {
+    const double degree =
+        static_cast<double>(data_->graph.entries()) / static_cast<double>(data_->graph.size());
+    return static_cast<double>(rows) * std::pow(1 + degree, blocks.hops().value_or(1));
   }
 
   /// A pass forward costs a third of a step, and one in pieces reads only what the validation rows
   /// depend on.
   Index validation_cost(const BlockSource<float>& blocks) const {
     const auto n = static_cast<double>(data_->graph.size());
-    const double each =
-        std::pow(1 + static_cast<double>(data_->graph.entries()) / n, blocks.hops().value_or(1));
-    const double reached = pieces_ ? static_cast<double>(data_->split.validation.size()) * each : n;
+    const double reached = pieces_ ? nodes_reached(blocks, std::ssize(data_->split.validation)) : n;
     return std::llround(std::min(n, reached) / 3);
   }
 
@@ -176,7 +193,11 @@ class TaskRunner {
   Model<float> model_;
   Index size_;
   std::optional<PiecewisePredictor<float>> pieces_;
-  std::optional<Workspace<float>> workspace_;
+  std::optional<BlockSource<float>> blocks_;  ///< Set if the pieces are.
+  std::optional<Workspace<float>>
+      workspace_;  ///< On all the data, or else on the kept rows' block.
+  std::vector<Index> kept_rows_;
+  Features<float> kept_input_;
   std::optional<CollectionSource<float>> graphs_;
 };
 

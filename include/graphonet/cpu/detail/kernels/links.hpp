@@ -5,8 +5,9 @@
 #include <cstring>
 #include <graphonet/core/detail/reduce_rows.hpp>
 #include <graphonet/cpu/detail/call.hpp>
+#include <graphonet/cpu/detail/transposed_product.hpp>
 #include <graphonet/shift/detail/sparse_kernel.hpp>
-#include <limits>
+#include <span>
 
 // The kernels that take rows to the groups that they are linked to.
 namespace graphonet::detail {
@@ -15,19 +16,12 @@ namespace graphonet::detail {
 template <Real T>
 Index first_owned(const Call<T>& call, Index owner, Index owners) {
   const RowMap<T>& map = call.map();
-  if (owner == 0 || owner == owners) {
-    return owner == 0 ? 0 : map.groups();
-  }
-  constexpr Index samples = 256;
-  const Index count = map.is_sorted() ? 0 : samples;
-  std::array<RowId, samples> sample;
-  const RowId* const group_of = map.group_of() + call.top;
-  for (Index k = 0; k < count; ++k) {
-    sample[k] = group_of[call.rows * k / count];
-  }
-  RowId* const chosen = sample.data() + count * owner / owners;
-  std::nth_element(sample.data(), chosen, sample.data() + count);
-  return std::max(count > 0 ? *chosen : group_of[call.rows * owner / owners], 0);
+  const std::span<const RowId> group_of(map.group_of() + call.top, call.rows);
+  const bool is_inner = owner > 0 && owner < owners;
+  return std::max<Index>(map.is_sorted() && is_inner
+                             ? group_of[call.rows * owner / owners]
+                             : first_column(group_of, map.groups(), owner, owners),
+                         0);
 }
 
 /// `scatter_rows` for short rows that are all to be taken. If the members of each group follow each

@@ -28,6 +28,10 @@ namespace graphonet::detail {
 /// For inference, with each batch norm of a product as a part of its weight and bias. The product
 /// must have no other reader among those of the `outputs`, which are the first exits.
 [[gnu::cold]] inline Program fold_batch_norms(Program program, Index outputs) {
+  if (std::ranges::none_of(program.records,
+                           [](const Record& r) { return r.kind == "batch_norm"; })) {
+    return program;
+  }
   const std::vector<Index> uses = count_uses(program, outputs);
   std::vector<Index> reads_alone(program.size());
   for (Index value = 0; value < program.size(); ++value) {
