@@ -8,6 +8,9 @@ and a quarter test.
 With --hubs the task is harder. An edge keeps to one class with probability 0.5, and its second end is
 node ⌊n·u²⌋ for a uniform u, so that a few nodes have thousands of neighbours. Three fifths of the nodes
 train. At a million nodes, that is the graph of the manual's results.
+
+With --local the nodes lie on a square grid, with shuffled numbers. An edge joins two that are a few
+steps apart, and the classes are patches of the grid.
 """
 
 import argparse
@@ -22,6 +25,7 @@ def main() -> None:
     parser.add_argument("file", help="the NPZ file to write")
     parser.add_argument("nodes", type=int, nargs="?", default=2_000_000)
     parser.add_argument("--hubs", action="store_true")
+    parser.add_argument("--local", action="store_true")
     parser.add_argument("--validation", type=int, help="the most nodes that validate")
     given = parser.parse_args()
     nodes = given.nodes
@@ -40,6 +44,14 @@ def main() -> None:
         alike = (anywhere // CLASSES * CLASSES + own) % nodes
     is_alike = random.random(len(sources)) < (0.5 if given.hubs else WITHIN_CLASS)
     targets = np.where(is_alike, alike, anywhere)
+    if given.local:
+        side = int(nodes**0.5)
+        steps = np.rint(random.normal(0, 3, (2, len(sources)))).astype(int)
+        targets = (sources + steps[0] + side * steps[1]) % nodes
+        number = random.permutation(nodes)
+        places = np.argsort(number)
+        labels = (places % side // 25 + 3 * (places // side // 25)) % CLASSES
+        sources, targets = number[sources], number[targets]
     # The key "edges" lists each undirected edge once.
     low, high = np.minimum(sources, targets), np.maximum(sources, targets)
     pairs = np.unique((low * nodes + high)[low < high])

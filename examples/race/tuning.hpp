@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <race/lap.hpp>
 #include <support/progress.hpp>
 #include <support/require.hpp>
@@ -54,9 +55,16 @@ inline std::vector<Trial> at_each_rate(const Plan& plan) {
 
 /// Puts the soonest at `target` first, and among those that miss it the closest.
 inline void rank(std::vector<Trial>& trials, double target) {
-  std::ranges::stable_sort(trials, {}, [&](const Trial& trial) {
-    return std::pair(trial.seconds_to(target), trial.best_cost());
-  });
+  // Equal keys keep their order in it. libstdc++ 12's stable_sort draws a warning from clang 19.
+  std::multimap<std::pair<double, double>, Trial> sorted;
+  for (Trial& trial : trials) {
+    const std::pair key(trial.seconds_to(target), trial.best_cost());
+    sorted.emplace(key, std::move(trial));
+  }
+  trials.clear();
+  for (auto& [key, trial] : sorted) {
+    trials.push_back(std::move(trial));
+  }
 }
 
 /// Trains each of `trials` until it stops improving, or for `most_epochs`. The one that ends best

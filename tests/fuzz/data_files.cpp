@@ -40,7 +40,10 @@ void check_round_trip(const Dataset<float>& data, const test::Folder& folder) {
   check(accepts([&] { again = read_dataset(saved); }), "a saved edge list is read");
   check(detail::rows(again.graph) == detail::rows(data.graph), "the graph survives saving");
   for (Index node = 0; node < data.graph.size(); ++node) {
-    check(again.ids[node] == data.ids[node], "the ids survive saving");
+    const char* const side = !data.ids.has_sides()            ? ""
+                             : node < data.ids.source_count() ? "source:"
+                                                              : "target:";
+    check(again.ids[node] == side + data.ids[node], "the ids survive saving");
   }
 }
 

@@ -1,3 +1,4 @@
+# Also runs: predict
 source "$(dirname "$0")/../support/programs.sh"
 source "$tests/support/mpi.sh"
 
@@ -40,3 +41,34 @@ mv result.json resumed.json
 on 2
 expect "$(close_to resumed.json) and $(jq .resumed_at resumed.json) < $steps" "${long[@]}"
 cat resumed.json result.json
+
+# A ring of three classes, whose ids are in no order.
+awk 'BEGIN {
+  srand(1)
+  print "from,to" > "edges.csv"
+  print "id,a,b,label" > "nodes.csv"
+  for (i = 0; i < 300; ++i) {
+    class = int(i / 100)
+    for (step = 1; step <= 4; ++step) print "n" i * 7 % 300 ",n" (i + step) * 7 % 300 > "edges.csv"
+    print "n" i * 7 % 300 "," class + 3 * rand() "," (class == 1) + 3 * rand() ",c" class > "nodes.csv"
+  }
+}'
+ring=(--graph edges.csv --features nodes.csv --undirected --model gat --width 8 --threads 1)
+program=("$binary")
+refuses '--steps' "${ring[@]}" --steps 3
+refuses '--save needs --graph' --save model.safetensors
+refuses 'missing.csv' --graph missing.csv
+expect '.score > 0.8 and .peak_megabytes >= 0' "${ring[@]}" --training full --epochs 40
+mv result.json single.json
+on 2
+expect '.steps == 15' "${ring[@]}" --training full --epochs 15 --checkpoint ring.safetensors
+on 3
+expect ".ranks == 3 and (.score - $(jq .score single.json) | fabs) < 0.02" "${ring[@]}" \
+  --training full --epochs 40 --checkpoint ring.safetensors --save model.safetensors --output own.csv
+"$(dirname "$binary")/predict" --model model.safetensors --graph edges.csv --features nodes.csv \
+  --output later.csv > /dev/null
+diff <(cut -d, -f1,2 own.csv) <(cut -d, -f1,2 later.csv) || fail "predict disagrees"
+expect '.score > 0.8' "${ring[@]}" --training neighbors --size 20 --epochs 8
+
+"${program[@]}" --graph missing.csv 2> error.txt && fail "no error"
+[[ $(grep -c 'missing.csv' error.txt) == 1 ]] || fail "$(cat error.txt)"

@@ -41,9 +41,10 @@ std::filesystem::path read_tables(GraphFile<T>& file, const DatasetOptions& opti
   return labels;
 }
 
+/// `file` loses its edges, which take more memory than the graph.
 template <Real T>
-Graph<T> build_graph(const GraphFile<T>& file, const EdgeOptions& options) {
-  Graph<T> graph = from_edges<T>(file.ids.size(), file.edges, options);
+Graph<T> build_graph(GraphFile<T>& file, const EdgeOptions& options) {
+  Graph<T> graph = from_edges<T>(file.ids.size(), std::exchange(file.edges, {}), options);
   if (file.undirected) {
     graph = with_reverse_edges(graph);
   }

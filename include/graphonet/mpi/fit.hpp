@@ -37,6 +37,9 @@ inline Job leading_job(const DatasetReader& read, FeaturesByRow* by_row, const F
     Plan begun = job.plan;
     begun.begin(job.task);  // Growing may start with the whole graph.
     briefing.partitions = begun.training == Training::full;
+    // Rounding differs with the number of ranks, and a long run magnifies that. The score of the
+    // average varies far less, and so does the epoch at which it stops.
+    begun.averages = true;
     job.plan = briefing.partitions ? begun : job.plan;
   }
   briefing.plan = job.plan;

@@ -59,8 +59,9 @@ struct Plan {
   TaskKind task = TaskKind::nodes;  ///< What is predicted.
   Index fanout = 10;                ///< For `Training::neighbors`.
   Index batches = 0;                ///< For a collection, their number in an epoch.
-  Index start = 0;   ///< For a collection, the size of the graphs that growing starts with.
-  Index layers = 2;  ///< The network's convolutions.
+  Index start = 0;        ///< For a collection, the size of the graphs that growing starts with.
+  Index layers = 2;       ///< The network's convolutions.
+  bool averages = false;  ///< Average the parameters on the whole graph too, as on samples.
 
   /// How many times as long as usual a gain takes to show, for a low learning rate or many layers.
   double slowness() const {
@@ -141,7 +142,7 @@ struct Plan {
             .validate = validate,
             .patience = patience > 0 ? patience : usual_patience,
             .fresh_batches = true,
-            .average_parameters = samples || task == TaskKind::links,
+            .average_parameters = samples || averages || task == TaskKind::links,
             .nodes_between_validations = samples ? 2 * source.validation_cost() : 0,
             .min_improvement = (samples ? 1e-3 : 5e-4) * trained.score_scale,
             .validation_spacing = samples ? 0.1 : 0.01,
