@@ -30,10 +30,12 @@ void fit_graph(const mpi::Communicator& ranks, Program& program, const FitFlags&
   fit_program::report(program, *result, options);
   const Results results = program.results();
   results["ranks"] = ranks.size();
+  results["partitioned"] = result->setup.is_partitioned;
   results["steps"] = result->runs[0].training.steps;
   results["bytes_sent"] = sent;
   results["peak_megabytes"] = peak < 0 ? NAN : static_cast<double>(peak);
-  program.say("Of {} rank(s), the fullest took {} MB, and the busiest sent {} bytes.", ranks.size(),
+  program.say("Each of {} rank(s) held {}. The fullest took {} MB, and the busiest sent {} bytes.",
+              ranks.size(), result->setup.is_partitioned ? "its part of the graph" : "all the data",
               peak < 0 ? "unknown" : std::to_string(peak), sent);
 }
 

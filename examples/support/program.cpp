@@ -226,12 +226,13 @@ void Program::show_notes(const std::vector<std::string>& notes) const {
   }
 }
 
-/// A reader starts its message with the path of the file, and each file has flags of its own.
+/// A reader puts the path of the file before its message, and each file has flags of its own.
 /// A note that starts with a column speaks of the features.
 std::string Program::in_terms_of_flags(const std::string& message) const {
   const auto is_about = [&](const std::string& flag) {
     return std::ranges::any_of(state_->paths, [&](const State::PathArgument& path) {
-      return path.flag == flag && message.starts_with(path.value->string() + ": ");
+      return path.flag == flag &&
+             (": " + message).find(": " + path.value->string() + ": ") != std::string::npos;
     });
   };
   const bool on_features = is_about("--features") || message.starts_with("column ");

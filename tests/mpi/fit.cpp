@@ -98,10 +98,11 @@ TEST_CASE("features that are read by rows give the same fit") {
   const mpi::Communicator ranks = world();
   const Folder folder;
   Dataset<double> data = ring(120);
-  const int kind = GENERATE(0, 1, 2);
-  if (kind == 1) {  // A bag of words.
+  const int kind = GENERATE(0, 1, 2, 3);
+  if (kind == 1 || kind == 2) {  // A bag of words, perhaps with one rare column of large numbers.
     data.features = (random_matrix(120, 40, 4).array() > 1.8).cast<double>();
-  } else if (kind == 2) {  // A gap needs the whole column.
+    data.features.col(3) *= kind == 1 ? 1 : 1e5;
+  } else if (kind == 3) {  // A gap needs the whole column.
     data.features(5, 1) = std::numeric_limits<double>::quiet_NaN();
   }
   write_edge_list(folder / "edges.csv", data.graph);
@@ -110,8 +111,13 @@ TEST_CASE("features that are read by rows give the same fit") {
   const DatasetOptions reading{.features = folder / "x.npy", .labels = folder / "y.npy"};
   const auto read = [&] { return read_for_fit(folder / "edges.csv", reading); };
   CHECK(detail::FeaturesByRow::open(folder / "edges.csv", reading, whole_graph).has_value() ==
-        (kind < 2));
-  CHECK(distance(output_of(ranks, mpi::fit(ranks, folder / "edges.csv", reading, whole_graph)),
+        (kind < 3));
+  FitOptions begun = whole_graph;  // Its checkpoint is of the features as a whole.
+  begun.epochs = 2;
+  begun.checkpoint = folder / "run.safetensors";
+  mpi::fit(ranks, read, begun);
+  begun.epochs = whole_graph.epochs;
+  CHECK(distance(output_of(ranks, mpi::fit(ranks, folder / "edges.csv", reading, begun)),
                  output_of(ranks, mpi::fit(ranks, read, whole_graph))) < 1e-3);
 }
 

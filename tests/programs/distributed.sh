@@ -58,7 +58,7 @@ program=("$binary")
 refuses '--steps' "${ring[@]}" --steps 3
 refuses '--save needs --graph' --save model.safetensors
 refuses 'missing.csv' --graph missing.csv
-expect '.score > 0.8 and .peak_megabytes >= 0' "${ring[@]}" --training full --epochs 40
+expect '.score > 0.8 and .partitioned and .peak_megabytes >= 0' "${ring[@]}" --training full --epochs 40
 mv result.json single.json
 on 2
 expect '.steps == 15' "${ring[@]}" --training full --epochs 15 --checkpoint ring.safetensors
@@ -68,7 +68,7 @@ expect ".ranks == 3 and (.score - $(jq .score single.json) | fabs) < 0.02" "${ri
 "$(dirname "$binary")/predict" --model model.safetensors --graph edges.csv --features nodes.csv \
   --output later.csv > /dev/null
 diff <(cut -d, -f1,2 own.csv) <(cut -d, -f1,2 later.csv) || fail "predict disagrees"
-expect '.score > 0.8' "${ring[@]}" --training neighbors --size 20 --epochs 8
+expect '.score > 0.8 and (.partitioned | not)' "${ring[@]}" --training neighbors --size 20 --epochs 8
 
 "${program[@]}" --graph missing.csv 2> error.txt && fail "no error"
 [[ $(grep -c 'missing.csv' error.txt) == 1 ]] || fail "$(cat error.txt)"

@@ -6,8 +6,6 @@
 #include <graphonet/data/detail/sides.hpp>
 #include <graphonet/data/detail/split_notes.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
-#include <limits>
-#include <numeric>
 
 namespace graphonet {
 namespace detail {
@@ -22,14 +20,7 @@ std::filesystem::path read_tables(GraphFile<T>& file, const DatasetOptions& opti
           "a heading for the labels needs a table of `features` or `labels`");
   const bool together = on_nodes && labels == options.features;
   if (options.feature_rows && !options.features.empty()) {
-    require_node_count(*options.feature_rows);
-    Matrix<T> numbers(*options.feature_rows, 1);
-    require(numbers.size() >> std::numeric_limits<T>::digits == 0, "the rows of ",
-            options.features.string(), " are too many to number in floats; read doubles");
-    std::iota(numbers.data(), numbers.data() + numbers.size(), T{0});
-    naming(options.features.string(), [&] {
-      join(file, NodeRows<T>{std::move(numbers)}, {.features = true}, options, notes);
-    });
+    number_feature_rows(file, options, notes);
   } else if (!options.features.empty()) {
     read_node_file(options.features, file, {.features = true, .labels = together}, options, notes);
   }

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <graphonet/graph/build.hpp>
 #include <graphonet/graph/clusters.hpp>
-#include <numeric>
+#include <graphonet/graph/detail/node_map.hpp>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -32,12 +33,6 @@ inline std::vector<Index> by_group(const std::vector<Index>& group_of,
     members[next[group_of[thing]]++] = thing;
   }
   return members;
-}
-
-inline std::vector<Index> counting_to(Index count) {
-  std::vector<Index> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), Index{0});
-  return numbers;
 }
 
 /// `sizes` are as for `LabelPropagation`.

@@ -33,6 +33,8 @@ inline Job leading_job(const DatasetReader& read, FeaturesByRow* by_row, const F
     data = prepare_task(std::move(raw), options, briefing.how);
   }
   Job job = make_job(data, choose_recipe(*data, options), options);
+  // Refuses, as a plain fit does, a model that no file could hold.
+  fitted_model(*data, job.task.model, job.task.model.initialize({}));
   if (data->task == TaskKind::nodes || data->task == TaskKind::edges) {
     Plan begun = job.plan;
     begun.begin(job.task);  // Growing may start with the whole graph.

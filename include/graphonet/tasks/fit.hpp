@@ -75,7 +75,8 @@ inline FitSetup setup_of(const Job& job) {
           job.plan.training,
           job.data->notes,
           job.data->ranks(),
-          could_lack_rows ? std::optional(made == MadeFeatures::numbers) : std::nullopt};
+          could_lack_rows ? std::optional(made == MadeFeatures::numbers) : std::nullopt,
+          static_cast<bool>(job.outputs)};
 }
 
 inline void average_runs(FitResult& result) {
@@ -101,9 +102,7 @@ Predictions predict_own_data(const Job& job, const Vector<float>& parameters, In
     return run_model(prepared.model, prepared.parameters, data.usage, data.graph, data.whole(),
                      {data.sides, top}, {.ids = data.ids});
   }
-  std::vector<Index> all(data.target.rows());
-  std::iota(all.begin(), all.end(), Index{0});
-  Matrix<float> output = job.outputs(parameters, all);
+  Matrix<float> output = job.outputs(parameters, counting_to(data.target.rows()));
   const auto& [origin, mean, deviation] = data.target_scaling;
   for (Index k = 0; k < origin.size(); ++k) {
     output.col(k) = output.col(k).array() * deviation(k) + mean(k);

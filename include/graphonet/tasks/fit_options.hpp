@@ -54,6 +54,7 @@ struct FitSetup {
   /// popularity.
   bool ranks = false;
   std::optional<bool> node_rows{};  ///< As in `FitOptions`, where there was that choice.
+  bool is_partitioned = false;      ///< Whether each rank of `mpi::fit` holds only its part.
 };
 
 /// Where `fit` stands after an epoch.

@@ -75,9 +75,11 @@ inline Crew partition_job(const mpi::Communicator& ranks, Job& job, const FitOpt
       ranks, model, whole, by_row != nullptr ? NodeReader<float>(std::cref(*by_row)) : nullptr);
   OwnPartSource source{part.batch(), model, {}};
   if (job.data) {
-    source.of_whole = options.checkpoint.empty() ? Settings() : batch_settings(whole);
-    if (by_row != nullptr) {
-      source.of_whole["input"] = by_row->digest_of_file;
+    if (!options.checkpoint.empty()) {
+      source.of_whole = batch_settings(whole);
+      source.of_whole["input"] =
+          text("the fingerprint ",
+               by_row != nullptr ? by_row->fingerprint() : fingerprint(whole.input, 0, 0, 1));
     }
     job.data = without_inputs(*job.data, options.predicts && job.plan.task == TaskKind::edges);
   } else {

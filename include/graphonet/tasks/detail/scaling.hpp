@@ -40,23 +40,14 @@ struct Scaling {
   }
 };
 
-/// What gives those `rows` of `values` the mean 0 and the deviation 1, less any NaN. A constant
-/// column keeps its size. `in_floats` rounds as releases before 1.2 did.
-inline Scaling scaling_of(const Matrix<double>& values, std::span<const Index> rows,
-                          bool in_floats) {
-  const Index width = values.cols();
+/// What gives some cells the mean 0 and the deviation 1, in each of `width` columns. A constant
+/// column keeps its size. `for_cells(use)` calls `use(column, value)` for each, alike every time.
+/// `in_floats` rounds as releases before 1.2 did.
+template <class ForCells>
+Scaling scaling_of_cells(Index width, const ForCells& for_cells, bool in_floats) {
   std::vector<double> count(width);
   std::vector<double> center(width);
   std::vector<double> squares(width);
-  const auto for_cells = [&](const auto& use) {
-    for (const Index row : rows) {
-      for (Index k = 0; k < width; ++k) {
-        if (!is_nan(values(row, k))) {
-          use(k, values(row, k));
-        }
-      }
-    }
-  };
   for_cells([&](Index k, double x) {
     center[k] += x;
     ++count[k];
@@ -79,6 +70,21 @@ inline Scaling scaling_of(const Matrix<double>& values, std::span<const Index> r
         deviation > std::max<double>(least, std::numeric_limits<float>::min()) ? deviation : 1;
   }
   return scaling;
+}
+
+/// The same of those `rows` of `values`, less any NaN.
+inline Scaling scaling_of(const Matrix<double>& values, std::span<const Index> rows,
+                          bool in_floats) {
+  const auto for_cells = [&](const auto& use) {
+    for (const Index row : rows) {
+      for (Index k = 0; k < values.cols(); ++k) {
+        if (!is_nan(values(row, k))) {
+          use(k, values(row, k));
+        }
+      }
+    }
+  };
+  return scaling_of_cells(values.cols(), for_cells, in_floats);
 }
 
 /// The columns of `x` that `wanted` lists, in that order.

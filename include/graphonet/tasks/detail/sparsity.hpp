@@ -30,8 +30,16 @@ struct Filling {
   }
 };
 
-/// Of each feature of the nodes, if under a tenth of all are not 0, as in a bag of words. Otherwise
-/// none.
+/// Whether under a tenth of the cells of so many `rows` are not 0, as in a bag of words.
+inline bool are_mostly_zero(const std::vector<Filling>& columns, Index rows) {
+  Index filled = 0;
+  for (const Filling& column : columns) {
+    filled += column.cells;
+  }
+  return filled < rows * std::ssize(columns) / 10;
+}
+
+/// Of each feature of the nodes, if they `are_mostly_zero`. Otherwise none.
 inline std::vector<Filling> fillings_if_sparse(const Dataset<double>& raw, TaskKind task) {
   std::vector<Filling> columns(raw.feature_count());
   for (Index row = 0; row < raw.features.rows(); ++row) {
@@ -42,11 +50,7 @@ inline std::vector<Filling> fillings_if_sparse(const Dataset<double>& raw, TaskK
   for (Index entry = 0; entry < raw.kept_sparse.nonZeros(); ++entry) {
     columns[raw.kept_sparse.innerIndexPtr()[entry]].add(raw.kept_sparse.valuePtr()[entry]);
   }
-  Index filled = 0;
-  for (const Filling& column : columns) {
-    filled += column.cells;
-  }
-  const bool is_sparse = filled < raw.graph.size() * raw.feature_count() / 10 &&
+  const bool is_sparse = are_mostly_zero(columns, raw.graph.size()) &&
                          (task != TaskKind::graphs || raw.feature_count() > 10);
   return is_sparse ? columns : std::vector<Filling>();
 }
