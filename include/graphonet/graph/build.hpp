@@ -75,7 +75,8 @@ Graph<T> with_reverse_edges(const Graph<T>& graph) {
           origins[merged.columns.size()] = mirrors[b];
           merged.push(reverse.columns[b], reverse.weights[b]);
         } else {
-          is_symmetric = is_symmetric && twin < a && own.weights[twin++] == reverse.weights[b];
+          is_symmetric = is_symmetric && twin < a && own.weights[twin] == reverse.weights[b];
+          ++twin;
         }
         ++b;
       }

@@ -39,13 +39,13 @@ class Crew {
         dismiss();
         return cost;
       };
-      return train(kind, task, parameters, source, schedule, adam, options);
+      return train_together(kind, task, parameters, source, schedule, adam, options);
     };
   }
 
   /// On rank 0: those `rows` of the output, from all ranks.
   Matrix<float> predict(Vector<float> parameters, std::vector<Index> rows) const {
-    give({Order::predict});
+    give({Order::run});
     return answer(parameters, rows);
   }
 
@@ -54,10 +54,10 @@ class Crew {
 
   /// On the other ranks: follows orders.
   void serve(Job job) const {
-    job.train = std::bind_front(&Crew::train, this, job.plan.task);
+    job.train = std::bind_front(&Crew::train_together, this, job.plan.task);
     for (Order order = give({}); order.to != Order::leave; order = give({})) {
       Vector<float> parameters;
-      if (std::vector<Index> rows; order.to == Order::predict) {
+      if (std::vector<Index> rows; order.to == Order::run) {
         answer(parameters, rows);
         continue;
       }
@@ -73,7 +73,7 @@ class Crew {
 
  private:
   struct Order {
-    enum : std::uint8_t { leave, train, predict } to = leave;
+    enum : std::uint8_t { leave, train, run } to = leave;
     Key key{};
   };
 
@@ -110,9 +110,9 @@ class Crew {
     };
   }
 
-  TrainResult train(TaskKind kind, const Task& task, Vector<float>& parameters,
-                    const TaskSource& source, const AnySchedule& schedule, const Adam& adam,
-                    const TrainOptions<float>& options) const {
+  TrainResult train_together(TaskKind kind, const Task& task, Vector<float>& parameters,
+                             const TaskSource& source, const AnySchedule& schedule,
+                             const Adam& adam, const TrainOptions<float>& options) const {
     TrainParts<float> parts = std::visit(
         [&](const auto& loss) { return erase_parts<float>(source, schedule, loss, adam); },
         task.loss);
