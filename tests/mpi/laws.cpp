@@ -210,9 +210,21 @@ TEST_CASE("training a model of graphs on ranks ends as in one process") {
   Vector<double> parameters = expected;
   const Sgd sgd{.learning_rate = 0.01};
   train(model, expected, whole, MeanSquaredError{}, sgd, {.epochs = 4});
-  mpi::train(ranks, model, parameters, mpi::distribute(ranks, model, whole).batch(),
-             MeanSquaredError{}, sgd, {.epochs = 4});
+  // Half of the run is on one rank.
+  TrainState<double> half;
+  const mpi::Communicator alone(MPI_COMM_SELF);
+  mpi::train(alone, model, parameters, mpi::distribute(alone, model, whole), MeanSquaredError{},
+             sgd,
+             {.epochs = 2, .on_epoch = [&](const TrainState<double>& state) { half = state; }});
+  const auto finish = [&](const Batch<double>& data) {
+    mpi::train(ranks, model, parameters, mpi::distribute(ranks, model, data), MeanSquaredError{},
+               sgd, {.epochs = 4, .resume = half});
+  };
+  finish(whole);
   CHECK(distance(parameters, expected) < 1e-10);
+  Batch<double> other = whole;
+  other.edge_features = -whole.edge_features.to_dense();
+  CHECK_THROWS_WITH(finish(other), says("source.edge_features"));
 }
 
 TEST_CASE("a whole batch of the wrong shape is refused on all ranks") {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <graphonet/mpi/detail/parcel.hpp>
-#include <graphonet/nn/workspace.hpp>
+#include <graphonet/mpi/train.hpp>
 #include <optional>
 #include <span>
 #include <type_traits>
@@ -15,7 +15,7 @@ namespace mpi {
 template <Real T = float>
 class DistributedBatch {
  public:
-  /// What this rank gives to `mpi::train`, or to a `Workspace`.
+  /// What this rank gives to a `Workspace`, or to `mpi::loss_gradient`.
   const Batch<T>& batch() const& { return batch_; }
   /// The same of a temporary, as a copy.
   Batch<T> batch() const&& { return batch(); }
@@ -46,9 +46,18 @@ class DistributedBatch {
     });
   }
 
+  /// See `Source`: it is the same batch every time.
+  Batch<T> operator()(Index /*nodes*/, Key /*key*/) const { return batch_; }
+  /// See `Settings`. On rank 0 they hold digests of the whole batch, so that a checkpoint suits any
+  /// number of ranks.
+  Settings settings() const { return of_whole_; }
+
   /// \cond
-  DistributedBatch(Communicator ranks, Batch<T> own, detail::Piece<T> piece)
-      : ranks_(std::move(ranks)), batch_(std::move(own)), piece_(std::move(piece)) {}
+  DistributedBatch(Communicator ranks, Batch<T> own, detail::Piece<T> piece, Settings of_whole)
+      : ranks_(std::move(ranks)),
+        batch_(std::move(own)),
+        piece_(std::move(piece)),
+        of_whole_(std::move(of_whole)) {}
   const detail::Piece<T>& piece() const { return piece_; }
   /// \endcond
 
@@ -56,6 +65,7 @@ class DistributedBatch {
   Communicator ranks_;
   Batch<T> batch_;
   detail::Piece<T> piece_;
+  Settings of_whole_;
 };
 
 }  // namespace mpi
@@ -94,7 +104,8 @@ mpi::DistributedBatch<T> distribute_batch(const mpi::Communicator& ranks, const 
     }
   }
   Batch<T> batch = own.unpack(ranks, model);
-  return {ranks, std::move(batch), std::move(own.piece)};
+  return {ranks, std::move(batch), std::move(own.piece),
+          cutter ? batch_settings(whole) : Settings()};
 }
 
 }  // namespace detail
@@ -109,6 +120,15 @@ template <Real T>
 DistributedBatch<T> distribute(const Communicator& ranks, const Model<T>& model,
                                const std::type_identity_t<Batch<T>>& whole) {
   return ranks.together([&] { return detail::distribute_batch<T>(ranks, model, whole, {}); });
+}
+
+/// Trains on the same distributed batch in every epoch.
+template <Real T, Loss<T> L, Optimizer<T> O>
+TrainResult train(const Communicator& ranks, const Model<T>& model, Vector<T>& parameters,
+                  const DistributedBatch<T>& part, const L& loss, const O& optimizer,
+                  const std::type_identity_t<TrainOptions<T>>& options = {}) {
+  return mpi::train(ranks, model, parameters, part, FixedSize{part.piece().domains[0].whole}, loss,
+                    optimizer, options);
 }
 
 }  // namespace mpi

@@ -73,10 +73,9 @@ inline Crew partition_job(const mpi::Communicator& ranks, Job& job, const FitOpt
   const Batch<float> whole = job.data ? labeled_whole(*job.data, model) : Batch<float>();
   const mpi::DistributedBatch<float> part = distribute_batch<float>(
       ranks, model, whole, by_row != nullptr ? NodeReader<float>(std::cref(*by_row)) : nullptr);
-  OwnPartSource source{part.batch(), model, {}};
+  OwnPartSource source{part.batch(), model, part.settings()};
   if (job.data) {
     if (!options.checkpoint.empty()) {
-      source.of_whole = batch_settings(whole);
       source.of_whole["input"] =
           text("the fingerprint ",
                by_row != nullptr ? by_row->fingerprint() : fingerprint(whole.input, 0, 0, 1));
