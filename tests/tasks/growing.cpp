@@ -14,8 +14,9 @@ Dataset<double> noisy(Index nodes, Index degree, bool alike) {
     data.labels.classes.push_back(node % 2);
     data.features(node, node % 2) += 1;
     for (Index k = 0; k < degree / 2; ++k) {
-      edges.push_back({node, 2 * random.below(nodes / 2) +
-                                 (k % 2 == 0 ? node + (alike ? 0 : 1) : random.below(2)) % 2});
+      const Index pair = random.below(nodes / 2);  // Drawn first, whatever the compiler.
+      edges.push_back(
+          {node, 2 * pair + (k % 2 == 0 ? node + (alike ? 0 : 1) : random.below(2)) % 2});
     }
   }
   data.graph = from_edges<double>(nodes, edges, {.undirected = true});
