@@ -58,9 +58,9 @@ void offer_denoising(Program& program, denoising::Flags& flags) {
 
 void denoise(const mpi::Communicator& ranks, Program& program, denoising::Flags own,
              const FitFlags& flags, const fit_program::TrainingFlags& training) {
-  for (const char* flag : {"--training", "--epochs", "--patience", "--size", "--runs", "--save",
-                           "--output", "--top", "--link-score", "--node-rows", "--learning-rate",
-                           "--weight-decay", "--features", "--labels", "--out"}) {
+  for (const char* flag :
+       {"--training", "--epochs", "--patience", "--size", "--runs", "--save", "--output", "--top",
+        "--link-score", "--node-rows", "--learning-rate", "--weight-decay", "--out"}) {
     require(!program.given(flag), "{} needs --graph", flag);
   }
   own.nodes = flags.reading().nodes.value_or(own.nodes);

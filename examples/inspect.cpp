@@ -125,7 +125,7 @@ int main(int argc, char** argv) {
   program.flag("--undirected", undirected, "Add each missing reverse edge");
   program.output("--output", output,
                  "Save the graph: Matrix Market for .mtx, else an edge list, with commas for .csv");
-  const ReadFlags flags(program);
+  const ReadFlags flags(program, "FILE");
   return program.run(argc, argv, [&] {
     Dataset<double> data = read(file, flags.options());
     std::vector<Index> nodes(data.graph.size());

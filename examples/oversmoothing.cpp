@@ -15,6 +15,7 @@
 #include <string>
 #include <support/node_data.hpp>
 #include <support/read_flags.hpp>
+#include <support/require.hpp>
 #include <vector>
 
 namespace graphonet::examples::oversmoothing {
@@ -248,25 +249,22 @@ int main(int argc, char** argv) {
     if (walks && (experiment.models.size() > 1 || trains)) {
       throw Error("--model walk has nothing to train, and runs on its own");
     }
-    for (const char* const name : {"--features", "--labels", "--nodes"}) {
-      if (file.empty() && program.given(name)) {
-        throw Error(fmt::format("{} needs --graph", name));
-      }
-    }
+    const DatasetOptions reading = flags.options();
+    require(!file.empty() || !reading.nodes, "--nodes needs --graph");
     // Networks draw from the children of the seed's key that count up from 0.
     const Key key = Key{program.seed()}.child(~std::uint64_t{0});
     if (program.given("--load")) {
       loading.graph = file;
       diagnose(program, experiment,
                program.given("--inputs") ? traced_subject(loading.model, loading.inputs)
-                                         : saved_subject(program, loading, flags.options(), key),
+                                         : saved_subject(program, loading, reading, key),
                key.child(2));
       return;
     }
     Dataset<float> data =
         file.empty()
             ? sampled_dataset(key.child(0))
-            : read_node_data(file, flags.options(), trains ? std::optional<Index>(0) : std::nullopt,
+            : read_node_data(file, reading, trains ? std::optional<Index>(0) : std::nullopt,
                              key.child(2));
     Task task = make_task(data, key.child(1));
     if (trains) {

@@ -204,11 +204,12 @@ int main(int argc, char** argv) {
     require(has_data || (program.given("--check") && !program.given("--output")),
             "--graph is required, or --inputs for a traced model");
     require(!has_data || program.given("--output"), "--output is required");
+    const graphonet::DatasetOptions reading = flags.options();
     if (program.given("--check") || program.given("--inputs")) {
       predict_program::run_traced(program, arguments);
     }
     if (program.given("--graph")) {
-      predict_program::run(program, arguments, flags.options());
+      predict_program::run(program, arguments, reading);
     }
   });
 }

@@ -35,8 +35,6 @@ inline Batch<float> noisy_signals(const SampledGraph<float>& graph, Index count,
 
 /// The size of the built-in task that the flags for reading ask for.
 inline Index built_in_nodes(const DatasetOptions& reading) {
-  require(reading.features.empty() && reading.labels.empty() && reading.label_heading.empty(),
-          "--features and --labels need --graph");
   require(reading.nodes != 0, "--nodes must be at least 1");
   return reading.nodes.value_or(8000);
 }

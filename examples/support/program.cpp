@@ -208,6 +208,14 @@ int Program::run(int argc, const char* const* argv, const std::function<void()>&
 
 bool Program::given(const std::string& name) const { return state_->app.count(name) > 0; }
 
+std::vector<std::string> Program::argument_names() const {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : state_->app.get_options()) {
+    names.push_back(option->get_name());
+  }
+  return names;
+}
+
 std::uint64_t Program::seed() const { return state_->seed; }
 
 const std::filesystem::path& Program::out() const { return state_->out; }

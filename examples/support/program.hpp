@@ -94,6 +94,8 @@ class Program {
 
   /// Whether the user gave the argument of this name.
   bool given(const std::string& name) const;
+  /// The names of the arguments so far, in the order of their declaration.
+  std::vector<std::string> argument_names() const;
   /// The value of `--seed`, by default 1.
   std::uint64_t seed() const;
   /// The value of `--out`, or an empty path.

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 #include <support/program.hpp>
+#include <support/require.hpp>
+#include <utility>
 #include <vector>
 
 namespace graphonet::examples {
@@ -18,8 +20,11 @@ namespace graphonet::examples {
 ///     program.show_notes(data.notes);
 class ReadFlags {
  public:
-  /// Offers the flags, `--features` and `--labels` among them.
-  explicit ReadFlags(Program& program) : program_(program) {
+  /// Offers the flags, `--features` and `--labels` among them. `graph` is the argument that names
+  /// the graph's file.
+  explicit ReadFlags(Program& program, std::string graph = "--graph")
+      : program_(program), graph_(std::move(graph)) {
+    const auto earlier = std::ssize(program.argument_names());
     program.option("--features", options_.features, "A table or matrix of node features");
     program.option("--labels", options_.labels, "A table or matrix of node labels");
     program.option("--label", options_.label_heading,
@@ -58,12 +63,19 @@ class ReadFlags {
     offer("--label-", labels_, "the labels");
     ask("--feature-id-column", features_.id_column, "Whether the features start with ids");
     ask("--label-id-column", labels_.id_column, "Whether the labels start with ids");
+    of_files_ = program.argument_names();
+    of_files_.erase(of_files_.begin(), of_files_.begin() + earlier);
+    std::erase(of_files_, "--nodes");  // It is also the size of a sampled graph.
   }
   ReadFlags(const ReadFlags&) = delete;
   ReadFlags& operator=(const ReadFlags&) = delete;
 
-  /// What the user gave. Call it inside `Program::run`.
+  /// What the user gave. Call it inside `Program::run`. Throws on a flag that describes the files,
+  /// if there is no graph's file.
   DatasetOptions options() const {
+    for (const std::string& flag : of_files_) {
+      require(program_.given(graph_) || !program_.given(flag), "{} needs {}", flag, graph_);
+    }
     DatasetOptions options = options_;
     options.nodes = program_.given("--nodes") ? std::optional(nodes_) : std::nullopt;
     options.first_id = program_.given("--first-id") ? std::optional(first_id_) : std::nullopt;
@@ -122,6 +134,8 @@ class ReadFlags {
   }
 
   Program& program_;
+  std::string graph_;
+  std::vector<std::string> of_files_;
   DatasetOptions options_;
   Index nodes_ = 0;
   Index first_id_ = 0;

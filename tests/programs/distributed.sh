@@ -57,6 +57,7 @@ ring=(--graph edges.csv --features nodes.csv --undirected --model gat --width 8 
 program=("$binary")
 refuses '--steps' "${ring[@]}" --steps 3
 refuses '--save needs --graph' --save model.safetensors
+refuses '--label needs --graph' --label class
 refuses 'missing.csv' --graph missing.csv
 expect '.score > 0.8 and .partitioned and .peak_megabytes >= 0' "${ring[@]}" --training full --epochs 40
 mv result.json single.json

@@ -38,7 +38,7 @@ refuses 'epochs was 2 and is now 4' "${growing[@]}" --epochs 4
 
 refuses 'missing.npz' --graph missing.npz
 refuses 'no labels' --graph edges.csv
-refuses 'need --graph' --labels classes.csv
+refuses '--labels needs --graph' --labels classes.csv
 refuses '--start is 900' --nodes 100 --start 900
 refuses 'no folder' --save missing/model.safetensors
 refuses 'is a folder' --save plots
