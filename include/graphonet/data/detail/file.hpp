@@ -70,18 +70,24 @@ auto read_with(const std::filesystem::path& path, const Parse& parse) {
   return naming(path.string(), [&] { return parse(as_text(read_file(path))); });
 }
 
-/// Returns `parse(bytes, notes)` for a data file, which may be gzip. Its path is put before errors
-/// and notes alike.
-template <class Parse>
-auto read_noting(const std::filesystem::path& path, std::vector<std::string>& notes,
-                 const Parse& parse) {
+/// Returns `work(notes)`, and puts `path` before its errors and its notes alike.
+template <class Work>
+auto noting(const std::filesystem::path& path, std::vector<std::string>& notes, const Work& work) {
   std::vector<std::string> own;
-  auto result =
-      naming(path.string(), [&] { return parse(as_text(without_gzip(read_file(path))), own); });
+  auto result = naming(path.string(), [&] { return work(own); });
   for (const std::string& note : own) {
     notes.push_back(path.string() + ": " + note);
   }
   return result;
+}
+
+/// The same of `parse(bytes, notes)` for a data file, which may be gzip.
+template <class Parse>
+auto read_noting(const std::filesystem::path& path, std::vector<std::string>& notes,
+                 const Parse& parse) {
+  return noting(path, notes, [&](std::vector<std::string>& own) {
+    return parse(as_text(without_gzip(read_file(path))), own);
+  });
 }
 
 /// A file that takes the place of `path` on `commit`, and vanishes otherwise.

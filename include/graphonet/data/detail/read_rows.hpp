@@ -105,18 +105,15 @@ void read_node_file(const std::filesystem::path& path, GraphFile<T>& file, Wante
 template <Real T>
 void number_feature_rows(GraphFile<T>& file, const DatasetOptions& options, Notes& notes) {
   const Index rows = options.feature_rows.value_or(0);
-  Notes own;
-  naming(options.features.string(), [&] {
+  noting(options.features, notes, [&](Notes& own) {
     require_node_count(rows);
     require(rows >> std::numeric_limits<T>::digits == 0,
             "its rows are too many to number in floats; read doubles");
     Matrix<T> numbers(rows, 1);
     std::iota(numbers.data(), numbers.data() + rows, T{0});
     join(file, NodeRows<T>{std::move(numbers)}, {.features = true}, options, own);
+    return true;
   });
-  for (const std::string& note : own) {
-    notes.push_back(options.features.string() + ": " + note);
-  }
 }
 
 /// Gives the edges or graphs of `file` the labels of `options`, which are in their order.
