@@ -2,6 +2,7 @@
 
 #include <graphonet/core/detail/product.hpp>
 #include <graphonet/core/detail/reduce_rows.hpp>
+#include <numeric>
 #include <timing.hpp>
 
 namespace graphonet::bench::machine {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <graphonet/nn/layers/activations.hpp>
 #include <memory>
+#include <numeric>
 #include <ops/plain.hpp>
 #include <support/catch.hpp>
 #include <support/operations.hpp>

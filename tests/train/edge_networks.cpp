@@ -2,6 +2,7 @@
 #include <graphonet/nn/layers/norms.hpp>
 #include <graphonet/train/subgraph_source.hpp>
 #include <graphonet/train/train.hpp>
+#include <numeric>
 #include <support/catch.hpp>
 #include <support/trials.hpp>
 

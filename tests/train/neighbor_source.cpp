@@ -5,6 +5,7 @@
 #include <graphonet/nn/layers/graph_filter.hpp>
 #include <graphonet/nn/layers/sage.hpp>
 #include <graphonet/train/neighbor_source.hpp>
+#include <numeric>
 #include <support/catch.hpp>
 #include <support/trials.hpp>
 

@@ -4,11 +4,11 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/core/detail/philox.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/core/types.hpp>
 #include <numbers>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -71,8 +71,7 @@ class Random {
   /// 0 … count − 1 in uniformly random order. Throws if `count` is negative.
   std::vector<Index> permutation(Index count) {
     detail::require(count >= 0, "cannot permute ", count, " values");
-    std::vector<Index> order(count);
-    std::iota(order.begin(), order.end(), Index{0});
+    std::vector<Index> order = detail::counting_to(count);
     for (Index i = 0; i + 1 < count; ++i) {
       std::swap(order[i], order[i + below(count - i)]);
     }

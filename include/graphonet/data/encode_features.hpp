@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/data/dataset.hpp>
 #include <graphonet/data/detail/encoding.hpp>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -14,8 +14,7 @@ namespace detail {
 inline void keep_common(FeatureColumn& column, const std::vector<Index>& counts, Index rows) {
   constexpr Index most = 100;
   const Index least_count = rows < 20 ? 1 : 2;
-  std::vector<Index> kept(counts.size());
-  std::iota(kept.begin(), kept.end(), Index{0});
+  std::vector<Index> kept = counting_to(std::ssize(counts));
   std::erase_if(kept, [&](Index k) { return counts[k] < least_count; });
   std::ranges::sort(kept, {}, [&](Index k) { return std::pair(-counts[k], k); });
   kept.resize(std::min(std::ssize(kept), most));
@@ -77,8 +76,7 @@ void learn_and_encode(Matrix<T>& values, std::vector<FeatureColumn>& columns,
                            : " holds the categories " + shown_list(column.categories, 5)));
     }
   }
-  std::vector<Index> in_order(columns.size());
-  std::iota(in_order.begin(), in_order.end(), Index{0});
+  std::vector<Index> in_order = counting_to(std::ssize(columns));
   encode<T>(values, raw, columns, in_order, notes);
   // Without headings, even a column that is left out must keep its place.
   std::erase_if(columns, [](const FeatureColumn& column) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/core/error.hpp>
 #include <graphonet/data/detail/fields.hpp>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,8 +45,7 @@ class Ids {
   static Ids names(std::vector<std::string> names) {
     Ids ids;
     ids.size_ = std::ssize(names);
-    ids.order_.resize(names.size());
-    std::iota(ids.order_.begin(), ids.order_.end(), Index{0});
+    ids.order_ = detail::counting_to(std::ssize(names));
     std::sort(ids.order_.begin(), ids.order_.end(),
               [&](Index a, Index b) { return names[a] < names[b]; });
     for (Index i = 1; i < ids.size_; ++i) {

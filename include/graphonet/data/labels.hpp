@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/data/detail/text/table.hpp>
 #include <limits>
 #include <map>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -214,8 +214,7 @@ Labels<T> as_classes(RawLabels raw, std::vector<Index> distinct, Notes& notes) {
       require(value >= 0 && value < count, "a label is ", value, ", but ", count,
               " classes are named");
     }
-    distinct.resize(count);
-    std::iota(distinct.begin(), distinct.end(), Index{0});
+    distinct = counting_to(count);
   }
   for (const double value : raw.values.reshaped()) {
     const auto [first, last] = std::equal_range(

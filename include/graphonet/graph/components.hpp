@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/graph/subgraph.hpp>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -17,8 +17,7 @@ struct Components {
 /// The components of `graph`, whatever the direction and weight of its edges.
 template <Real T>
 Components connected_components(const Graph<T>& graph) {
-  std::vector<Index> parent(graph.size());
-  std::iota(parent.begin(), parent.end(), Index{0});
+  std::vector<Index> parent = detail::counting_to(graph.size());
   const auto root = [&](Index node) {
     while (parent[node] != node) {
       parent[node] = parent[parent[node]];

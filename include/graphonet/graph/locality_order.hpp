@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/graph/build.hpp>
 #include <graphonet/graph/clusters.hpp>
 #include <graphonet/graph/detail/node_map.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/core/detail/holder.hpp>
 #include <graphonet/graph/graph.hpp>
 #include <graphonet/mpi/detail/agreement.hpp>

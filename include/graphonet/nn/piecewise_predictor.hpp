@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/nn/detail/can_run_in_parts.hpp>
 #include <graphonet/nn/detail/staged_pass.hpp>
 #include <graphonet/nn/workspace.hpp>
 #include <map>
 #include <memory>
-#include <numeric>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -118,8 +118,7 @@ Matrix<T> PiecewisePredictor<T>::predict(const Vector<T>& parameters) const {
   if (!staged_) {
     return graphonet::predict(model_, parameters, whole_);
   }
-  std::vector<Index> all(rows_);
-  std::iota(all.begin(), all.end(), Index{0});
+  std::vector<Index> all = detail::counting_to(rows_);
   return predict_sorted(parameters, all);
 }
 

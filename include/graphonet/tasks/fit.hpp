@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/tasks/detail/runs.hpp>
 #include <graphonet/tasks/prepare.hpp>
 #include <graphonet/tasks/read_for_fit.hpp>

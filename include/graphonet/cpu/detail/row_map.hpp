@@ -7,6 +7,7 @@
 #include <graphonet/graph/detail/csr.hpp>
 #include <graphonet/program/detail/record.hpp>
 #include <limits>
+#include <numeric>
 
 namespace graphonet::detail {
 

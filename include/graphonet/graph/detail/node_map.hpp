@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstdint>
 #include <graphonet/graph/detail/csr.hpp>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -85,13 +84,6 @@ class NodeMap {
   std::vector<NodeId> keys_;  ///< Empty if `values_` is by node.
   std::vector<NodeId> values_;
 };
-
-/// 0 to `count` − 1.
-inline std::vector<Index> counting_to(Index count) {
-  std::vector<Index> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), Index{0});
-  return numbers;
-}
 
 /// Gives each of `nodes` its place in that list. Throws on one out of range or listed twice.
 inline NodeMap numbered(std::span<const Index> nodes, Index bound) {

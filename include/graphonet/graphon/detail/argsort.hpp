@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/core/types.hpp>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -10,8 +10,7 @@ namespace graphonet::detail {
 
 /// The indices of `keys`, from that of the smallest on. Ties keep their order.
 inline std::vector<Index> increasing_order(const Vector<double>& keys) {
-  std::vector<Index> order(keys.size());
-  std::iota(order.begin(), order.end(), Index{0});
+  std::vector<Index> order = counting_to(std::ssize(keys));
   std::sort(order.begin(), order.end(),
             [&](Index a, Index b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
   return order;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/graph/locality_order.hpp>
 #include <graphonet/mpi/detail/piece.hpp>
 #include <graphonet/nn/batch.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/graph/locality_order.hpp>
 #include <graphonet/graphon/detail/sampling/sample_rows.hpp>
 #include <graphonet/mpi/detail/halo_exchange.hpp>

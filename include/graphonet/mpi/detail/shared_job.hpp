@@ -6,6 +6,7 @@
 #include <graphonet/mpi/distribute.hpp>
 #include <graphonet/tasks/detail/features_by_row.hpp>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>

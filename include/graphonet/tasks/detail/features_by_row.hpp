@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/data/detail/numpy/npy_rows.hpp>
 #include <graphonet/tasks/prepare.hpp>
 #include <graphonet/tasks/read_for_fit.hpp>

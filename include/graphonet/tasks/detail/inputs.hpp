@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/data/encode_features.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/graph/edit.hpp>
@@ -11,7 +12,6 @@
 #include <graphonet/tasks/detail/sparsity.hpp>
 #include <graphonet/tasks/preparation.hpp>
 #include <graphonet/tasks/task_data.hpp>
-#include <numeric>
 #include <set>
 #include <vector>
 
@@ -26,8 +26,7 @@ std::vector<Index> training_rows(const Dataset<double>& raw, const TaskData& dat
   if (data.task == (of_edges ? TaskKind::edges : TaskKind::nodes)) {
     return data.split.train;
   }
-  std::vector<Index> rows(of_edges ? raw.edge_features.rows() : raw.graph.size());
-  std::iota(rows.begin(), rows.end(), Index{0});
+  std::vector<Index> rows = counting_to(of_edges ? raw.edge_features.rows() : raw.graph.size());
   if (data.task == TaskKind::graphs && !rows.empty()) {
     const Matrix<float> weights = data.training_weights();
     const std::vector<Index> graphs = label_rows_of(raw, data.task, of_edges);
@@ -65,8 +64,7 @@ inline void sort_by_name(TaskInput& input, Matrix<float>& values,
   if (std::ranges::is_sorted(names) || names.size() > most) {
     return;
   }
-  input.order.resize(names.size());
-  std::iota(input.order.begin(), input.order.end(), Index{0});
+  input.order = counting_to(std::ssize(names));
   std::ranges::sort(input.order, {}, [&](Index k) { return std::pair(names[k], k); });
   const Matrix<float> before = values;
   const std::vector<Index> categories = input.categories;
@@ -203,8 +201,7 @@ template <class = void>
 void take_features(Dataset<double>& raw, TaskData& data, const Preparation& how) {
   std::vector<Index> nodes = training_rows(raw, data, false);
   if (how.release == Release::v1_0) {
-    nodes.resize(raw.graph.size());
-    std::iota(nodes.begin(), nodes.end(), Index{0});
+    nodes = counting_to(raw.graph.size());
   }
   const std::vector<Index> edges = training_rows(raw, data, true);
   encode_columns(raw, data, false, nodes, how);

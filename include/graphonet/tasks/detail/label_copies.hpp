@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/data/detail/encoding.hpp>
 #include <graphonet/graph/batch_graphs.hpp>
 #include <graphonet/tasks/choices.hpp>
 #include <map>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -83,8 +83,7 @@ template <class = void>
 std::vector<Index> label_rows_of(const Dataset<double>& raw, TaskKind task, bool of_edges) {
   std::vector<Index> rows;
   if (task == (of_edges ? TaskKind::edges : TaskKind::nodes)) {
-    rows.resize(of_edges ? raw.graph.edge_count() : raw.graph.size());
-    std::iota(rows.begin(), rows.end(), Index{0});
+    rows = counting_to(of_edges ? raw.graph.edge_count() : raw.graph.size());
   } else if (task == TaskKind::graphs) {
     for (Index graph = 0; const Index size : graph_sizes(raw.graph)) {
       rows.insert(rows.end(), size, graph++);

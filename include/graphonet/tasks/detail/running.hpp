@@ -1,5 +1,6 @@
 #pragma once
 
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/data/detail/encoding.hpp>
 #include <graphonet/io/detail/model_files/append_layers.hpp>
 #include <graphonet/io/model_file.hpp>
@@ -8,7 +9,6 @@
 #include <graphonet/tasks/detail/scaling.hpp>
 #include <graphonet/tasks/detail/sources.hpp>
 #include <graphonet/tasks/predictions.hpp>
-#include <numeric>
 #include <optional>
 #include <string>
 
@@ -96,8 +96,7 @@ Matrix<T> predict_in_parts(const Model<T>& model, const Vector<T>& parameters,
     return predict(model, parameters, whole);
   }
   const CollectionSource<T> source(graph, whole.input, Matrix<T>::Zero(graph.graph_count(), 1));
-  std::vector<Index> all(graph.graph_count());
-  std::iota(all.begin(), all.end(), Index{0});
+  std::vector<Index> all = counting_to(graph.graph_count());
   Workspace<T> workspace(model);
   return predict_graphs<T>(
       workspace, parameters,

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/tasks/task_data.hpp>
 #include <graphonet/train/metrics.hpp>
-#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -69,8 +69,7 @@ double score_of(const TaskData& data, const std::string& metric, Matrix<float> o
       return no_label;
     }
   }
-  std::vector<Index> rows(wanted.rows());
-  std::iota(rows.begin(), rows.end(), Index{0});
+  std::vector<Index> rows = counting_to(wanted.rows());
   if (metric.starts_with("hits@")) {
     return hits_at_k(output, wanted, rows, std::stol(metric.substr(metric.find('@') + 1)));
   }

@@ -10,6 +10,7 @@
 #include <deque>
 #include <graphonet/analysis/mixing.hpp>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 namespace graphonet::detail {

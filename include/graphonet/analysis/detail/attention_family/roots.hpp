@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/graph/detail/csr.hpp>
 #include <limits>
-#include <numeric>
 #include <queue>
 #include <utility>
 #include <vector>
@@ -56,8 +56,7 @@ inline std::vector<Index> central_nodes(const Csr<double>& csr, const Vector<dou
     total += cost;
     worst.minCoeff(&center);
   }
-  std::vector<Index> nodes(csr.rows());
-  std::iota(nodes.begin(), nodes.end(), Index{0});
+  std::vector<Index> nodes = counting_to(csr.rows());
   std::ranges::sort(nodes, {},
                     [&](Index node) { return std::pair(worst[node] + 1e-3 * total[node], node); });
   return nodes;

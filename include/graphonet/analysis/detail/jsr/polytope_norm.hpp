@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <graphonet/analysis/detail/jsr/family.hpp>
-#include <numeric>
+#include <graphonet/core/detail/counting.hpp>
 #include <utility>
 #include <vector>
 
@@ -40,8 +40,7 @@ class PolytopeNorm {
   /// however well the simplex method did.
   double above(const Eigen::VectorXd& y, double error, double enough, Budget& budget) {
     const Index n = y.size();
-    basis_.resize(n);
-    std::iota(basis_.begin(), basis_.end(), Index{0});
+    basis_ = counting_to(n);
     inverse_ = Square::Identity(n, n) / thickness_;
     x_ = y / thickness_;
     slopes_ = (y.array() < 0).select(-negative_cost_, Eigen::VectorXd::Ones(n));

@@ -8,6 +8,7 @@
 #include <graphonet/data/detail/text/edge_rows.hpp>
 #include <graphonet/data/detail/text/id_reader.hpp>
 #include <graphonet/data/detail/text/node_table.hpp>
+#include <numeric>
 
 namespace graphonet::detail {
 

@@ -4,6 +4,7 @@
 #include <graphonet/data/detail/text/id_reader.hpp>
 #include <graphonet/data/detail/text/pair_columns.hpp>
 #include <graphonet/graph/build.hpp>
+#include <numeric>
 
 namespace graphonet::detail {
 

@@ -6,6 +6,7 @@
 #include <graphonet/core/random.hpp>
 #include <graphonet/graphon/graphon.hpp>
 #include <graphonet/graphon/sampling_options.hpp>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
