@@ -20,6 +20,29 @@ TEST_CASE("a random split covers the labelled nodes, with a rare class in each p
   CHECK(choose_split(data, 1, Key{1}).test != split.test);
 }
 
+TEST_CASE("rows that all have one of two labels are scored only by a metric that was asked for") {
+  for (const std::string name : {"validation", "test"}) {
+    Dataset<double> data = planted(200);
+    DataSplit& split = data.splits.emplace_back(choose_split(data, 0, Key{1}));
+    std::vector<Index>& part = name == "test" ? split.test : split.validation;
+    std::erase_if(part, [](Index node) { return node % 2 == 1; });
+    FitOptions options = quick();
+    for (const char* const metric : {"", "roc_auc", "hits@10"}) {
+      options.metric = metric;
+      CHECK_THROWS_WITH(fit(data, options), says("the 20 " + name + " nodes all have one label"));
+    }
+    options.metric = "accuracy";
+    options.predicts = true;
+    const FitResult result = fit(data, options);
+    const Matrix<double>& logits = result.predictions.output;
+    const auto right = std::ranges::count_if(split.test, [&](Index node) {
+      return (logits(node, logits.cols() - 1) > 0) == (node % 2 == 1);
+    });
+    CHECK_THAT(*result.score,
+               near(static_cast<double>(right) / static_cast<double>(split.test.size()), 1e-9));
+  }
+}
+
 TEST_CASE("a feature that repeats the label is left out, under any heading or none") {
   Dataset<double> coins = planted(600);
   coins.labels.classes = coin_flips(600, 3);

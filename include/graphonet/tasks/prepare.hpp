@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <graphonet/core/detail/counting.hpp>
 #include <graphonet/graph/edit.hpp>
 #include <graphonet/tasks/detail/complete.hpp>
 #include <graphonet/tasks/detail/inputs.hpp>
@@ -8,7 +9,8 @@
 #include <graphonet/tasks/detail/split_leaks.hpp>
 #include <graphonet/tasks/detail/typed_edges.hpp>
 #include <memory>
-#include <numeric>
+#include <string>
+#include <utility>
 #include <vector>
 
 namespace graphonet {
@@ -38,8 +40,7 @@ void take_split(Dataset<double>& raw, TaskData& data, Index which, Release relea
   const Matrix<double>& targets = raw.labels.targets;
   std::vector<Index> labeled = raw.labels.labeled_nodes();
   if (targets.cols() > 1 && release != Release::v1_0) {
-    labeled.resize(targets.rows());
-    std::iota(labeled.begin(), labeled.end(), Index{0});
+    labeled = counting_to(targets.rows());
     std::erase_if(labeled, [&](Index row) { return targets.row(row).array().isNaN().all(); });
   }
   const bool on_edges = data.task == TaskKind::edges;
@@ -109,6 +110,21 @@ void hold_out_links(TaskData& data, Key key) {
   }
 }
 
+/// Of two classes, rows that all have one cannot be ranked, and an accuracy on them would flatter a
+/// model that has learnt nothing. So they are scored only by a `metric` that the user asked for.
+inline void require_both_classes(const TaskData& data, const std::string& metric) {
+  if (data.classes() != 2 || metric == "accuracy" || metric == "macro_f1") {
+    return;
+  }
+  const auto differs = [&](Index a, Index b) { return data.target(a, 0) != data.target(b, 0); };
+  for (const auto& [name, part] :
+       {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
+    require(part->empty() || std::ranges::adjacent_find(*part, differs) != part->end(), "the ",
+            part->size(), " ", name, " ", choice_name(data.task),
+            " all have one label; give them both, or set the option `metric` to accuracy");
+  }
+}
+
 inline void choose_metric(TaskData& data, const FitOptions& options) {
   const std::vector<std::string> metrics = metrics_for(data);
   data.metric = options.metric;
@@ -118,6 +134,7 @@ inline void choose_metric(TaskData& data, const FitOptions& options) {
           shown_list(metrics), data.task == TaskKind::links ? ", or recall@K" : "");
   require(!options.balance_classes || !data.usage.class_names.empty(),
           "the option `balance_classes` needs labels that are classes");
+  require_both_classes(data, options.metric);
   data.metric = options.metric.empty() ? usual_metric(data) : options.metric;
   data.balances_classes = options.balance_classes;
 }

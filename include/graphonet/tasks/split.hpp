@@ -54,14 +54,6 @@ DataSplit split_rows(const Dataset<T>& data, const std::vector<Index>& labeled, 
   require(!split.train.empty() && !split.validation.empty(), "the split has ", split.train.size(),
           " labelled ", owners, " for training and ", split.validation.size(),
           " for validation; each needs one");
-  for (const auto& [name, part] :
-       {std::pair("validation", &split.validation), std::pair("test", &split.test)}) {
-    const auto differs = [&](Index a, Index b) { return classes[a] != classes[b]; };
-    require(data.labels.class_names.size() != 2 || part->empty() ||
-                std::ranges::adjacent_find(*part, differs) != part->end(),
-            "the ", part->size(), " ", name, " ", owners,
-            " all have one label; ROC AUC needs both");
-  }
   return split;
 }
 
