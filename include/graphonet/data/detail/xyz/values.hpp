@@ -28,7 +28,9 @@ inline double xyz_number(std::string_view word, std::string_view name) {
   std::optional<double> number = parse<double>(word);
   if (const std::size_t mark = number ? word.size() : word.find_first_of("dD");
       mark < word.size()) {
-    number = parse<double>(std::string(word).replace(mark, 1, "e"));  // Fortran's 1.5D-03.
+    std::string usual(word);
+    usual[mark] = 'e';  // Fortran's 1.5D-03.
+    number = parse<double>(usual);
   }
   if (!number || !is_finite(*number)) {
     fail(shown(word), " in ", shown(name), " is not a finite number");
