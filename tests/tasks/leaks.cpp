@@ -26,6 +26,8 @@ TEST_CASE("rows that all have one of two labels are scored only by a metric that
     DataSplit& split = data.splits.emplace_back(choose_split(data, 0, Key{1}));
     std::vector<Index>& part = name == "test" ? split.test : split.validation;
     std::erase_if(part, [](Index node) { return node % 2 == 1; });
+    CHECK_THROWS_WITH(choose_split(data, 0, Key{1}),
+                      says("the 20 " + name + " nodes all have one label"));
     FitOptions options = quick();
     for (const char* const metric : {"", "roc_auc", "hits@10"}) {
       options.metric = metric;

@@ -110,21 +110,6 @@ void hold_out_links(TaskData& data, Key key) {
   }
 }
 
-/// Of two classes, rows that all have one cannot be ranked, and an accuracy on them would flatter a
-/// model that has learnt nothing. So they are scored only by a `metric` that the user asked for.
-inline void require_both_classes(const TaskData& data, const std::string& metric) {
-  if (data.classes() != 2 || metric == "accuracy" || metric == "macro_f1") {
-    return;
-  }
-  const auto differs = [&](Index a, Index b) { return data.target(a, 0) != data.target(b, 0); };
-  for (const auto& [name, part] :
-       {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
-    require(part->empty() || std::ranges::adjacent_find(*part, differs) != part->end(), "the ",
-            part->size(), " ", name, " ", choice_name(data.task),
-            " all have one label; give them both, or set the option `metric` to accuracy");
-  }
-}
-
 inline void choose_metric(TaskData& data, const FitOptions& options) {
   const std::vector<std::string> metrics = metrics_for(data);
   data.metric = options.metric;
@@ -134,7 +119,11 @@ inline void choose_metric(TaskData& data, const FitOptions& options) {
           shown_list(metrics), data.task == TaskKind::links ? ", or recall@K" : "");
   require(!options.balance_classes || !data.usage.class_names.empty(),
           "the option `balance_classes` needs labels that are classes");
-  require_both_classes(data, options.metric);
+  if (data.classes() == 2 && options.metric != "accuracy" && options.metric != "macro_f1") {
+    require_both_classes(
+        data.split, [&](Index row) { return data.target(row, 0); }, choice_name(data.task),
+        ", or set the option `metric` to accuracy");
+  }
   data.metric = options.metric.empty() ? usual_metric(data) : options.metric;
   data.balances_classes = options.balance_classes;
 }

@@ -4,6 +4,7 @@
 #include <graphonet/core/random.hpp>
 #include <graphonet/data/dataset.hpp>
 #include <map>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -57,15 +58,35 @@ DataSplit split_rows(const Dataset<T>& data, const std::vector<Index>& labeled, 
   return split;
 }
 
+/// Of two classes, rows that all have one cannot be ranked, and an accuracy on them would flatter a
+/// model that has learnt nothing. `way_out` ends the message.
+template <class LabelOf>
+void require_both_classes(const DataSplit& split, const LabelOf& label_of, std::string_view owners,
+                          std::string_view way_out = "") {
+  const auto differs = [&](Index a, Index b) { return label_of(a) != label_of(b); };
+  for (const auto& [name, part] :
+       {std::pair("validation", &split.validation), std::pair("test", &split.test)}) {
+    require(part->empty() || std::ranges::adjacent_find(*part, differs) != part->end(), "the ",
+            part->size(), " ", name, " ", owners, " all have one label; give them both", way_out);
+  }
+}
+
 }  // namespace detail
 
 /// The labelled rows of the data's split number `which`, with a quarter of its training rows for
 /// validation if it has none. Data without splits is divided 60/20/20, or a collection of graphs
 /// 80/10/10, anew for each `which`. Throws if there is no such split, or no row for training or for
-/// validation. There may be none for the test.
+/// validation. There may be none for the test. Of two classes, it throws if the validation or the
+/// test rows have only one.
 template <Real T>
 DataSplit choose_split(const Dataset<T>& data, Index which, Key key) {
-  return detail::split_rows(data, data.labels.labeled_nodes(), which, key);
+  DataSplit split = detail::split_rows(data, data.labels.labeled_nodes(), which, key);
+  if (data.labels.class_names.size() == 2) {
+    detail::require_both_classes(
+        split, [&](Index row) { return data.labels.classes[row]; },
+        detail::owners_of_labels(data.label_domain));
+  }
+  return split;
 }
 
 }  // namespace graphonet
